@@ -1,0 +1,220 @@
+//! What lspipe knows about languages and their servers. The facts are in `catalogue/*.jsonc`.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::marker::Marker;
+use crate::workspace::text::Encoding;
+
+const SOURCES: [&str; 9] = [
+    include_str!("catalogue/typescript.jsonc"),
+    include_str!("catalogue/python.jsonc"),
+    include_str!("catalogue/systems.jsonc"),
+    include_str!("catalogue/web.jsonc"),
+    include_str!("catalogue/managed.jsonc"),
+    include_str!("catalogue/functional.jsonc"),
+    include_str!("catalogue/scripting.jsonc"),
+    include_str!("catalogue/native.jsonc"),
+    include_str!("catalogue/data.jsonc"),
+];
+
+pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
+    let mut all = Catalogue::default();
+    for source in SOURCES {
+        let part: Catalogue = jsonc_parser::parse_to_serde_value(source, &Default::default())
+            .expect("the catalogue is compiled in, and every test reads it");
+        all.languages.extend(part.languages);
+        all.servers.extend(part.servers);
+    }
+    all
+});
+
+#[derive(Default, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Catalogue {
+    pub languages: Vec<Language>,
+    /// Among servers for one language, the earlier is preferred.
+    pub servers: Vec<Known>,
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Language {
+    pub name: String,
+    /// Lower-case extension, without the dot, to LSP language id.
+    pub extensions: BTreeMap<String, String>,
+    /// Whole file name to LSP language id. It wins over the extension.
+    pub file_names: BTreeMap<String, String>,
+    /// Files that show a project is written in this language. `check` fails if it then has no server.
+    pub manifests: Vec<Marker>,
+    /// Data or prose: never searched for symbols by name.
+    pub markup: bool,
+    /// The server to recommend when none is installed, if not the first.
+    pub suggest: Option<String>,
+}
+
+/// A server as shipped. The default value describes a server that we know nothing about.
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[serde(default, deny_unknown_fields)]
+pub struct Known {
+    pub name: String,
+    /// Its names in other tools' config files.
+    pub aliases: Vec<String>,
+    pub languages: Vec<String>,
+    /// `{cache}` stands for a folder that is private to this server and project, and outlives the run.
+    pub command: Vec<String>,
+    pub install: String,
+    pub homepage: String,
+    /// Whether the scenario table runs it.
+    pub tested: bool,
+
+    /// Runs beside the language's main server, and is never missed when absent.
+    pub linter: bool,
+    /// If any are listed, it starts only where one is found at or above the file.
+    pub only_with: Vec<Marker>,
+    /// The project has picked this server where one of these is found.
+    pub preferred_with: Vec<Marker>,
+    /// The nearest of these marks the root.
+    pub roots: Vec<Marker>,
+    /// One of these, at or above that root, moves the root there.
+    pub workspace_roots: Vec<Marker>,
+    /// The program is another product if this file, relative to its real folder, exists.
+    pub impostor_file: Option<String>,
+    /// What a stand-in for the program says as it fails to start.
+    pub stub_says: Vec<String>,
+    /// Give it the project's Python environment.
+    pub virtualenv: bool,
+    /// Programs in the project that it runs as part of itself, relative to the root or above.
+    pub loads: Vec<String>,
+
+    pub init_options: Value,
+    pub settings: Value,
+    /// What completeness depends on. These are laid over whatever the user sets.
+    pub required_args: Vec<String>,
+    pub required_init_options: Value,
+    pub required_settings: Value,
+    /// Its `initializationOptions` and this section of its settings are one set of options.
+    pub options_section: Option<String>,
+    /// It asks for its settings by itself, so announcing them would only make it load twice.
+    pub asks_for_settings: bool,
+    /// Arguments that an untrusted project may add.
+    pub harmless_args: Vec<String>,
+    /// Dotted paths of the options, and all below them, that an untrusted project may set.
+    pub harmless_options: Vec<String>,
+
+    pub ready: Ready,
+    pub diagnostics: Diagnostics,
+    pub changes: Changes,
+    pub scope: Scope,
+    /// Globs of files that it depends on but registers no watcher for.
+    pub watch: Vec<String>,
+    /// Globs of files whose change it takes in late or never, so that only a restart is certain.
+    pub restart_on: Vec<String>,
+    /// It diagnoses a file of a loaded project without that file being open.
+    pub diagnoses_closed_files: bool,
+    /// Its diagnostics for a file depend on no other source file.
+    pub single_file: bool,
+    /// The columns that it really uses, whatever it negotiates.
+    pub encoding: Option<Encoding>,
+    /// The length at which it silently cuts a list of workspace symbols.
+    pub symbol_cap: Option<usize>,
+    /// Parts of messages which mean that it could not load the project.
+    pub failure_says: Vec<String>,
+    /// Parts of messages which mean that the process doing its work has died.
+    pub crash_says: Vec<String>,
+}
+
+/// How a server shows that its answers cover the whole project.
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Ready {
+    /// No progress is running.
+    #[default]
+    Idle,
+    /// It holds requests back until it can answer them.
+    Always,
+    /// It has reported progress once, and none is running.
+    AfterProgress,
+    /// The progress with this token has ended.
+    AfterToken(String),
+    /// It has sent a notification whose parameters hold one of these texts.
+    AfterMessage(Vec<String>),
+    /// `experimental/serverStatus` says so.
+    Quiescent,
+}
+
+/// How a server gives the final diagnostics of a file.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Diagnostics {
+    /// Pull if offered. Otherwise wait for a push, and take a long silence as "no change".
+    #[default]
+    Auto,
+    /// Pull, offered or not.
+    Pull,
+    /// Every version of a document gets a push, so silence means nothing.
+    Push,
+    /// Only the first push after opening a document is sure to be final.
+    Reopen,
+    /// tsserver's own requests, passed through a command.
+    Tsserver,
+    /// A run of the compiler over the files on disk, for the whole project at once.
+    Flycheck,
+}
+
+/// How a server takes in a change to a file that is not open. All get `didChangeWatchedFiles`.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Changes {
+    /// The notification is late or ignored, so the file is opened too.
+    #[default]
+    Open,
+    /// The notification takes effect before the next request.
+    Notify,
+    /// As `Notify`, but a new file has to be opened.
+    OpenCreated,
+    /// The file is opened, and counts once its diagnostics have been pushed.
+    Parse,
+}
+
+/// Which of the workspace's files a server takes to be the project.
+#[derive(Debug, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Scope {
+    /// All of them.
+    #[default]
+    Everything,
+    /// Those of each `tsconfig.json` that has an open file.
+    Tsconfig,
+    /// Those that the `include` and `exclude` of a pyright configuration select.
+    PyrightConfig,
+    /// Those in `compile_commands.json`; without one, only open files.
+    CompilationDatabase,
+    /// A search stops after parsing or opening this many files, and skips shorter names.
+    SearchCap { parsed: usize, opened: usize, shortest_name: usize },
+}
+
+impl Catalogue {
+    /// The language of a file and its LSP language id.
+    pub fn language_of(&self, path: &Path) -> Option<(&Language, &str)> {
+        let name = path.file_name()?.to_str()?;
+        let by_name = self.languages.iter().find_map(|language| Some((language, language.file_names.get(name)?)));
+        let found = by_name.or_else(|| {
+            let extension = name.rsplit_once('.')?.1.to_lowercase();
+            self.languages.iter().find_map(|language| Some((language, language.extensions.get(&extension)?)))
+        });
+        found.map(|(language, id)| (language, id.as_str()))
+    }
+
+    pub fn language(&self, name: &str) -> Option<&Language> {
+        self.languages.iter().find(|language| language.name == name)
+    }
+
+    pub fn server(&self, name: &str) -> Option<&Known> {
+        self.servers.iter().find(|known| known.name == name || known.aliases.iter().any(|alias| alias == name))
+    }
+}
