@@ -82,8 +82,8 @@ pub struct Known {
     pub roots: Vec<Marker>,
     /// One of these, at or above that root, moves the root there.
     pub workspace_roots: Vec<Marker>,
-    /// The program is another product if this file, relative to its real folder, exists.
-    pub impostor_file: Option<String>,
+    /// The program is another product if one of these, relative to its real folder, exists.
+    pub impostor_files: Vec<String>,
     /// What a stand-in for the program says as it fails to start.
     pub stub_says: Vec<String>,
     /// Give it the project's Python environment.
@@ -114,6 +114,8 @@ pub struct Known {
     pub watch: Vec<String>,
     /// Globs of files whose change it takes in late or never, so that only a restart is certain.
     pub restart_on: Vec<String>,
+    /// Names of files that it creates by itself, so that their creation is no news to it.
+    pub creates: Vec<String>,
     /// It diagnoses a file of a loaded project without that file being open.
     pub diagnoses_closed_files: bool,
     /// Its diagnostics for a file depend on no other source file.
@@ -122,6 +124,8 @@ pub struct Known {
     pub encoding: Option<Encoding>,
     /// The length at which it silently cuts a list of workspace symbols.
     pub symbol_cap: Option<usize>,
+    /// Parts of error replies which only mean that there is no symbol at the position.
+    pub nothing_says: Vec<String>,
     /// Parts of messages which mean that it could not load the project.
     pub failure_says: Vec<String>,
     /// Parts of messages which mean that the process doing its work has died.
@@ -208,6 +212,10 @@ impl Catalogue {
             self.languages.iter().find_map(|language| Some((language, language.extensions.get(&extension)?)))
         });
         found.map(|(language, id)| (language, id.as_str()))
+    }
+
+    pub fn is_markup(&self, path: &Path) -> bool {
+        self.language_of(path).is_some_and(|(language, _)| language.markup)
     }
 
     pub fn language(&self, name: &str) -> Option<&Language> {

@@ -1,0 +1,154 @@
+//! All that is needed to start one server for one project.
+
+use std::collections::HashSet;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde_json::{Value, json};
+
+use super::Config;
+use super::definition::Definition;
+use super::marker::upwards;
+use super::options::{self, merged, nest};
+use crate::workspace::{paths, store};
+
+const VIRTUALENVS: [&str; 3] = [".venv", "venv", "env"];
+
+#[derive(Debug, PartialEq)]
+pub struct Launch {
+    pub definition: Arc<Definition>,
+    pub workspace: PathBuf,
+    pub root: PathBuf,
+    pub program: PathBuf,
+}
+
+fn virtualenv(root: &Path, workspace: &Path) -> Option<PathBuf> {
+    let candidates = upwards(root, workspace).flat_map(|folder| VIRTUALENVS.map(|name| folder.join(name)));
+    candidates.into_iter().find(|folder| folder.join("pyvenv.cfg").is_file())
+}
+
+fn search_path() -> Vec<PathBuf> {
+    std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
+}
+
+impl Launch {
+    /// `None` if the program is not installed. The project's own copy comes before the one on PATH.
+    pub fn find(config: &Config, definition: &Arc<Definition>, root: PathBuf, stubs: &HashSet<PathBuf>) -> Option<Launch> {
+        let workspace = config.workspace.clone();
+        let local = upwards(&root, &workspace).map(|folder| folder.join("node_modules/.bin"));
+        let local: Vec<_> = local.chain(virtualenv(&root, &workspace).map(|folder| folder.join("bin"))).collect();
+        let on_path = definition.env.get("PATH").map_or_else(search_path, |own| std::env::split_paths(own).collect());
+        let name = definition.command.first()?;
+        let bases = if name.contains('/') { vec![config.working_directory.clone(), workspace.clone()] } else { [local, on_path].concat() };
+        let executables = bases.iter().filter_map(|base| which::which_in(base.join(name), None::<&str>, &config.working_directory).ok());
+        let program = executables.into_iter().find(|program| !stubs.contains(program))?;
+        let is_impostor = |file: &String| paths::real(&program).with_file_name(file).exists();
+        (!definition.known.impostor_files.iter().any(is_impostor)).then(|| Launch { definition: definition.clone(), workspace, root, program })
+    }
+
+    pub fn name(&self) -> &str {
+        &self.definition.name
+    }
+
+    pub fn is_stub_message(&self, message: &str) -> bool {
+        self.definition.known.stub_says.iter().any(|part| message.contains(part))
+    }
+
+    /// Whether the file is one of those that describe a project to this server.
+    pub fn is_manifest(&self, file: &Path) -> bool {
+        self.definition.known.roots.iter().any(|marker| file.ends_with(marker.pattern()))
+    }
+
+    pub fn arguments(&self) -> Vec<String> {
+        let required = &self.definition.known.required_args;
+        let flag = |word: &str| word.split('=').next().unwrap_or(word).trim_start_matches('-').to_owned();
+        let own = self.definition.command.iter().skip(1).filter(|word| !required.iter().any(|needed| flag(needed) == flag(word)));
+        own.chain(required).map(|word| self.expand(word)).collect()
+    }
+
+    fn virtualenv(&self) -> Option<PathBuf> {
+        self.definition.known.virtualenv.then(|| virtualenv(&self.root, &self.workspace)).flatten()
+    }
+
+    pub fn environment(&self) -> Vec<(OsString, OsString)> {
+        let mut variables = Vec::new();
+        if let Some(folder) = self.virtualenv() {
+            let path = std::env::join_paths([folder.join("bin")].into_iter().chain(search_path()));
+            variables.extend(path.map(|path| ("PATH".into(), path)));
+            variables.push(("VIRTUAL_ENV".into(), folder.into()));
+        }
+        variables.extend(self.definition.env.iter().map(|(name, value)| (name.into(), value.into())));
+        variables
+    }
+
+    /// The programs that starting it would run, as named and as resolved.
+    pub fn programs(&self) -> Vec<PathBuf> {
+        let loads = &self.definition.known.loads;
+        let loaded = upwards(&self.root, &self.workspace).flat_map(|folder| loads.iter().map(|file| folder.join(file)));
+        // All of its programs come first on the server's PATH.
+        let environment = self.virtualenv().map(|folder| folder.join("bin"));
+        let named = loaded.chain(environment).chain([self.program.clone()]).filter(|file| file.exists());
+        named.flat_map(|file| [paths::real(&file), paths::real_parent(&file)].into_iter().chain(first_link(&file))).collect()
+    }
+
+    pub fn init_options(&self) -> Value {
+        let (server, known) = (&*self.definition, self.definition.known);
+        let mut options = match &known.options_section {
+            Some(section) => {
+                let unwrapped = |set: &Value| {
+                    let mut bare = nest(set);
+                    let inner = bare.as_object_mut().and_then(|fields| fields.remove(section));
+                    merged([&bare, &inner.unwrap_or_default()])
+                };
+                merged([&known.init_options, &unwrapped(&server.init_options), &unwrapped(&server.settings), &known.required_init_options])
+            }
+            None => merged([&known.init_options, &server.init_options, &known.required_init_options]),
+        };
+        options::map_strings(&mut options, &|text| self.expand(text));
+        options
+    }
+
+    /// What `didChangeConfiguration` announces.
+    pub fn settings(&self) -> Value {
+        let known = self.definition.known;
+        let own = if known.name.is_empty() { self.definition.settings.clone() } else { nest(&self.definition.settings) };
+        let mut settings = match &known.options_section {
+            Some(section) => return json!({ section: self.init_options() }),
+            None => merged([&known.settings, &own, &known.required_settings]),
+        };
+        options::map_strings(&mut settings, &|text| self.expand(text));
+        settings
+    }
+
+    /// What `workspace/configuration` is answered from. OpenCode's one field stands for settings as well.
+    pub fn served_settings(&self) -> Value {
+        let settings = self.settings();
+        match self.definition.known.options_section {
+            Some(_) => settings,
+            None => merged([&nest(&self.definition.init_options), &nest(&settings)]),
+        }
+    }
+
+    fn expand(&self, text: &str) -> String {
+        let cache = || store::user_folder("XDG_CACHE_HOME", ".cache").join(self.name()).join(store::key_of(&self.root));
+        let typescript = || {
+            let program = paths::real(&self.program);
+            let mut folders = self.root.ancestors().chain(program.ancestors()).map(|folder| folder.join("node_modules/typescript/lib"));
+            folders.find(|folder| folder.join("typescript.js").exists()).unwrap_or_default()
+        };
+        let values: [(&str, &dyn Fn() -> String); 4] = [
+            ("{root}", &|| self.root.display().to_string()),
+            ("{root_uri}", &|| paths::to_uri(&self.root)),
+            ("{cache}", &|| cache().display().to_string()),
+            ("{typescript_lib}", &|| typescript().display().to_string()),
+        ];
+        let used = values.iter().filter(|(name, _)| text.contains(name));
+        used.fold(text.to_owned(), |text, (name, value)| text.replace(name, &value()))
+    }
+}
+
+/// The outermost symlink on the way to `file`: whoever placed it chose the program.
+fn first_link(file: &Path) -> Option<PathBuf> {
+    file.ancestors().filter(|part| part.is_symlink()).last().map(Path::to_owned)
+}

@@ -1,0 +1,46 @@
+//! Which server serves a file, and how to start it. Knows nothing of running servers.
+
+pub mod catalogue;
+pub mod definition;
+mod entry;
+mod files;
+pub mod launch;
+pub mod marker;
+pub mod options;
+pub mod pyright;
+pub mod routing;
+pub mod trust;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::error::Result;
+use definition::Definition;
+
+/// Every server, with the config files of one workspace laid over the catalogue.
+#[derive(PartialEq)]
+pub struct Config {
+    pub servers: Vec<Arc<Definition>>,
+    /// What was read but had no effect.
+    pub warnings: Vec<String>,
+    pub workspace: PathBuf,
+    /// Where `root_markers` and relative commands are looked for.
+    pub working_directory: PathBuf,
+}
+
+impl Config {
+    pub fn load(workspace: &Path, working_directory: &Path, explicit: Option<&Path>) -> Result<Config> {
+        let mut servers = Definition::built_in();
+        let mut warnings = Vec::new();
+        for file in files::find(workspace, working_directory, explicit) {
+            match file.read(&mut warnings)? {
+                files::Contents::AllDisabled => servers.iter_mut().for_each(|server| server.disabled = true),
+                files::Contents::Entries(entries) => {
+                    entries.iter().try_for_each(|entry| definition::apply(&mut servers, entry, &mut warnings))?;
+                }
+            }
+        }
+        let servers = servers.into_iter().map(Arc::new).collect();
+        Ok(Config { servers, warnings, workspace: workspace.to_owned(), working_directory: working_directory.to_owned() })
+    }
+}

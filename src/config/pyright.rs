@@ -1,0 +1,82 @@
+//! The files that a project's pyright configuration selects.
+
+use std::path::{Path, PathBuf};
+
+use globset::{GlobSet, GlobSetBuilder};
+use serde::Deserialize;
+
+use super::marker::glob;
+use crate::workspace::text::Text;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Settings {
+    include: Vec<String>,
+    exclude: Option<Vec<String>>,
+    extends: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Pyproject {
+    tool: Tools,
+}
+
+#[derive(Deserialize)]
+struct Tools {
+    #[serde(alias = "basedpyright")]
+    pyright: Settings,
+}
+
+/// Patterns, with the folder that they are relative to.
+struct Patterns(PathBuf, GlobSet);
+
+impl Patterns {
+    fn new(folder: &Path, patterns: &[String]) -> Patterns {
+        let mut set = GlobSetBuilder::new();
+        for pattern in patterns {
+            // Only `*` and `?` are special to pyright.
+            let literal = pattern.trim_start_matches("./").trim_end_matches('/').replace('[', "[[]").replace('{', "[{]");
+            glob(if matches!(literal.as_str(), "." | "") { "**" } else { &literal }).into_iter().for_each(|glob| _ = set.add(glob));
+        }
+        Patterns(folder.to_owned(), set.build().unwrap_or_default())
+    }
+
+    fn cover(&self, file: &Path) -> bool {
+        crate::workspace::paths::relative(file, &self.0).ancestors().any(|part| !part.as_os_str().is_empty() && self.1.is_match(part))
+    }
+}
+
+pub struct Selection {
+    include: Option<Patterns>,
+    exclude: Option<Patterns>,
+}
+
+impl Selection {
+    /// `None` if the project leaves nothing out. Pyright itself reports a file that cannot be parsed.
+    pub fn of(root: &Path) -> Option<Selection> {
+        let mut selection = Selection { include: None, exclude: None };
+        let mut next = ["pyrightconfig.json", "pyproject.toml"].iter().map(|name| root.join(name)).find(|file| file.exists());
+        // A bound, since files may extend each other.
+        for _ in 0..8 {
+            let Some((file, settings)) = next.take().and_then(|file| read(&file).map(|settings| (file, settings))) else { break };
+            let folder = file.parent()?;
+            selection.include = selection.include.or_else(|| (!settings.include.is_empty()).then(|| Patterns::new(folder, &settings.include)));
+            selection.exclude = selection.exclude.or_else(|| settings.exclude.map(|patterns| Patterns::new(folder, &patterns)));
+            next = settings.extends.map(|base| crate::workspace::paths::real(&folder.join(base)));
+        }
+        (selection.include.is_some() || selection.exclude.is_some()).then_some(selection)
+    }
+
+    pub fn selects(&self, file: &Path) -> bool {
+        self.include.as_ref().is_none_or(|include| include.cover(file)) && !self.exclude.as_ref().is_some_and(|exclude| exclude.cover(file))
+    }
+}
+
+fn read(file: &Path) -> Option<Settings> {
+    let text = Text::read(file).ok()?;
+    if file.extension()? == "toml" {
+        toml::from_str::<Pyproject>(text.as_str()).ok().map(|project| project.tool.pyright)
+    } else {
+        jsonc_parser::parse_to_serde_value(text.as_str(), &Default::default()).ok()
+    }
+}

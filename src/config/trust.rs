@@ -1,0 +1,83 @@
+//! A cloned repository starts no program of its own choice until the user has agreed.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use super::launch::Launch;
+use crate::error::{Code, Result, fail};
+use crate::workspace::{git, paths, store};
+
+const VERSION: u32 = 1;
+
+/// One thing that a file in the project asks for. Trust ends when the text changes.
+#[derive(Clone, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+pub struct Grant {
+    pub file: PathBuf,
+    pub asks: String,
+}
+
+impl std::fmt::Display for Grant {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(formatter, "{} asks for {}", self.file.display(), self.asks)
+    }
+}
+
+#[derive(Deserialize, Serialize)]
+struct Record {
+    version: u32,
+    grants: Vec<Grant>,
+}
+
+fn record_path(workspace: &Path) -> PathBuf {
+    store::state_folder(workspace).join("trust.json")
+}
+
+/// What starting this server needs the user to agree to.
+pub fn needs(launch: &Launch) -> Vec<Grant> {
+    let programs = launch.programs();
+    let mut needed = launch.definition.asks.clone();
+    let mut repositories: Vec<_> = programs.iter().filter_map(|file| paths::repository_of(file.parent()?)).collect();
+    repositories.retain(|repository| repository.starts_with(&launch.workspace));
+    repositories.sort_unstable();
+    repositories.dedup();
+    for repository in repositories {
+        let inside: Vec<_> = programs.iter().map(PathBuf::as_path).filter(|file| file.starts_with(repository)).collect();
+        let asks = match git::tracked(repository, &inside) {
+            Some(entries) if entries.is_empty() => continue,
+            Some(entries) => format!("a program that the repository itself tracks ({entries})"),
+            None => format!("the program {}, and git cannot tell whether the repository tracks it", inside[0].display()),
+        };
+        needed.push(Grant { file: repository.to_owned(), asks });
+    }
+    needed
+}
+
+pub fn check(launch: &Launch) -> Result<()> {
+    let mut needed = needs(launch);
+    if !needed.is_empty() {
+        let stored = std::fs::read(record_path(&launch.workspace)).ok().and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
+        let granted = stored.filter(|record| record.version == VERSION).map(|record| record.grants).unwrap_or_default();
+        needed.retain(|grant| !granted.contains(grant));
+    }
+    if !needed.is_empty() {
+        let listed: String = needed.iter().map(|grant| format!("\n- {grant}")).collect();
+        fail!(
+            Untrusted,
+            "Not starting {}, because this project could choose what runs:{listed}\nIf you trust it, run `lspipe trust` in {} or pass --trust.",
+            launch.name(),
+            launch.workspace.display()
+        );
+    }
+    Ok(())
+}
+
+/// Replaces all that was granted before.
+pub fn grant(workspace: &Path, grants: Vec<Grant>) -> Result<()> {
+    let path = record_path(workspace);
+    let write = || {
+        store::create_private(&store::state_folder(workspace))?;
+        store::replace(&path, &serde_json::to_vec_pretty(&Record { version: VERSION, grants })?, 0o600)
+    };
+    write().map_err(|cause| Code::ConfigError.because(format!("Cannot write {}: {cause}", path.display())))
+}

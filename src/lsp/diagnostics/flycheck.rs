@@ -1,0 +1,119 @@
+//! `cargo check`, run by rust-analyzer. Its own analysis misses most compiler errors.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use crate::config::marker::nearest;
+use crate::error::Result;
+use crate::lsp::answer::{Caveat, Diagnostic, Severity};
+use crate::lsp::lease::{Lease, Reach};
+use crate::wait::{Access, lock};
+use crate::workspace::paths::to_uri;
+use crate::workspace::text::Text;
+
+/// The latest run that we asked for.
+#[derive(Default)]
+pub struct Check {
+    /// How many runs had begun before it.
+    follows: Option<u64>,
+    /// Files have changed since.
+    outdated: bool,
+    /// Files known to be part of a crate, while no file but themselves has changed.
+    linked: HashSet<PathBuf>,
+}
+
+impl Check {
+    pub fn note_change(&mut self, path: &Path) {
+        self.outdated = true;
+        self.linked.retain(|linked| linked == path);
+    }
+}
+
+impl Lease<'_> {
+    /// Every diagnostic in the project. A run that is still going, or still holds, is not repeated.
+    pub fn diagnose_project(&self) -> Result<Vec<Diagnostic>> {
+        self.run_check(|| Ok(()))?;
+        let files: Vec<_> = self.state(|state| state.pushes.keys().cloned().collect());
+        let mut found = Vec::new();
+        for path in files {
+            found.extend(self.pushed(&path)?);
+        }
+        Ok(found)
+    }
+
+    /// `meanwhile` runs beside the compiler.
+    fn run_check<R>(&self, meanwhile: impl FnOnce() -> Result<R>) -> Result<R> {
+        let _turn = self.server.diagnosing.take(Access::Exclusive, self.budget, "an earlier cargo check")?;
+        // The reply shows that all before it has been handled, and all pushes before it sent.
+        let round_trip = || self.try_ask_all(Reach::Project, "rust-analyzer/barrier", &[json!({})]).map(drop);
+        let (earlier, outdated) = {
+            let documents = lock(&self.server.documents);
+            (documents.check.follows, documents.check.outdated)
+        };
+        let follows = match earlier {
+            Some(follows) if !outdated && self.state(|state| state.failure.is_none()) => follows,
+            _ => {
+                round_trip()?;
+                // An abandoned run that began only now would pass for ours.
+                let follows = self.wait("start cargo check", |state| (Some(state.checks_begun) > earlier || state.failure.is_some()).then_some(state.checks_begun))?;
+                self.state(|state| state.failure = None);
+                self.server.connection.notify("rust-analyzer/runFlycheck", json!({ "textDocument": null }));
+                let mut documents = lock(&self.server.documents);
+                (documents.check.follows, documents.check.outdated) = (Some(follows), false);
+                follows
+            }
+        };
+        let result = meanwhile()?;
+        self.wait("run cargo check", |state| (state.failure.is_some() || (state.checks_begun > follows && !state.is_checking())).then_some(()))?;
+        round_trip()?;
+        match self.state(|state| state.failure.clone()) {
+            Some((cause, _)) => {
+                lock(&self.server.documents).check.follows = None;
+                Err(self.not_loaded(&cause))
+            }
+            None => Ok(result),
+        }
+    }
+
+    pub(super) fn diagnose_by_check(&self, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {
+        files.iter().try_for_each(|path| Text::read(path).map(drop))?;
+        let linked = self.in_some_crate(files)?;
+        let (mut found, elsewhere): (Vec<_>, Vec<_>) = {
+            let wanted: HashSet<_> = files.iter().map(PathBuf::as_path).collect();
+            self.diagnose_project()?.into_iter().partition(|each| wanted.contains(&*each.at.path))
+        };
+        for (path, _) in files.iter().zip(linked).filter(|(_, linked)| !linked) {
+            self.note(Caveat::partial(format!("{} is part of no crate, so cargo does not check it. Add a `mod` line for it.", path.display())));
+            found.extend(self.pull(&self.subjects(std::slice::from_ref(path), false)?)?);
+        }
+        self.note_unbuilt(files, found.iter().chain(&elsewhere));
+        Ok(found)
+    }
+
+    /// Cargo does not check a package whose dependency has errors.
+    fn note_unbuilt<'a>(&self, files: &[PathBuf], all: impl Iterator<Item = &'a Diagnostic>) {
+        let package_of = |path: &Path| nearest(&self.server.known.roots, path, &self.server.workspace.root).map(Path::to_owned);
+        let failing: HashSet<_> = all.filter(|each| each.severity == Severity::Error).map(|each| &*each.at.path).collect();
+        let broken: std::collections::BTreeSet<_> = failing.into_iter().filter_map(package_of).collect();
+        let Some(first) = broken.first() else { return };
+        if files.iter().filter_map(|path| package_of(path)).any(|package| !broken.contains(&package)) {
+            let reason = format!("cargo does not check packages that depend on {}, which has errors. Fix those first.", first.display());
+            self.note(Caveat { behind_errors: true, ..Caveat::partial(reason) });
+        }
+    }
+
+    /// Asked while the compiler runs, since both take time.
+    pub(in crate::lsp) fn in_some_crate(&self, files: &[PathBuf]) -> Result<Vec<bool>> {
+        self.run_check(|| {
+            let is_linked = |path: &PathBuf| lock(&self.server.documents).check.linked.contains(path);
+            let unknown: Vec<_> = files.iter().filter(|path| !is_linked(path)).collect();
+            let questions: Vec<_> = unknown.iter().map(|path| json!({ "textDocument": { "uri": to_uri(path) } })).collect();
+            let outcomes = self.try_ask_all(Reach::Project, "experimental/openCargoToml", &questions)?;
+            let linked = unknown.into_iter().zip(outcomes).filter(|(_, outcome)| outcome.as_ref().is_ok_and(|manifest| manifest.json() != "null"));
+            lock(&self.server.documents).check.linked.extend(linked.map(|(path, _)| path.clone()));
+            Ok(files.iter().map(is_linked).collect())
+        })
+    }
+}

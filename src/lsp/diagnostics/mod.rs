@@ -1,0 +1,190 @@
+//! Getting a file's final diagnostics, in the way that the catalogue names for each server.
+
+mod flycheck;
+mod push;
+mod tsserver;
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+pub use flycheck::Check;
+
+use super::answer::{Caveat, Diagnostic, Location, Severity};
+use super::capabilities::Feature;
+use super::documents::Document;
+use super::lease::{Lease, Reach};
+use crate::config::catalogue::{Diagnostics, Scope};
+use crate::error::Result;
+use crate::workspace::paths::to_uri;
+use crate::workspace::text::{Span, Text};
+
+/// How many files are in flight at once.
+pub const BATCH: usize = 32;
+
+/// TypeScript's complaints about options that are deprecated or removed, and about missing type packages.
+/// It still loads the project, but its own compiler would stop there.
+fn is_mild_config_error(code: &Value) -> bool {
+    matches!(code.as_u64(), Some(5101..=5111 | 2688))
+}
+
+#[derive(Deserialize)]
+struct WireDiagnostic {
+    range: Span,
+    severity: Option<usize>,
+    #[serde(default)]
+    code: Value,
+    source: Option<String>,
+    message: WireMessage,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum WireMessage {
+    Plain(String),
+    Marked { value: String },
+}
+
+/// A pull's reply or a push's parameters. With no list it is malformed, not clean.
+#[derive(Deserialize)]
+struct WireReport<'a> {
+    #[serde(borrow, alias = "diagnostics")]
+    items: Vec<&'a RawValue>,
+}
+
+/// A file to diagnose, and the text that the server has for it.
+struct Subject {
+    path: Arc<Path>,
+    text: Arc<Text>,
+    /// `None` if the server reads it from disk.
+    document: Option<Document>,
+}
+
+impl Lease<'_> {
+    /// Whether diagnostics come from a run over the whole project as it is on disk.
+    pub fn diagnoses_the_disk(&self) -> bool {
+        self.server.known.diagnostics == Diagnostics::Flycheck
+    }
+
+    pub fn answers_diagnostics_on_request(&self) -> bool {
+        matches!(self.server.known.diagnostics, Diagnostics::Pull | Diagnostics::Tsserver)
+    }
+
+    pub fn diagnoses_files_alone(&self) -> bool {
+        self.server.known.single_file || self.server.known.linter
+    }
+
+    /// Those at least as severe as `mildest`.
+    pub fn diagnose(&self, files: &[PathBuf], mildest: Severity) -> Result<Vec<Diagnostic>> {
+        let known = self.server.known;
+        let matters = |each: &Diagnostic| each.severity <= mildest;
+        if self.diagnoses_the_disk() {
+            return Ok(self.diagnose_by_check(files)?.into_iter().filter(matters).collect());
+        }
+        let mut found = Vec::new();
+        for (number, batch) in files.chunks(BATCH).enumerate() {
+            if files.len() > BATCH {
+                self.budget.report(format_args!("{}: checked {} of {} files", self.server.name(), number * BATCH, files.len()));
+            }
+            let subjects = self.subjects(batch, known.diagnoses_closed_files && files.len() > 1)?;
+            let reported = match known.diagnostics {
+                Diagnostics::Tsserver => self.diagnose_by_tsserver(&subjects, mildest)?,
+                Diagnostics::Pull => self.pull(&subjects)?,
+                Diagnostics::Auto if self.offers(Feature::PULL) => self.pull(&subjects)?,
+                _ => self.diagnose_by_push(&subjects)?,
+            };
+            // Only fixes need the originals, and those are asked for file by file.
+            let slim = |each: Diagnostic| Diagnostic { original: each.original.filter(|_| files.len() == 1), ..each };
+            found.extend(reported.into_iter().filter(matters).map(slim));
+        }
+        if known.scope == Scope::Tsconfig {
+            self.vet_tsconfigs(files)?;
+        }
+        Ok(found)
+    }
+
+    fn subjects(&self, files: &[PathBuf], may_stay_closed: bool) -> Result<Vec<Subject>> {
+        let mut closed = vec![may_stay_closed; files.len()];
+        if may_stay_closed && self.server.known.scope == Scope::Tsconfig {
+            // The first file of each project is opened, which keeps that project loaded.
+            let projects = self.projects_of(files)?;
+            closed = projects.iter().enumerate().map(|(index, project)| project.is_some() && projects[..index].contains(project)).collect();
+        }
+        let subject = |(path, closed): (&PathBuf, bool)| {
+            let on_disk = (closed && self.text_of(path).is_none()).then(|| Text::read(path)).transpose()?;
+            match on_disk.filter(Text::reads_alike_everywhere) {
+                Some(text) => Ok(Subject { path: path.as_path().into(), text: Arc::new(text), document: None }),
+                None => self.open(path).map(|open| Subject { path: open.path.clone(), text: open.text.clone(), document: Some(open) }),
+            }
+        };
+        files.iter().zip(closed).map(subject).collect()
+    }
+
+    fn pull(&self, subjects: &[Subject]) -> Result<Vec<Diagnostic>> {
+        let method = Feature::PULL.method;
+        let identifier = self.offer(Feature::PULL).and_then(|offer| offer.get("identifier").filter(|name| name.is_string()).cloned());
+        let question = |subject: &Subject| {
+            let mut params = json!({ "textDocument": { "uri": to_uri(&subject.path) } });
+            identifier.iter().for_each(|name| params["identifier"] = name.clone());
+            params
+        };
+        let outcomes = match subjects {
+            [only] => vec![self.try_ask(Reach::File, method, question(only))?],
+            _ => self.try_ask_all(Reach::File, method, &subjects.iter().map(question).collect::<Vec<_>>())?,
+        };
+        let mut found = Vec::new();
+        for (subject, outcome) in subjects.iter().zip(outcomes) {
+            let reply = outcome.map_err(|refusal| self.refused(method, &refusal).after(format_args!("{}: ", subject.path.display())))?;
+            found.extend(self.read_report(reply.json(), &subject.path, &subject.text)?);
+        }
+        Ok(found)
+    }
+
+    fn read_report(&self, json: &str, path: &Arc<Path>, text: &Text) -> Result<Vec<Diagnostic>> {
+        self.decode::<WireReport>(json)?.items.into_iter().map(|item| self.read_diagnostic(item, path, text)).collect()
+    }
+
+    fn read_diagnostic(&self, item: &RawValue, path: &Arc<Path>, text: &Text) -> Result<Diagnostic> {
+        let wire: WireDiagnostic = self.decode(item.get())?;
+        let (WireMessage::Plain(message) | WireMessage::Marked { value: message }) = wire.message;
+        Ok(Diagnostic {
+            at: Location::new(path.clone(), text, text.range(wire.range, self.encoding)),
+            severity: wire.severity.and_then(|level| Severity::ALL.get(level.wrapping_sub(1)).copied()).unwrap_or(Severity::Error),
+            message,
+            code: wire.code,
+            source: wire.source.filter(|source| !source.is_empty()).unwrap_or_else(|| self.server.name().to_owned()),
+            original: Some(item.to_owned()),
+        })
+    }
+
+    /// The latest push for a file that need not be open.
+    fn pushed(&self, path: &Path) -> Result<Vec<Diagnostic>> {
+        let push = self.state(|state| state.pushes.get(path).cloned());
+        match push.and_then(|push| Some((push, self.file(path.to_owned())?))) {
+            Some((push, file)) => file.text.map_or(Ok(Vec::new()), |text| self.read_report(push.params.json(), &file.path, &text)),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// With a broken `tsconfig.json` the server falls back on defaults, and its results are not the compiler's.
+    fn vet_tsconfigs(&self, files: &[PathBuf]) -> Result<()> {
+        let mut configs: Vec<_> = self.projects_of(files)?.into_iter().flatten().collect();
+        configs.sort();
+        configs.dedup();
+        for config in configs {
+            let by_request = self.server.known.diagnostics == Diagnostics::Tsserver;
+            let problems = if by_request { self.tsconfig_problems(&config)? } else { self.pushed(&config)? };
+            for problem in problems.iter().filter(|problem| problem.severity == Severity::Error) {
+                let cause = format!("{}:{}: {}", config.display(), problem.at.line, problem.message);
+                if !is_mild_config_error(&problem.code) {
+                    return Err(self.not_loaded(&cause));
+                }
+                self.note(Caveat::partial(format!("Results may differ from the compiler's until this is fixed: {cause}")));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,32 @@
+//! Talking to one language server. Wire types end here; nothing here knows of tools or config files.
+
+mod actions;
+pub mod answer;
+mod capabilities;
+mod connection;
+mod correlator;
+mod diagnostics;
+mod documents;
+mod framing;
+mod lease;
+mod locate;
+mod navigate;
+mod process;
+pub mod reaper;
+mod rename;
+mod scope;
+mod server;
+mod state;
+mod symbols;
+mod sync;
+mod watchers;
+pub mod wire_edit;
+
+pub use actions::Action;
+pub use capabilities::Feature;
+pub use documents::Document;
+pub use lease::Lease;
+pub use navigate::Direction;
+pub use process::Log;
+pub use rename::Renamable;
+pub use server::{Ending, Server};

@@ -1,0 +1,139 @@
+//! Asking a server for the edit that renames a symbol.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use lsp_server::ErrorCode;
+use lsp_types::request::{self, Request as _};
+use serde::Deserialize;
+
+use super::answer::Location;
+use super::capabilities::Feature;
+use super::documents::Document;
+use super::framing::Refusal;
+use super::lease::{Lease, Reach};
+use crate::edit::{Edit, Step, TextEdit};
+use crate::error::{Result, fail};
+use crate::workspace::paths;
+use crate::workspace::text::{Point, Span};
+use crate::workspace::words::word_at;
+
+pub enum Renamable {
+    Yes(Location, String),
+    /// With the server's reason, if it gave one.
+    No(Option<String>),
+}
+
+/// A range, a range with a placeholder, or "use the word there".
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Prepared {
+    start: Option<Point>,
+    end: Option<Point>,
+    range: Option<Span>,
+    default_behavior: Option<bool>,
+}
+
+/// Whether an error reply is the server's verdict on the request, rather than a fault of its own.
+fn is_verdict(refusal: &Refusal) -> bool {
+    ![ErrorCode::InternalError, ErrorCode::MethodNotFound].iter().any(|code| *code as i64 == refusal.code)
+}
+
+impl Lease<'_> {
+    pub fn prepare_rename(&self, document: &Document, offset: usize) -> Result<Renamable> {
+        const METHOD: &str = request::PrepareRenameRequest::METHOD;
+        let text = &*document.text;
+        let mut range = word_at(text.as_str(), offset);
+        if self.offer(Feature::RENAME).is_some_and(|offer| offer["prepareProvider"] == true) {
+            let reply = match self.try_ask(Reach::Project, METHOD, self.at(document, offset))? {
+                Err(refusal) if is_verdict(&refusal) => return Ok(Renamable::No(Some(refusal.message))),
+                outcome => outcome.map_err(|refusal| self.refused(METHOD, &refusal))?,
+            };
+            range = self.decode::<Option<Prepared>>(reply.json())?.and_then(|prepared| {
+                let span = prepared.range.or(prepared.start.zip(prepared.end).map(|(start, end)| Span { start, end }));
+                span.map(|span| text.range(span, self.encoding)).or(range.filter(|_| prepared.default_behavior == Some(true)))
+            });
+        }
+        let allowed = |range: std::ops::Range<usize>| Renamable::Yes(Location::new(document.path.clone(), text, range.clone()), text.as_str()[range].to_owned());
+        Ok(range.map_or(Renamable::No(None), allowed))
+    }
+
+    /// Renames the symbol itself, even where the server would only give it a local alias.
+    pub fn rename(&self, document: &Document, offset: usize, old: &str, new: &str) -> Result<Edit> {
+        self.reveal(old)?;
+        let mut edit = self.rename_at(document, offset, new)?;
+        let aliases = [format!("{old} as {new}"), format!("{new} as {old}")];
+        let makes = |edit: &Edit, alias: &String| edit.text_edits().any(|(_, each)| each.text == *alias);
+        if aliases.iter().any(|alias| makes(&edit, alias)) && edit.only_edits_text() {
+            let definitions = self.go_to(Feature::DEFINITION, document, offset)?;
+            // Behind `import {other as old}` the symbol has another name, and the alias is what was meant.
+            let mut uses = match definitions.iter().find(|found| found.spanned() == old) {
+                Some(definition) => {
+                    let home = self.hold(&definition.path)?;
+                    let offset = home.text.offset_of(definition.start());
+                    edit = self.rename_at(&home, offset, new)?;
+                    if makes(&edit, &aliases[1]) { self.references(&home, offset, true)? } else { Vec::new() }
+                }
+                None => return self.vet_rename(edit, old, new),
+            };
+            // The server stops at each re-export, so rename from beyond it too, and drop the aliases that join the parts.
+            let mut merged = BTreeMap::<PathBuf, BTreeSet<TextEdit>>::new();
+            uses.retain(|found| found.spanned() == old);
+            loop {
+                for (path, each) in edit.text_edits() {
+                    let text = if aliases.contains(&each.text) { new.to_owned() } else { each.text.clone() };
+                    merged.entry(paths::real(path)).or_default().insert(TextEdit { span: each.span, text });
+                }
+                let Some(next) = self.next_unrenamed(&mut uses, &merged)? else { break };
+                edit = self.rename_at(&next.0, next.1, new)?;
+                if !aliases.iter().any(|alias| makes(&edit, alias)) {
+                    edit.steps.clear();
+                }
+            }
+            edit.steps = merged.into_iter().map(|(path, edits)| Step::Text { path, version: None, edits: edits.into_iter().collect() }).collect();
+        }
+        self.vet_rename(edit, old, new)
+    }
+
+    fn next_unrenamed(&self, uses: &mut Vec<Location>, renamed: &BTreeMap<PathBuf, BTreeSet<TextEdit>>) -> Result<Option<(Document, usize)>> {
+        while let Some(found) = uses.pop() {
+            let Some(text) = self.file(found.path.to_path_buf()).and_then(|file| file.text) else { continue };
+            let offset = text.offset_of(found.start());
+            let start = text.point(offset, self.encoding);
+            if !renamed.get(&*found.path).is_some_and(|edits| edits.iter().any(|each| each.span.start == start)) {
+                return Ok(Some((self.hold(&found.path)?, offset)));
+            }
+        }
+        Ok(None)
+    }
+
+    fn rename_at(&self, document: &Document, offset: usize, new: &str) -> Result<Edit> {
+        let mut params = self.at(document, offset);
+        params["newName"] = new.into();
+        self.vouched_edit(|| match self.try_ask_all(Reach::Project, Feature::RENAME.method, std::slice::from_ref(&params))?.swap_remove(0) {
+            Ok(reply) => self.decode_edit(reply.json()),
+            Err(refusal) if is_verdict(&refusal) => fail!(EditRefused, "{} refused the rename: {}", self.server.name(), refusal.message),
+            Err(refusal) => Err(self.refused(Feature::RENAME.method, &refusal)),
+        })
+    }
+
+    /// The last guard against a server that counts lines or columns otherwise, or holds older text.
+    fn vet_rename(&self, edit: Edit, old: &str, new: &str) -> Result<Edit> {
+        let old_lower = old.to_lowercase();
+        for step in &edit.steps {
+            let Step::Text { path, edits, .. } = step else { continue };
+            let Some(text) = self.file(path.clone()).and_then(|file| file.text) else { continue };
+            for each in edits.iter().filter(|each| each.text == new) {
+                let range = text.range(each.span, self.encoding);
+                let replaced = text.as_str()[range.clone()].to_lowercase();
+                // A name's sigil, as in `$name` or `'name`, may lie inside the range or outside.
+                let same_name = replaced.trim_start_matches(|sigil| !crate::workspace::words::is_word_char(sigil)) == old_lower.trim_start_matches(|sigil| !crate::workspace::words::is_word_char(sigil));
+                if !range.is_empty() && !same_name && !replaced.contains(&old_lower) {
+                    let at = text.position(range.start);
+                    fail!(EditRefused, "Edit refused, nothing was changed: {}:{at}: the server would replace `{}`, not `{old}`", path.display(), &text.as_str()[range]);
+                }
+            }
+        }
+        Ok(edit)
+    }
+}

@@ -1,0 +1,215 @@
+//! Bringing a server's view in line with the disk, or for a while with text that is not on it.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use lsp_types::notification::{self, Notification as _};
+use serde_json::json;
+
+use super::documents::{Document, Documents};
+use super::lease::Lease;
+use super::server::Server;
+use super::watchers::Watcher;
+use crate::config::catalogue::{Changes, Diagnostics};
+use crate::error::Result;
+use crate::wait::lock;
+use crate::workspace::paths::to_uri;
+use crate::workspace::text::Text;
+use crate::workspace::tree::Change;
+
+/// Past this many files to open, as after a branch switch, a restart is the quicker barrier.
+const MAX_FILES_TO_OPEN: usize = 80;
+
+impl Server {
+    pub(super) fn has_news(&self) -> bool {
+        !lock(&self.inbox).0.is_empty()
+    }
+
+    fn watchers(&self) -> Vec<Arc<Watcher>> {
+        self.connection.state.peek(|state| state.watchers().cloned().collect())
+    }
+
+    fn must_open(&self, path: &Path, change: Change, watched: bool) -> bool {
+        let needed = match self.known.changes {
+            Changes::Notify => false,
+            Changes::OpenCreated => change == Change::Created,
+            Changes::Open | Changes::Parse => !self.known.single_file,
+        };
+        needed && (watched || path.starts_with(&self.launch.root)) && self.launch.definition.handles(path)
+    }
+
+    /// Whether only a restart can make it take in what has changed.
+    pub fn is_outdated(&self) -> bool {
+        if !self.has_news() {
+            return false;
+        }
+        let (watchers, root) = (self.watchers(), &self.launch.root);
+        let is_watched = |path: &Path, change| watchers.iter().any(|watcher| watcher.wants(path, change));
+        let needs_restart = |path: &Path| {
+            self.known.restart_on.iter().any(|pattern| match (pattern.strip_suffix("/**"), pattern.strip_prefix('*')) {
+                (Some(folder), _) => path.iter().any(|part| part == folder),
+                (_, Some(suffix)) => path.to_string_lossy().ends_with(suffix),
+                _ => path.ends_with(pattern),
+            })
+        };
+        let is_near = |path: &Path| path.starts_with(root) || path.parent().is_some_and(|folder| root.starts_with(folder));
+        let inbox = lock(&self.inbox);
+        inbox.0.iter().any(|(path, change)| needs_restart(path) && (is_near(path) || is_watched(path, *change)))
+            || inbox.0.iter().filter(|(path, change)| self.must_open(path, **change, false)).nth(MAX_FILES_TO_OPEN).is_some()
+    }
+
+    /// Needs an exclusive turn. It only sends, so nothing is lost if the request then runs out of time.
+    pub(super) fn take_in_changes(&self) {
+        let mut changes = std::mem::take(&mut lock(&self.inbox).0);
+        changes.retain(|path, change| *change != Change::Created || !self.known.creates.iter().any(|name| path.ends_with(name)));
+        if changes.is_empty() {
+            return;
+        }
+        let watchers = self.watchers();
+        let is_watched = |path: &Path, change| watchers.iter().any(|watcher| watcher.wants(path, change));
+        // A registration may still be on its way.
+        let hears_of_sources = watchers.is_empty() || self.known.changes != Changes::Open;
+        let handles = |path: &Path| self.launch.definition.handles(path);
+        let told = changes.iter().filter(|(path, change)| is_watched(path, **change) || (hears_of_sources && handles(path)));
+        let events: Vec<_> = told.map(|(path, change)| json!({ "uri": to_uri(path), "type": *change as u8 })).collect();
+        if !events.is_empty() {
+            self.connection.notify(notification::DidChangeWatchedFiles::METHOD, json!({ "changes": events }));
+        }
+
+        let mut documents = lock(&self.documents);
+        documents.forget_replies();
+        documents.projects.revealed.clear();
+        let mut to_send = Vec::new();
+        for (path, change) in changes {
+            documents.closed_texts.forget(&path);
+            let (watched, open) = (is_watched(&path, change), documents.open.get(&path).map(|open| open.document.text.clone()));
+            let wanted = open.is_some() || self.must_open(&path, change, watched);
+            let text = wanted.then(|| Text::read(&path).ok()).flatten();
+            if open.as_deref().is_some_and(|open| text.as_ref() == Some(open)) {
+                continue;
+            }
+            if change != Change::Changed || !handles(&path) {
+                documents.projects.forget();
+            }
+            documents.check.note_change(&path);
+            if watched || handles(&path) || self.own_watchers.iter().any(|watcher| watcher.wants(&path, change)) {
+                self.mark_dependents(&mut documents, &path);
+            }
+            if wanted {
+                to_send.push((path, text, open.is_some()));
+            }
+        }
+        // Headers first, so that the files which include them are parsed with their new text.
+        to_send.sort_by_key(|(path, ..)| !self.is_shared_text(path));
+        for (path, text, was_open) in to_send {
+            self.pass_on(&mut documents, path, text, was_open);
+        }
+    }
+
+    fn pass_on(&self, documents: &mut Documents, path: PathBuf, text: Option<Text>, was_open: bool) {
+        let parses = self.known.changes == Changes::Parse;
+        match text {
+            // Opened only if a later question needs the index.
+            Some(_) if parses && !was_open => {}
+            Some(text) => _ = documents.send(&path, Arc::new(text), self.workspace.covers(&path)),
+            None => {
+                // Its symbols go at once this way; the notification may take effect later.
+                if self.known.changes == Changes::Open {
+                    documents.send(&path, Arc::new(Text::new(String::new())), true);
+                }
+                documents.close(&path);
+            }
+        }
+        if parses {
+            documents.unparsed.insert(path);
+        }
+    }
+
+    /// Whether it is a header: a file that the catalogue watches because others include it.
+    pub(super) fn is_shared_text(&self, path: &Path) -> bool {
+        self.own_watchers.iter().any(|watcher| watcher.wants(&watcher.base.join(path.file_name().unwrap_or_default()), Change::Changed))
+    }
+
+    fn mark_dependents(&self, documents: &mut Documents, changed: &Path) {
+        if self.known.single_file && self.launch.definition.handles(changed) {
+            return;
+        }
+        // A C file reaches another only by being included in it.
+        let reaches_all = self.known.diagnostics != Diagnostics::Reopen || self.is_shared_text(changed);
+        let name = changed.file_name().unwrap_or_default().to_string_lossy();
+        for (_, open) in documents.open.iter_mut().filter(|(path, _)| *path != changed) {
+            open.stale = open.stale || reaches_all || open.document.text.as_str().contains(&*name);
+        }
+    }
+}
+
+/// Text shown to a server in place of the disk's, until this is dropped.
+pub struct Overlay<'a> {
+    server: &'a Server,
+    shown: Vec<Document>,
+}
+
+impl<'a> Lease<'a> {
+    /// Needs an exclusive lease.
+    pub fn overlay(&self, texts: impl IntoIterator<Item = (PathBuf, Arc<Text>)>) -> Overlay<'a> {
+        Overlay { server: self.server, shown: show(self.server, texts.into_iter().collect()) }
+    }
+
+    /// Passes on what has been written since the lease began. Needs an exclusive lease.
+    pub fn catch_up(&self) {
+        self.server.take_in_changes();
+    }
+
+    /// Has the server parse the changed files that its index does not hold yet.
+    pub(super) fn parse_changed_files(&self) -> Result<()> {
+        let waiting: Vec<_> = lock(&self.server.documents).unparsed.iter().cloned().collect();
+        for batch in waiting.chunks(super::diagnostics::BATCH) {
+            // Only by parsing it as empty does the server forget a file that is gone.
+            let empty = |path| lock(&self.server.documents).send(path, Arc::new(Text::new(String::new())), false);
+            let (documents, gone): (Vec<_>, Vec<_>) = batch.iter().map(|path| self.open(path).map_or_else(|_| (empty(path), true), |open| (open, false))).unzip();
+            let parsed = documents.iter().try_for_each(|document| self.await_push(document).map(drop));
+            let mut all = lock(&self.server.documents);
+            batch.iter().zip(gone).filter(|(_, gone)| *gone).for_each(|(path, _)| all.close(path));
+            parsed?;
+            batch.iter().for_each(|path| _ = all.unparsed.remove(path));
+        }
+        Ok(())
+    }
+}
+
+fn show(server: &Server, mut texts: Vec<(PathBuf, Arc<Text>)>) -> Vec<Document> {
+    let mut documents = lock(&server.documents);
+    texts.sort_by_key(|(path, _)| !server.is_shared_text(path));
+    texts.iter().for_each(|(path, _)| server.mark_dependents(&mut documents, path));
+    let send = |(path, text): (PathBuf, _)| {
+        if server.known.changes == Changes::Parse {
+            documents.unparsed.insert(path.clone());
+        }
+        documents.send(&path, text, server.workspace.covers(&path))
+    };
+    texts.into_iter().map(send).collect()
+}
+
+impl Overlay<'_> {
+    /// Leaves the text with the server, because it is now on disk too.
+    pub fn keep(mut self) {
+        self.shown.clear();
+    }
+}
+
+impl Drop for Overlay<'_> {
+    fn drop(&mut self) {
+        let mut on_disk = Vec::new();
+        for path in self.shown.iter().map(|document| document.path.to_path_buf()) {
+            match Text::read(&path) {
+                Ok(text) => on_disk.push((path, Arc::new(text))),
+                Err(_) => {
+                    let mut documents = lock(&self.server.documents);
+                    self.server.mark_dependents(&mut documents, &path);
+                    self.server.pass_on(&mut documents, path, None, true);
+                }
+            }
+        }
+        show(self.server, on_disk);
+    }
+}

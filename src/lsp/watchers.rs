@@ -1,0 +1,79 @@
+//! The files that a server has asked to hear about.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use globset::GlobMatcher;
+use serde::Deserialize;
+use serde_json::Value;
+
+use crate::config::marker::glob;
+use crate::workspace::paths;
+use crate::workspace::tree::{Change, Depth};
+
+pub struct Watcher {
+    /// The deepest folder that holds every match.
+    pub base: PathBuf,
+    /// Relative to `base`.
+    pattern: String,
+    /// Compiled when first needed: servers register hundreds, and few ever see a change.
+    matcher: OnceLock<Option<GlobMatcher>>,
+    /// LSP's bits for created, changed and deleted.
+    kinds: u8,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct WireWatcher {
+    glob_pattern: WirePattern,
+    kind: Option<u8>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged, rename_all_fields = "camelCase")]
+enum WirePattern {
+    Plain(String),
+    Relative { base_uri: WireBase, pattern: String },
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum WireBase {
+    Uri(String),
+    Folder { uri: String },
+}
+
+impl Watcher {
+    pub fn new(base: &Path, pattern: &str, kinds: u8) -> Watcher {
+        let whole = base.join(pattern);
+        // A project's own path may hold brackets, which are then not a pattern.
+        let is_literal = |folder: &&Path| base.starts_with(folder) || !folder.to_string_lossy().contains(['*', '?', '[', '{']) || folder.is_dir();
+        let base = whole.ancestors().skip(1).find(is_literal).unwrap_or(base);
+        let pattern = whole.strip_prefix(base).unwrap_or(&whole).to_string_lossy().into_owned();
+        Watcher { base: paths::real(base), pattern, matcher: OnceLock::new(), kinds }
+    }
+
+    /// The watchers among a registration's options.
+    pub fn all_in(options: &Value, root: &Path) -> Vec<Arc<Watcher>> {
+        let listed = options["watchers"].as_array().into_iter().flatten().filter_map(|each| WireWatcher::deserialize(each).ok());
+        let watchers = listed.filter_map(|WireWatcher { glob_pattern, kind }| match glob_pattern {
+            WirePattern::Plain(pattern) => Some(Watcher::new(root, &pattern, kind.unwrap_or(7))),
+            WirePattern::Relative { base_uri: WireBase::Uri(uri) | WireBase::Folder { uri }, pattern } => {
+                Some(Watcher::new(&paths::from_uri(&uri)?, &pattern, kind.unwrap_or(7)))
+            }
+        });
+        watchers.map(Arc::new).collect()
+    }
+
+    pub fn depth(&self) -> Depth {
+        if self.pattern.contains("**") || self.pattern.contains('/') { Depth::Recursive } else { Depth::Entries }
+    }
+
+    pub fn wants(&self, path: &Path, change: Change) -> bool {
+        let matches = |inner: &Path| match self.pattern.as_str() {
+            "**" | "**/*" => true,
+            pattern => self.matcher.get_or_init(|| Some(glob(pattern).ok()?.compile_matcher())).as_ref().is_none_or(|glob| glob.is_match(inner)),
+        };
+        self.kinds & (1 << (change as u8 - 1)) != 0 && path.strip_prefix(&self.base).is_ok_and(matches)
+    }
+}

@@ -1,0 +1,171 @@
+//! What lasts between requests: their order, the workspaces, and each one's servers.
+
+mod job;
+pub mod novelty;
+mod pool;
+mod slot;
+mod warm;
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, SystemTime};
+
+use crossbeam_channel::{RecvTimeoutError, Sender};
+use serde::{Deserialize, Serialize};
+
+pub use job::{Job, Outcome};
+pub use pool::Pool;
+
+use crate::config::marker::{Marker, nearest};
+use crate::edit::commit;
+use crate::error::Result;
+use crate::lsp::{Log, Server};
+use crate::wait::{self, Access, Budget, Canceller, Progress, Turn, Turns, in_parallel, lock};
+use crate::workspace::paths;
+use crate::workspace::tree::Following;
+
+/// What decides which servers run, and how. Sessions with equal setups are interchangeable.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Setup {
+    pub root: PathBuf,
+    pub config: Option<PathBuf>,
+    pub trust: bool,
+    pub log: Option<PathBuf>,
+}
+
+impl Setup {
+    pub fn workspace(&self) -> &Path {
+        paths::repository_of(&self.root).unwrap_or(&self.root)
+    }
+}
+
+pub struct Session {
+    setup: Setup,
+    log: Log,
+    following: Following,
+    launched: SystemTime,
+    pub home: Arc<Pool>,
+    /// Other repositories, worktrees and loose projects that requests have reached into.
+    others: Mutex<HashMap<PathBuf, Arc<Pool>>>,
+    order: Turns,
+    /// Dropping one cancels its request. `None` once the session is closing.
+    running: Mutex<Option<HashMap<u64, Canceller>>>,
+    /// Ends the thread that stops idle servers.
+    _alive: Sender<()>,
+}
+
+/// A request's place in the order of effects.
+pub struct Admission {
+    pub number: u64,
+    pub budget: Budget,
+    pub turn: Turn,
+    session: Arc<Session>,
+}
+
+/// How long servers, and the keep-warm process, outlive their last use.
+pub fn idle_limit() -> Duration {
+    let set = std::env::var("LSPIPE_IDLE_SECONDS").ok().and_then(|seconds| seconds.parse().ok());
+    wait::seconds(set.filter(|seconds| *seconds > 0.0).unwrap_or(30.0 * 60.0))
+}
+
+impl Session {
+    /// A `lasting` session follows the disk; one for a single command has no need to.
+    pub fn start(setup: Setup, lasting: bool) -> Result<Arc<Session>> {
+        let launched = SystemTime::now();
+        let following = match std::env::var_os("LSPIPE_WATCH") {
+            _ if !lasting => Following::No,
+            Some(way) if way == "scan" => Following::Scanning,
+            _ => Following::Notified,
+        };
+        let log = setup.log.as_deref().map(Log::open).transpose()?.unwrap_or_default();
+        let home = Pool::new(setup.workspace(), &setup, following, launched, log.clone());
+        let (alive, ended) = crossbeam_channel::bounded(0);
+        let (others, order, running) = (Mutex::default(), Turns::default(), Mutex::new(Some(HashMap::new())));
+        let session = Arc::new(Session { setup, log, following, launched, home, others, order, running, _alive: alive });
+        if let Err(error) = commit::recover(&session.home.workspace.root) {
+            eprintln!("lspipe: {error}");
+        }
+        if lasting {
+            let (workspace, weak, limit) = (session.home.workspace.clone(), Arc::downgrade(&session), idle_limit());
+            wait::spawn("upkeep", move || {
+                workspace.collect();
+                while ended.recv_timeout(limit / 4) == Err(RecvTimeoutError::Timeout) {
+                    weak.upgrade().iter().flat_map(|session| session.pools()).for_each(|pool| pool.stop_idle(limit));
+                }
+            })?;
+        }
+        Ok(session)
+    }
+
+    /// Call in the order in which requests arrive.
+    pub fn admit(self: &Arc<Self>, access: Access, timeout: Duration, progress: Option<Progress>) -> Admission {
+        let (turn, (budget, canceller)) = (self.order.enqueue(access), Budget::cancellable(timeout, progress));
+        let number = turn.number;
+        if let Some(running) = lock(&self.running).as_mut() {
+            running.insert(number, canceller);
+        }
+        Admission { number, budget, turn, session: self.clone() }
+    }
+
+    pub fn cancel(&self, number: u64) {
+        lock(&self.running).as_mut().and_then(|running| running.remove(&number));
+    }
+
+    pub fn pools(&self) -> Vec<Arc<Pool>> {
+        [self.home.clone()].into_iter().chain(lock(&self.others).values().cloned()).collect()
+    }
+
+    pub fn servers(&self) -> Vec<Arc<Server>> {
+        self.pools().iter().flat_map(|pool| pool.servers()).collect()
+    }
+
+    /// The workspace that serves a file or folder.
+    pub fn pool_of(&self, path: &Path) -> Arc<Pool> {
+        let home = &self.home.workspace.root;
+        if self.home.has_route_for(path) {
+            return self.home.clone();
+        }
+        let is_inside = path.starts_with(home) && !paths::is_too_broad(home);
+        let repository = paths::repository_of(paths::packages_folder(path, home).unwrap_or(path));
+        let root = match repository {
+            // A submodule is part of the project around it.
+            Some(inner) if is_inside && (home.starts_with(inner) || paths::is_submodule(inner)) => home,
+            None if is_inside => home,
+            _ if !is_inside && paths::looks_installed(path) => home,
+            Some(repository) => repository,
+            None if self.home.has_pointed_to(path) => home,
+            None => loose_project(path),
+        };
+        if root == home {
+            return self.home.clone();
+        }
+        let start = || {
+            // A journal that cannot be undone is reported by the next edit there.
+            let _ = commit::recover(root);
+            Pool::new(root, &self.setup, self.following, self.launched, self.log.clone())
+        };
+        lock(&self.others).entry(root.to_owned()).or_insert_with(start).clone()
+    }
+
+    /// Cancels every request, lets a commit finish, and stops the servers.
+    pub fn close(&self) {
+        lock(&self.running).take();
+        let _turn = self.order.take(Access::Exclusive, &Budget::new(Duration::from_secs(600)), "the last edit");
+        let servers: Vec<_> = self.pools().iter().flat_map(|pool| pool.retire(|_| true)).collect();
+        in_parallel(&servers, |server| server.stop());
+    }
+}
+
+impl Drop for Admission {
+    fn drop(&mut self) {
+        self.session.cancel(self.number);
+    }
+}
+
+/// The folder that stands for the workspace of a file in no repository.
+fn loose_project(path: &Path) -> &Path {
+    let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+    let manifests: &[Marker] = crate::config::catalogue::CATALOGUE.language_of(path).map_or(&[], |(language, _)| &language.manifests);
+    nearest(manifests, folder, Path::new("/")).filter(|project| !paths::is_too_broad(project)).unwrap_or(folder)
+}

@@ -1,0 +1,63 @@
+//! Loading a workspace's projects before anyone asks.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Job, Pool, Session};
+use crate::config::catalogue::CATALOGUE;
+use crate::error::Result;
+use crate::lsp::Feature;
+use crate::lsp::answer::Severity;
+use crate::wait::{self, Access, Budget};
+
+/// A repository of examples may hold dozens of projects, few of which will be asked about.
+const MAX_WARMED: usize = 3;
+
+impl Pool {
+    /// The workspace's files that some enabled server takes.
+    pub fn known_files(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let config = self.config()?;
+        self.workspace.collect();
+        Ok(self.workspace.with_tree(|tree| tree.sources(folder, |path| config.knows(path))))
+    }
+
+    /// As `known_files`, without data and prose.
+    pub fn code_files(&self) -> Result<Vec<PathBuf>> {
+        let mut files = self.known_files(&self.workspace.root)?;
+        files.retain(|path| !CATALOGUE.is_markup(path));
+        Ok(files)
+    }
+}
+
+impl Session {
+    /// Returns at once. Whatever goes wrong is reported to the first request that it concerns.
+    pub fn warm_up(self: &Arc<Self>) {
+        let session = self.clone();
+        let _ = wait::spawn("warm", move || {
+            let mut projects = BTreeMap::<_, Vec<PathBuf>>::new();
+            for file in session.home.code_files().unwrap_or_default() {
+                if let Some(launch) = session.home.route(&file).ok().and_then(|route| route.servers.first().cloned()) {
+                    projects.entry((launch.name().to_owned(), launch.root.clone())).or_default().push(file);
+                }
+            }
+            let mut projects: Vec<_> = projects.into_values().collect();
+            projects.sort_by_key(|files| std::cmp::Reverse(files.len()));
+            // From the middle, since the first files tend to be scripts and configuration.
+            let samples = projects.iter().take(MAX_WARMED).map(|files| files[files.len() / 2].clone()).collect();
+            Job::new(&session, Budget::new(Duration::from_secs(60))).ask_each(samples, Access::Shared, |lease, files| {
+                let _open = lease.open(&files[0])?;
+                lease.load_project()?;
+                if lease.offers(Feature::SYMBOL_SEARCH) {
+                    lease.search_symbols("lspipe")?;
+                }
+                // A compiler run could take minutes, and a silent server seconds, with real requests waiting.
+                if lease.answers_diagnostics_on_request() {
+                    lease.diagnose(files, Severity::Warning)?;
+                }
+                Ok(())
+            });
+        });
+    }
+}

@@ -1,0 +1,246 @@
+//! Finding the one symbol that a name means. Never guesses.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use super::call::Call;
+use super::table::{FILE, LINE};
+use super::target::{Target, check_line};
+use crate::error::{Code, Error, Result, fail};
+use crate::lsp::answer::{Location, Symbol};
+use crate::lsp::{Document, Feature, Lease};
+use crate::wait::{Access, lock};
+use crate::workspace::search;
+use crate::workspace::text::Text;
+use crate::workspace::words::{fold, mentions, words};
+
+const MAX_LISTED: usize = 20;
+/// Past this many declarations the name is ambiguous, whichever of them coincide.
+const MAX_COMPARED: usize = 100;
+/// A search with this many results may have been cut short.
+const SUSPICIOUSLY_MANY: usize = 100;
+
+struct Name<'a> {
+    written: &'a str,
+    qualifiers: Vec<&'a str>,
+    own: &'a str,
+}
+
+struct Candidate {
+    at: Location,
+    /// `None` for a mere mention.
+    symbol: Option<Symbol>,
+    definitions: Vec<Location>,
+}
+
+/// `written` is `NAME`, or `FILE:NAME` or `FILE:LINE:NAME` as candidates are listed.
+pub fn resolve(call: &Call, written: &str) -> Result<Target> {
+    let (mut file, mut line, mut written) = (call.args.get(&FILE), call.args.get(&LINE), written.trim());
+    let single_colon = |at: &usize| !written[..*at].ends_with(':') && !written[at + 1..].starts_with(':');
+    if let Some(at) = written.rmatch_indices(':').map(|(at, _)| at).find(single_colon) {
+        let numbered = written[..at].rsplit_once(':').and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
+        let (named, numbered) = numbered.unwrap_or((&written[..at], None));
+        (file, line, written) = (Some(named.to_owned()), numbered, &written[at + 1..]);
+    }
+    let mut parts: Vec<_> = written.trim_end_matches("()").split(['.', ':', '/']).filter(|part| !part.is_empty()).collect();
+    let Some(own) = parts.pop() else { fail!(BadRequest, "`symbol` must be a name, such as Parser.parse") };
+    let name = Name { written, qualifiers: parts.into_iter().flat_map(words).filter(|part| *part != "crate").collect(), own };
+
+    let (candidates, searched) = match (file, line) {
+        (None, None) => in_workspace(call, &name)?,
+        (None, Some(_)) => fail!(BadRequest, "Missing argument `filePath`, which `line` needs"),
+        (Some(file), line) => {
+            let file = call.file(&file)?;
+            (call.job.ask(&file, Feature::DEFINITION, Access::Shared, |lease| in_file(lease, &file, line, &name))?, vec![file])
+        }
+    };
+    let mut distinct = one_per_symbol(best_qualified(candidates, &name));
+    match distinct.len() {
+        0 => Err(not_found(&name, &searched, line)),
+        1 => Ok(distinct.remove(0).into_target()),
+        count => {
+            let listed: String = distinct.iter().take(MAX_LISTED).map(|each| format!("\n{}", each.describe(call, name.own))).collect();
+            fail!(AmbiguousSymbol, "`{written}` names {count} symbols. Pass the start of one of these lines as the symbol, or qualify the name:{listed}")
+        }
+    }
+}
+
+fn in_workspace(call: &Call, name: &Name) -> Result<(Vec<Candidate>, Vec<PathBuf>)> {
+    let files = call.job.pool_of(&call.caller.root).code_files()?;
+    let navigates = |launch: &crate::config::launch::Launch| !launch.definition.known.linter;
+    let outcomes = call.job.ask_chosen(search::mentioning(&files, name.own), navigates, Access::Shared, |lease, files| declared_in(lease, files, name));
+    let (mut candidates, mut not_installed) = (Vec::new(), None);
+    for outcome in outcomes {
+        match outcome.result {
+            Ok(found) => candidates.extend(found),
+            Err(error) if error.code == Code::NoServer => {}
+            Err(error) if error.code == Code::ServerNotFound => not_installed = Some(error),
+            Err(error) => return Err(error),
+        }
+    }
+    not_installed.filter(|_| candidates.is_empty()).map_or(Ok((candidates, files)), Err)
+}
+
+/// Outlines are complete and say what encloses a symbol. A search only tells which are worth reading.
+fn declared_in(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Candidate>> {
+    if !lease.offers(Feature::OUTLINE) {
+        return Ok(Vec::new());
+    }
+    let read = |files: &mut dyn Iterator<Item = &PathBuf>| {
+        let outlines = files.map(|file| declarations(lease, &lease.open(file)?, name));
+        Ok::<_, Error>(outlines.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect::<Vec<_>>())
+    };
+    let mut found = Vec::new();
+    if files.len() > 3 && lease.offers(Feature::SYMBOL_SEARCH) {
+        let _open = lease.open(&files[0])?;
+        let (matches, _) = lease.search_symbols(name.own)?;
+        let homes: BTreeSet<_> = matches.iter().filter(|each| each.bare_name() == name.own).map(|each| &*each.at.path).collect();
+        if matches.len() < SUSPICIOUSLY_MANY {
+            found = read(&mut files.iter().filter(|file| homes.contains(file.as_path())))?;
+        }
+    }
+    if found.is_empty() {
+        found = read(&mut files.iter())?;
+    }
+    with_definitions(lease, best_qualified(found, name))
+}
+
+fn declarations(lease: &Lease, document: &Document, name: &Name) -> Result<Vec<Candidate>> {
+    let named = lease.outline(document)?.into_iter().filter(|symbol| symbol.bare_name() == name.own && closeness(symbol, name).is_some());
+    Ok(named.map(|symbol| Candidate { at: symbol.at.clone(), symbol: Some(symbol), definitions: Vec::new() }).collect())
+}
+
+fn in_file(lease: &Lease, file: &Path, line: Option<usize>, name: &Name) -> Result<Vec<Candidate>> {
+    let document = lease.open(file)?;
+    let text = &*document.text;
+    line.map_or(Ok(()), |line| check_line(text, line, file))?;
+    if line.is_none() && lease.offers(Feature::OUTLINE) {
+        let declared = declarations(lease, &document, name)?;
+        if !declared.is_empty() {
+            return with_definitions(lease, best_qualified(declared, name));
+        }
+    }
+    let mut offsets: Vec<_> = mentions(text.as_str(), name.own).filter(|at| line.is_none_or(|line| text.position(*at).line == line)).collect();
+    let follows_qualifier = |at: &usize| name.qualifiers.last().is_some_and(|last| text.as_str()[..*at].trim_end_matches(['.', ':', '-', '>', '?']).ends_with(last));
+    let as_written = offsets.iter().any(follows_qualifier);
+    offsets.retain(|at| !as_written || follows_qualifier(at));
+    let mention = |at: usize| Candidate { at: Location::new(document.path.clone(), text, at..at + name.own.len()), symbol: None, definitions: Vec::new() };
+    let mut found: Vec<_> = offsets.into_iter().take(MAX_COMPARED).map(mention).collect();
+    if line.is_some() && found.len() == 1 {
+        return Ok(found);
+    }
+    found = with_definitions(lease, found)?;
+    // The rest are in comments and strings.
+    found.retain(|each| !each.definitions.is_empty());
+    if line.is_none() && !as_written && !name.qualifiers.is_empty() {
+        let mut fitting = Vec::new();
+        for each in one_per_symbol(found) {
+            let home = &each.definitions[0];
+            if declarations(lease, &lease.open(&home.path)?, name)?.iter().any(|declared| declared.at.line == home.line) {
+                fitting.push(each);
+            }
+        }
+        found = fitting;
+    }
+    Ok(found)
+}
+
+fn with_definitions(lease: &Lease, mut candidates: Vec<Candidate>) -> Result<Vec<Candidate>> {
+    for each in candidates.iter_mut().take(MAX_COMPARED).filter(|_| lease.offers(Feature::DEFINITION)) {
+        let document = lease.open(&each.at.path)?;
+        each.definitions = lease.go_to(Feature::DEFINITION, &document, document.text.offset_of(each.at.start()))?;
+    }
+    Ok(candidates)
+}
+
+/// `None` if the qualifiers do not fit the symbol; 0 if the last is what directly holds it, and 1 otherwise.
+fn closeness(symbol: &Symbol, name: &Name) -> Option<u8> {
+    let Some(last) = name.qualifiers.last() else { return Some(0) };
+    let module = symbol.at.path.with_extension("").to_string_lossy().replace('-', "_");
+    let receiver = &symbol.name[..symbol.name.rfind(name.own).unwrap_or(0)];
+    let owners: Vec<_> = symbol.parents.iter().map(String::as_str).chain([receiver]).filter(|owner| !owner.is_empty()).collect();
+    let mut path = words(&module).chain(owners.iter().flat_map(|owner| words(owner)));
+    let is_direct = owners.last().is_none_or(|owner| words(owner).any(|word| word == *last));
+    name.qualifiers.iter().all(|wanted| path.any(|word| word == *wanted)).then_some(u8::from(!is_direct))
+}
+
+/// A variable inside some function counts only if nothing else has the name.
+fn best_qualified(mut candidates: Vec<Candidate>, name: &Name) -> Vec<Candidate> {
+    let rank = |each: &Candidate| each.symbol.as_ref().map(|symbol| (closeness(symbol, name), symbol.local && name.qualifiers.is_empty()));
+    let best = candidates.iter().map(rank).min();
+    candidates.retain(|each| Some(rank(each)) == best);
+    candidates
+}
+
+/// Declarations, imports and overloads of one symbol count once, and the one with the body stands for them.
+fn one_per_symbol(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    candidates.sort_by_key(|each| each.symbol.as_ref().map(|symbol| std::cmp::Reverse((symbol.lines.1 - symbol.lines.0, each.is_own_definition()))));
+    let mut distinct: Vec<Candidate> = Vec::new();
+    for each in candidates {
+        match distinct.iter_mut().take(MAX_COMPARED).find(|known| known.is_same_as(&each)) {
+            Some(known) => known.definitions.extend(each.definitions.into_iter().chain([each.at])),
+            None => distinct.push(each),
+        }
+    }
+    distinct.sort_by(|a, b| a.at.cmp(&b.at));
+    distinct
+}
+
+fn same_place(a: &Location, b: &Location) -> bool {
+    a.start() == b.start() && a.path == b.path
+}
+
+impl Candidate {
+    fn places(&self) -> impl Iterator<Item = &Location> {
+        self.definitions.iter().chain([&self.at])
+    }
+
+    fn is_own_definition(&self) -> bool {
+        self.definitions.iter().any(|found| same_place(found, &self.at))
+    }
+
+    fn is_same_as(&self, other: &Candidate) -> bool {
+        let overloads = |(a, b): (&Symbol, &Symbol)| {
+            a.is_callable() && b.is_callable() && a.at.path == b.at.path && a.parents == b.parents && a.name.split(a.bare_name()).next() == b.name.split(b.bare_name()).next()
+        };
+        // A method's definition may be given as that of the trait's method, which all its implementations share.
+        let differently_owned = |(a, b): (&Symbol, &Symbol)| a.kind == "method" && b.kind == "method" && !a.parents.is_empty() && !b.parents.is_empty() && a.parents != b.parents;
+        let symbols = self.symbol.as_ref().zip(other.symbol.as_ref());
+        symbols.is_some_and(overloads) || (!symbols.is_some_and(differently_owned) && self.places().any(|own| other.places().any(|place| same_place(own, place))))
+    }
+
+    fn into_target(self) -> Target {
+        let has_body = self.symbol.as_ref().is_some_and(|symbol| symbol.lines.1 > symbol.lines.0 || self.definitions.is_empty());
+        Target::at(&self.at, has_body || self.is_own_definition())
+    }
+
+    fn describe(&self, call: &Call, own: &str) -> String {
+        let what = match &self.symbol {
+            Some(symbol) => format!("{} {}", symbol.kind, [&symbol.parents[..], std::slice::from_ref(&symbol.name)].concat().join(".")),
+            None => format!("at character {}", self.at.character),
+        };
+        fold(&format!("{}:{}:{own} ({what})", self.at.path.strip_prefix(&call.caller.root).unwrap_or(&self.at.path).display(), self.at.line))
+    }
+}
+
+fn not_found(name: &Name, files: &[PathBuf], line: Option<usize>) -> Error {
+    let (near, wanted) = (Mutex::new(BTreeSet::new()), name.own.to_lowercase());
+    let may_be_near = |word: &&str| word.len().abs_diff(name.own.len()) <= name.own.len().max(4) / 2 + 2;
+    search::scan(files, |_, text: Text| {
+        let own: BTreeSet<_> = words(line.map_or(text.as_str(), |line| text.line(line))).filter(may_be_near).collect();
+        let mut near = lock(&near);
+        own.into_iter().for_each(|word| _ = near.contains(word) || near.insert(word.to_owned()));
+        None::<()>
+    });
+    let near = std::mem::take(&mut *lock(&near));
+    let (other_case, rest): (Vec<_>, Vec<_>) = near.iter().map(String::as_str).filter(|word| *word != name.written).partition(|word| word.to_lowercase() == wanted);
+    let suggestions = [other_case, similar::get_close_matches(name.own, &rest, 5, 0.65)].concat();
+    let place = match (files, line) {
+        ([file], Some(line)) => format!("on line {line} of {}", file.display()),
+        ([file], None) => format!("in {}", file.display()),
+        _ => "in the workspace".to_owned(),
+    };
+    let advice = if suggestions.is_empty() { "For a local or imported name, give `filePath` and `line` too.".to_owned() } else { format!("Near names: {}", suggestions.join(", ")) };
+    Code::SymbolNotFound.because(format!("No symbol `{}` {place}. {advice}", name.written))
+}

@@ -1,0 +1,30 @@
+//! The tools, as one table. Knows neither which frontend called nor which server answers.
+
+mod after_edit;
+mod arguments;
+mod call;
+pub mod check;
+mod diagnostics;
+mod impact;
+mod lookup;
+mod manage;
+mod navigate;
+mod refactor;
+mod rename;
+pub mod setup;
+mod symbols;
+mod table;
+mod target;
+mod verify;
+mod write;
+
+pub use arguments::Arguments;
+pub use call::{Call, Caller, Reply};
+pub use table::{Effect, TOOLS, Tool};
+
+/// The types that appear in replies' `data`.
+pub mod data {
+    pub use super::write::Written;
+    pub use crate::lsp::answer::{Call, Diagnostic, Location, Settled, Severity, Symbol};
+    pub use crate::session::novelty::{Fingerprint, are_new};
+}

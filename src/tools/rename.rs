@@ -1,0 +1,115 @@
+//! `lsp_prepare_rename` and `lsp_rename`.
+
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::call::{Call, Reply, counted};
+use super::navigate::Hinted;
+use super::table::{NEW_NAME, VERIFY};
+use super::target::{Spot, Target};
+use super::verify::Rename;
+use super::write::{self, Written};
+use crate::edit::plan::Plan;
+use crate::error::{Result, fail};
+use crate::lsp::answer::{Location, Settled};
+use crate::lsp::{Feature, Lease, Renamable};
+use crate::wait::Access;
+use crate::workspace::search;
+use crate::workspace::text::Text;
+use crate::workspace::words::{fold, mentions, printable};
+
+const MAX_LISTED_LEFTOVERS: usize = 10;
+
+pub fn prepare(call: &mut Call) -> Result<Reply> {
+    let ask = |lease: &Lease, spot: &Spot| Ok((lease.prepare_rename(&spot.document, spot.offset)?, spot.identifiers()));
+    match Target::of(call)?.ask(call, Feature::RENAME, Access::Shared, ask)? {
+        (Renamable::Yes(at, name), _) => {
+            let output = format!("Rename allowed: \"{}\" at {}-{}", printable(&name), at.start(), at.end());
+            call.reply(output, json!({ "allowed": true, "name": name, "location": at }))
+        }
+        (Renamable::No(reason), identifiers) => {
+            let data = json!({ "allowed": false, "name": null, "reason": reason });
+            call.reply("Rename not allowed at this location".into(), Hinted { data, identifiers: Some(identifiers) })
+        }
+    }
+}
+
+pub fn rename(call: &mut Call) -> Result<Reply> {
+    let (new, verify) = (call.args.need(&NEW_NAME)?, call.args.get(&VERIFY).unwrap_or(true));
+    if new.trim().is_empty() {
+        fail!(BadRequest, "`newName` is empty");
+    }
+    let (old, written) = Target::of(call)?.ask(call, Feature::RENAME, Access::Exclusive, |lease, spot| {
+        let (at, old) = match lease.prepare_rename(&spot.document, spot.offset)? {
+            Renamable::Yes(at, old) => (at, old),
+            Renamable::No(reason) => fail!(EditRefused, "Rename not allowed at this location{}", reason.map(|why| format!(": {}", fold(&why))).unwrap_or_default()),
+        };
+        if verify && new.contains(char::is_whitespace) && !old.contains(char::is_whitespace) {
+            fail!(EditRefused, "Rename refused, nothing was changed: {new:?} is not a name, since it holds white space");
+        }
+        let edit = if old == new { Default::default() } else { lease.rename(&spot.document, spot.offset, &old, &new)? };
+        let plan = write::plan(lease, &edit)?;
+        if edit.only_edits_text() && names_a_file(lease, spot, &at, &old)? {
+            fail!(EditRefused, "Rename refused, nothing was changed: \"{old}\" is an import path, and the server would not move its file. Use lsp_move_file.");
+        }
+        let leftovers = if old == new { Vec::new() } else { leftovers(lease, &plan, &old) };
+        refuse_if_partial(call, lease, &plan, &leftovers, verify)?;
+        if plan.differences.is_empty() && old != new {
+            fail!(EditRefused, "Rename refused: {} has no edits for \"{old}\" here, so it cannot rename it", lease.server.name());
+        }
+        let verified = match verify && !plan.differences.is_empty() {
+            true => Rename { old: &old, new: &new, plan: &plan, leftovers: &leftovers }.verify_and_commit(call, lease)?,
+            false => write::commit(call, &lease.server.workspace, &plan).map(|()| verify)?,
+        };
+        Ok((old, Written { verified: Some(verified), leftovers: Some(leftovers), ..Written::of(call, &plan) }))
+    })?;
+    let mut output = written.text(call, &format!("Renamed \"{old}\" to \"{new}\" in"), &format!("Would rename \"{old}\" to \"{new}\" in"));
+    if let Some(left) = written.leftovers.as_ref().filter(|left| !left.is_empty()) {
+        output += &format!("\n{} of \"{}\" left in comments, strings or other code:", counted(left.len(), "mention"), printable(&old));
+        output.extend(left.iter().take(MAX_LISTED_LEFTOVERS).map(|each| format!("\n  {}", call.show(each))));
+    }
+    call.reply(output, written)
+}
+
+/// Whether the name is the end of a quoted path that leads to a file of that name.
+fn names_a_file(lease: &Lease, spot: &Spot, at: &Location, old: &str) -> Result<bool> {
+    let text = &spot.document.text;
+    if !text.as_str()[text.offset_of(at.end())..].starts_with(['"', '\'']) || !lease.offers(Feature::DEFINITION) {
+        return Ok(false);
+    }
+    let is_named = |path: &Path| path.ancestors().take(2).any(|part| part.file_stem() == Path::new(old).file_stem());
+    Ok(lease.go_to(Feature::DEFINITION, &spot.document, spot.offset)?.iter().any(|found| found.path != at.path && is_named(&found.path) && found.spanned() != old))
+}
+
+/// Whole-word mentions of the old name in the files as they will be.
+fn leftovers(lease: &Lease, plan: &Plan, old: &str) -> Vec<Location> {
+    let find = |path: &Path, text: Text| {
+        let path: std::sync::Arc<Path> = path.into();
+        Some(mentions(text.as_str(), old).map(|at| Location::new(path.clone(), &text, at..at + old.len())).collect::<Vec<_>>())
+    };
+    let mut untouched = lease.server.sources();
+    untouched.retain(|path| plan.difference_at(path).is_none());
+    let edited = plan.files().filter_map(|each| find(&each.path, Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?));
+    let mut found: Vec<_> = search::scan(&untouched, find).into_iter().chain(edited).flatten().collect();
+    found.sort();
+    found
+}
+
+/// Mentions in files that a half-blind server did not edit may well be uses that it never saw.
+fn refuse_if_partial(call: &Call, lease: &Lease, plan: &Plan, leftovers: &[Location], verify: bool) -> Result<()> {
+    let caveats = lease.take_caveats();
+    let mut missed: Vec<PathBuf> = leftovers.iter().filter(|each| plan.difference_at(&each.path).is_none()).map(|each| each.path.to_path_buf()).collect();
+    missed.dedup();
+    match caveats.iter().find(|caveat| caveat.settled == Settled::Partial) {
+        Some(partial) if verify && !missed.is_empty() => fail!(
+            EditRefused,
+            "Rename refused, nothing was changed: the name also stands in {} that the server did not edit, such as {}. {}",
+            counted(missed.len(), "file"),
+            call.show_path(&missed[0]),
+            partial.reason
+        ),
+        _ => caveats.into_iter().for_each(|caveat| call.job.note(caveat)),
+    }
+    Ok(())
+}

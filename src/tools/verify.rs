@@ -1,0 +1,121 @@
+//! Committing a rename only if it adds no errors.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::call::{Call, counted};
+use super::write::{announce, commit, is_dry_run};
+use crate::edit::commit::Lock;
+use crate::edit::plan::Plan;
+use crate::error::{Code, Error, Result, fail};
+use crate::lsp::Lease;
+use crate::lsp::answer::{Diagnostic, Location, Severity};
+use crate::session::novelty::{Fingerprint, are_new};
+use crate::workspace::text::Text;
+use crate::workspace::words::fold;
+
+const MAX_LISTED: usize = 10;
+
+pub struct Rename<'a> {
+    pub old: &'a str,
+    pub new: &'a str,
+    pub plan: &'a Plan,
+    pub leftovers: &'a [Location],
+}
+
+impl Rename<'_> {
+    /// Whether it was verified. The state before is diagnosed only if there are errors after.
+    pub fn verify_and_commit(&self, call: &Call, lease: &Lease) -> Result<bool> {
+        let moves_files = self.plan.files().any(|each| each.before.bytes().is_none() || each.after.bytes().is_none());
+        match (moves_files || lease.diagnoses_the_disk(), is_dry_run(call)) {
+            (true, true) => return Ok(false),
+            (true, false) => self.on_disk(call, lease)?,
+            (false, _) => self.in_memory(call, lease)?,
+        }
+        let caveats = lease.take_caveats();
+        let verified = caveats.is_empty();
+        caveats.into_iter().for_each(|caveat| call.job.note(caveat));
+        Ok(verified)
+    }
+
+    fn in_memory(&self, call: &Call, lease: &Lease) -> Result<()> {
+        let edited = self.plan.files().filter(|each| lease.server.launch.definition.handles(&each.path));
+        let texts = edited.filter_map(|each| Some((each.path.clone(), Arc::new(Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?))));
+        let overlay = lease.overlay(texts);
+        let after = self.errors(lease, |path| path)?;
+        if after.is_empty() && !is_dry_run(call) {
+            commit(call, &lease.server.workspace, self.plan)?;
+            overlay.keep();
+            return Ok(());
+        }
+        drop(overlay);
+        if !after.is_empty() {
+            self.compare(call, &self.errors(lease, |path| path)?, &after)?;
+        }
+        commit(call, &lease.server.workspace, self.plan)
+    }
+
+    fn on_disk(&self, call: &Call, lease: &Lease) -> Result<()> {
+        let workspace = &lease.server.workspace;
+        let show_the_disk = || {
+            announce(workspace, self.plan);
+            lease.catch_up();
+        };
+        let lock = Lock::take(&workspace.root, &call.job.budget)?;
+        let written = lock.write(self.plan)?;
+        show_the_disk();
+        let after = self.errors(lease, |path| path);
+        if after.as_ref().is_ok_and(Vec::is_empty) {
+            return written.keep();
+        }
+        written.undo()?;
+        show_the_disk();
+        let after = after?;
+        self.compare(call, &self.errors(lease, |path| self.origin(path))?, &after)?;
+        lock.write(self.plan)?.keep()?;
+        show_the_disk();
+        Ok(())
+    }
+
+    fn origin<'a>(&'a self, path: &'a Path) -> &'a Path {
+        self.plan.origins.get(path).map_or(path, PathBuf::as_path)
+    }
+
+    /// In the edited files and those that still mention the old name, each found by way of `locate`.
+    fn errors<'a>(&'a self, lease: &Lease, locate: impl Fn(&'a Path) -> &'a Path) -> Result<Vec<Diagnostic>> {
+        let edited = self.plan.files().filter(|each| each.after.bytes().is_some()).map(|each| each.path.as_path());
+        let concerned: BTreeSet<_> = edited.chain(self.leftovers.iter().map(|each| &*each.path)).map(locate).collect();
+        let is_ours = |path: &Path| self.plan.difference_at(path).is_some() || lease.server.can_judge(path);
+        let files = concerned.into_iter().filter(|path| lease.server.launch.definition.handles(path) && is_ours(path) && Text::read(path).is_ok());
+        let found = if lease.diagnoses_the_disk() { lease.diagnose_project() } else { lease.diagnose(&files.map(Path::to_owned).collect::<Vec<_>>(), Severity::Error) };
+        Ok(found.map_err(unfinished)?.into_iter().filter(|each| each.severity == Severity::Error).collect())
+    }
+
+    fn compare(&self, call: &Call, before: &[Diagnostic], after: &[Diagnostic]) -> Result<()> {
+        // An old error may quote the name, under its old spelling before and its new one after.
+        let names = if self.old.len() > self.new.len() { [self.old, self.new] } else { [self.new, self.old] };
+        let blur = |text: &str| text.replace(names[0], "\0").replace(names[1], "\0");
+        let fingerprints = |errors: &[Diagnostic]| {
+            let of = |each: &Diagnostic| {
+                let plain = Fingerprint::of(each);
+                Fingerprint { path: self.origin(&each.at.path).display().to_string(), message: blur(&plain.message), text: blur(&plain.text), ..plain }
+            };
+            errors.iter().map(of).collect::<Vec<_>>()
+        };
+        let added: Vec<_> = after.iter().zip(are_new(&fingerprints(before), &fingerprints(after))).filter(|(_, new)| *new).map(|(each, _)| each).collect();
+        if added.is_empty() {
+            return Ok(());
+        }
+        let listed = added.iter().take(MAX_LISTED).map(|each| format!("\n{}:{}: {}", call.show_path(&each.at.path), each.at.start(), fold(&each.message)));
+        let (count, listed) = (counted(added.len(), "error"), listed.collect::<String>());
+        fail!(EditRefused, "Rename refused, nothing was changed: it would add {count}:{listed}\nChoose another name, or turn verification off to apply it anyway.")
+    }
+}
+
+fn unfinished(cause: Error) -> Error {
+    match cause.code {
+        Code::Cancelled => cause,
+        _ => Code::EditRefused.because(format!("Rename refused, nothing was changed: it could not be verified. {cause}")),
+    }
+}

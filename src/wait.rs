@@ -1,0 +1,247 @@
+//! Waiting without sleeping: every wait is on a channel, under a request's deadline.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use crossbeam_channel::{Receiver, Sender, after, at, bounded, never, select_biased};
+
+use crate::error::{Code, Error, Result, fail};
+
+/// A panic costs one reply, so a poisoned lock is still used.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
+    let started = thread::Builder::new().name(name.to_owned()).stack_size(1 << 20).spawn(work);
+    started.map(drop).map_err(|cause| Code::ServerFailed.because(format!("Cannot start a thread: {cause}")))
+}
+
+/// Maps `items` a few at a time, keeping their order.
+pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    const MAX_THREADS: usize = 6;
+    let (next, results) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
+    let work_through = || {
+        while let Some((index, item)) = Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|index| Some((index, items.get(index)?))) {
+            let result = work(item);
+            lock(&results).insert(index, result);
+        }
+    };
+    thread::scope(|scope| {
+        // With no thread to be had, this one does it all.
+        (1..items.len().min(MAX_THREADS)).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work_through));
+        work_through();
+    });
+    std::mem::take(&mut *lock(&results)).into_values().collect()
+}
+
+/// How long a request may take, and whether anyone still wants it.
+#[derive(Clone)]
+pub struct Budget {
+    limit: Duration,
+    since: Arc<Mutex<Instant>>,
+    per_answer: bool,
+    cancelled: Receiver<()>,
+    progress: Option<Progress>,
+}
+
+/// Takes a line about what a slow request is doing.
+pub type Progress = Arc<dyn Fn(&str) + Send + Sync>;
+
+/// A shorter wait is not worth reporting.
+const NOTICEABLE: Duration = Duration::from_millis(250);
+
+/// Cancels its budget when dropped.
+pub struct Canceller(#[expect(dead_code, reason = "only its drop matters")] Sender<()>);
+
+impl Budget {
+    pub fn new(limit: Duration) -> Budget {
+        Budget { limit, since: Arc::new(Mutex::new(Instant::now())), per_answer: false, cancelled: never(), progress: None }
+    }
+
+    pub fn cancellable(limit: Duration, progress: Option<Progress>) -> (Budget, Canceller) {
+        let (sender, cancelled) = bounded(0);
+        (Budget { cancelled, progress, ..Budget::new(limit) }, Canceller(sender))
+    }
+
+    /// A fresh allowance that is cancelled together with this one.
+    pub fn renewed(&self, limit: Duration) -> Budget {
+        Budget { cancelled: self.cancelled.clone(), progress: self.progress.clone(), ..Budget::new(limit) }
+    }
+
+    /// A budget whose limit bounds the time between answers, not their sum.
+    pub fn per_answer(&self) -> Budget {
+        Budget { per_answer: true, ..self.renewed(self.limit) }
+    }
+
+    pub fn note_answer(&self) {
+        if self.per_answer {
+            *lock(&self.since) = Instant::now();
+        }
+    }
+
+    pub fn report(&self, line: std::fmt::Arguments) {
+        self.progress.iter().for_each(|progress| progress(&line.to_string()));
+    }
+
+    fn deadline(&self) -> Instant {
+        *lock(&self.since) + self.limit
+    }
+
+    /// For long work that does not wait.
+    pub fn check(&self, doing: &str) -> Result<()> {
+        self.receive_until(&never::<()>(), Some(Instant::now()), doing).map(drop)
+    }
+
+    /// The next message, or `None` when the channel closes.
+    pub fn receive<T>(&self, channel: &Receiver<T>, awaited: &str) -> Result<Option<T>> {
+        self.receive_until(channel, None, awaited)
+    }
+
+    /// As `receive`, but also `None` at `alarm`.
+    fn receive_until<T>(&self, channel: &Receiver<T>, alarm: Option<Instant>, awaited: &str) -> Result<Option<T>> {
+        let deadline = self.deadline();
+        if Instant::now() >= deadline {
+            return Err(self.timed_out(awaited));
+        }
+        let noticeable = self.progress.as_ref().map_or_else(never, |_| after(NOTICEABLE));
+        loop {
+            select_biased! {
+                recv(self.cancelled) -> _ => fail!(Cancelled, "The request was cancelled"),
+                recv(channel) -> message => return Ok(message.ok()),
+                recv(at(deadline)) -> _ => return Err(self.timed_out(awaited)),
+                recv(alarm.map_or_else(never, at)) -> _ => return Ok(None),
+                recv(noticeable) -> _ => self.report(format_args!("Waiting for {awaited}")),
+            }
+        }
+    }
+
+    fn timed_out(&self, awaited: &str) -> Error {
+        let seconds = self.limit.as_secs_f64();
+        Code::Timeout.because(format!("Timed out after {seconds} s waiting for {awaited}. Try again, or allow a longer timeout."))
+    }
+}
+
+/// What a waiter makes of the current state.
+pub enum Poll<R> {
+    Done(R),
+    Wait,
+    /// Look again at this time even if nothing has changed.
+    WaitUntil(Instant),
+}
+
+impl<R> From<Option<R>> for Poll<R> {
+    fn from(found: Option<R>) -> Poll<R> {
+        found.map_or(Poll::Wait, Poll::Done)
+    }
+}
+
+/// State that threads can wait on.
+#[derive(Default)]
+pub struct Watched<T>(Mutex<(T, Vec<Sender<()>>)>);
+
+impl<T> Watched<T> {
+    /// Looks at the state without waking anyone.
+    pub fn peek<R>(&self, look: impl FnOnce(&mut T) -> R) -> R {
+        look(&mut lock(&self.0).0)
+    }
+
+    pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
+        let mut guard = lock(&self.0);
+        let result = change(&mut guard.0);
+        let waiters = std::mem::take(&mut guard.1);
+        drop(guard);
+        drop(waiters);
+        result
+    }
+
+    pub fn wait<R, P: Into<Poll<R>>>(&self, budget: &Budget, awaited: &str, mut look: impl FnMut(&mut T) -> P) -> Result<R> {
+        loop {
+            let mut guard = lock(&self.0);
+            let alarm = match look(&mut guard.0).into() {
+                Poll::Done(result) => return Ok(result),
+                Poll::Wait => None,
+                Poll::WaitUntil(time) => Some(time),
+            };
+            let (waker, woken) = bounded(0);
+            guard.1.push(waker);
+            drop(guard);
+            budget.receive_until(&woken, alarm, awaited)?;
+        }
+    }
+}
+
+/// A fair lock with shared and exclusive turns, waited for under a budget.
+#[derive(Clone, Default)]
+pub struct Turns(Arc<Watched<Queue>>);
+
+#[derive(Default)]
+struct Queue {
+    issued: u64,
+    waiting: Vec<(u64, Access)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Access {
+    Shared,
+    Exclusive,
+}
+
+/// A place in the queue, given up when dropped.
+pub struct Turn {
+    turns: Turns,
+    pub number: u64,
+}
+
+impl Turns {
+    pub fn enqueue(&self, access: Access) -> Turn {
+        let number = self.0.peek(|queue| {
+            queue.issued += 1;
+            queue.waiting.push((queue.issued, access));
+            queue.issued
+        });
+        Turn { turns: self.clone(), number }
+    }
+
+    pub fn take(&self, access: Access, budget: &Budget, awaited: &str) -> Result<Turn> {
+        let turn = self.enqueue(access);
+        turn.wait(budget, awaited)?;
+        Ok(turn)
+    }
+
+    pub fn is_idle(&self) -> bool {
+        self.0.peek(|queue| queue.waiting.is_empty())
+    }
+}
+
+impl Turn {
+    pub fn wait(&self, budget: &Budget, awaited: &str) -> Result<()> {
+        self.turns.0.wait(budget, awaited, |queue| {
+            let place = queue.waiting.partition_point(|(number, _)| *number < self.number);
+            let all_share = queue.waiting[..=place].iter().all(|(_, access)| *access == Access::Shared);
+            (place == 0 || all_share).then_some(())
+        })
+    }
+
+    /// Lets others that share come in.
+    pub fn share(&self) {
+        self.turns.0.update(|queue| {
+            queue.waiting.iter_mut().filter(|(number, _)| *number == self.number).for_each(|own| own.1 = Access::Shared);
+        });
+    }
+}
+
+impl Drop for Turn {
+    fn drop(&mut self) {
+        self.turns.0.update(|queue| queue.waiting.retain(|(number, _)| *number != self.number));
+    }
+}
+
+/// A positive number of seconds, capped so that adding it to the present cannot overflow.
+pub fn seconds(count: f64) -> Duration {
+    const YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+    Duration::try_from_secs_f64(count).map_or(YEAR, |duration| duration.min(YEAR))
+}

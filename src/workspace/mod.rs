@@ -1,0 +1,97 @@
+//! Paths, text, and what changed on disk. Knows nothing of servers or tools.
+
+pub mod git;
+mod ignores;
+mod notifier;
+pub mod paths;
+pub mod search;
+pub mod stamp;
+pub mod store;
+pub mod text;
+pub mod tree;
+pub mod words;
+
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex, Weak};
+use std::time::SystemTime;
+
+use crate::wait::lock;
+use tree::{Change, Changes, Depth, Following, Tree};
+
+/// Changes that one reader has not yet taken.
+pub type Inbox = Arc<Mutex<Changes>>;
+
+/// A workspace's files, shared by all that depend on them.
+pub struct Workspace {
+    pub root: PathBuf,
+    following: Following,
+    launched: SystemTime,
+    /// Listed on first use.
+    tree: Mutex<Option<Tree>>,
+    listed: AtomicBool,
+    inboxes: Mutex<Vec<Weak<Mutex<Changes>>>>,
+}
+
+impl Workspace {
+    pub fn new(root: PathBuf, following: Following, launched: SystemTime) -> Workspace {
+        Workspace { root, following, launched, tree: Mutex::default(), listed: AtomicBool::new(false), inboxes: Mutex::default() }
+    }
+
+    pub fn with_tree<R>(&self, work: impl FnOnce(&mut Tree) -> R) -> R {
+        let mut tree = lock(&self.tree);
+        let tree = tree.get_or_insert_with(|| Tree::new(&self.root, self.following, self.launched));
+        self.listed.store(true, Ordering::Release);
+        work(tree)
+    }
+
+    pub fn subscribe(&self) -> Inbox {
+        let inbox = Inbox::default();
+        lock(&self.inboxes).push(Arc::downgrade(&inbox));
+        inbox
+    }
+
+    /// Puts every change made so far into every inbox.
+    pub fn collect(&self) {
+        if self.following != Following::No {
+            // Delivered under the lock, so that a second collector cannot overtake the first.
+            self.with_tree(|tree| self.deliver(tree.take_changes().0));
+        }
+    }
+
+    /// As `collect`, but leaves a first listing that is still to come, or going on, to overlap with a server's start.
+    pub fn collect_unless_unlisted(&self) {
+        if self.listed.load(Ordering::Acquire) {
+            self.collect();
+        }
+    }
+
+    /// Delivers changes that we made ourselves, where `collect` would not see them.
+    pub fn announce(&self, changes: impl IntoIterator<Item = (PathBuf, Change)>) {
+        self.collect();
+        self.deliver(changes.into_iter().filter(|(path, _)| !self.covers(path)).collect());
+    }
+
+    fn deliver(&self, changes: std::collections::BTreeMap<PathBuf, Change>) {
+        if !changes.is_empty() {
+            lock(&self.inboxes).retain(|inbox| {
+                let add_all = |inbox: Inbox| changes.iter().for_each(|(path, change)| lock(&inbox).add(path.clone(), *change));
+                inbox.upgrade().map(add_all).is_some()
+            });
+        }
+    }
+
+    pub fn covers(&self, file: &Path) -> bool {
+        self.following != Following::No && self.with_tree(|tree| tree.covers(file))
+    }
+
+    pub fn want(&self, folder: &Path, depth: Depth, since: SystemTime) {
+        if self.following != Following::No {
+            self.with_tree(|tree| tree.want(folder, depth, since));
+        }
+    }
+
+    pub fn sources(&self, keep: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
+        self.with_tree(|tree| tree.sources(&self.root, keep))
+    }
+}

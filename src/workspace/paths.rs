@@ -1,0 +1,158 @@
+//! One spelling for each file: absolute, with symlinks resolved.
+
+use std::ffi::{OsStr, OsString};
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::path::{Component, Path, PathBuf};
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+pub fn to_uri(path: &Path) -> String {
+    format!("file://{}", encode(path))
+}
+
+pub fn encode(path: &Path) -> impl std::fmt::Display {
+    percent_encode(path.as_os_str().as_bytes(), ESCAPED)
+}
+
+/// The path of a `file:` URI, however much or little of it is escaped.
+pub fn from_uri(uri: &str) -> Option<PathBuf> {
+    let (scheme, rest) = uri.split_once(':')?;
+    let path = match rest.strip_prefix("//") {
+        Some(hosted) => hosted.strip_prefix("localhost").unwrap_or(hosted),
+        None => rest,
+    };
+    let local = scheme.eq_ignore_ascii_case("file") && path.starts_with('/');
+    local.then(|| OsString::from_vec(percent_decode_str(path).collect()).into())
+}
+
+/// Resolves symlinks as far as the path exists.
+pub fn real(path: &Path) -> PathBuf {
+    if let Ok(resolved) = path.canonicalize() {
+        return resolved;
+    }
+    let mut resolved = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            resolved.pop();
+        } else {
+            resolved.push(part);
+            resolved = resolved.canonicalize().unwrap_or(resolved);
+        }
+    }
+    resolved
+}
+
+/// As `real`, but a final symlink stands for itself.
+pub fn real_parent(path: &Path) -> PathBuf {
+    match (path.parent(), path.file_name()) {
+        (Some(parent), Some(name)) => real(parent).join(name),
+        _ => real(path),
+    }
+}
+
+/// `path` as seen from the folder `base`, or as it is if they share nothing.
+pub fn relative(path: &Path, base: &Path) -> PathBuf {
+    let shared = path.components().zip(base.components()).take_while(|(a, b)| a == b).count();
+    if shared <= 1 && base.parent().is_some() {
+        return path.to_owned();
+    }
+    let up = base.components().skip(shared).map(|_| Component::ParentDir);
+    up.chain(path.components().skip(shared)).collect()
+}
+
+/// The home directory and the folders above it are nobody's project.
+pub fn is_too_broad(folder: &Path) -> bool {
+    folder.parent().is_none() || std::env::home_dir().is_some_and(|home| real(&home).starts_with(folder))
+}
+
+/// The nearest repository or worktree that holds `path`.
+pub fn repository_of(path: &Path) -> Option<&Path> {
+    path.ancestors().find(|folder| folder.join(".git").exists()).filter(|folder| !is_too_broad(folder))
+}
+
+/// Git keeps a submodule's data in its parent's `.git/modules`, and a worktree's in `.git/worktrees`.
+pub fn is_submodule(repository: &Path) -> bool {
+    std::fs::read_to_string(repository.join(".git")).is_ok_and(|pointer| pointer.rfind("/modules/") > pointer.rfind("/worktrees/"))
+}
+
+const PACKAGE_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "bower_components"];
+
+/// Whether a folder holds installed packages. `has` tells whether it has an entry of some name.
+pub fn holds_packages(name: &OsStr, has: impl Fn(&str) -> bool) -> bool {
+    PACKAGE_FOLDERS.iter().any(|known| name == *known)
+        || has("pyvenv.cfg")
+        || has(".cargo-checksum.json")
+        || (name == "vendor" && (has("modules.txt") || has("autoload.php")))
+}
+
+/// The outermost folder of installed packages that holds `path`, looking no higher than `top`.
+pub fn packages_folder<'a>(path: &'a Path, top: &Path) -> Option<&'a Path> {
+    let folders = path.ancestors().take_while(|folder| *folder != top);
+    folders.filter(|folder| holds_packages(folder.file_name().unwrap_or_default(), |name| folder.join(name).exists())).last()
+}
+
+/// Whether a file outside the workspace belongs to a toolchain or a package cache.
+pub fn looks_installed(path: &Path) -> bool {
+    const PLACES: [&str; 9] = [
+        "/.cargo/registry/",
+        "/.cargo/git/",
+        "/rustlib/src/",
+        "/pkg/mod/",
+        "/lib/python3",
+        "/usr/include/",
+        "/usr/lib/",
+        "/usr/local/go/",
+        "/usr/local/include/",
+    ];
+    let spelled = path.to_string_lossy();
+    PLACES.iter().any(|place| spelled.contains(place)) || packages_folder(path, Path::new("/")).is_some()
+}
+
+/// The word by which other files import this file or folder.
+pub fn import_name(path: &Path) -> String {
+    let stem = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().split('.').find(|part| !part.is_empty()).unwrap_or_default().to_owned();
+    match (stem(path).as_str(), path.parent()) {
+        ("index" | "__init__" | "mod" | "init", Some(folder)) => stem(folder),
+        (name, _) => name.to_owned(),
+    }
+}
+
+/// The entries of a sorted map at and below `folder`.
+pub fn below<'a, V>(
+    map: &'a std::collections::BTreeMap<PathBuf, V>,
+    folder: &'a Path,
+) -> impl Iterator<Item = (&'a PathBuf, &'a V)> {
+    use std::ops::Bound;
+    map.range::<Path, _>((Bound::Included(folder), Bound::Unbounded)).take_while(move |(path, _)| path.starts_with(folder))
+}
+
+/// For `#[serde(serialize_with)]`: a name that is not UTF-8 must not cost the whole reply.
+pub fn serialize<S: serde::Serializer>(path: &impl AsRef<Path>, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(&path.as_ref().to_string_lossy())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_spelling_of_a_uri_gives_the_same_path() {
+        let path = Path::new("/a b/[id]/é@x#.ts");
+        assert_eq!(to_uri(path), "file:///a%20b/%5Bid%5D/%C3%A9%40x%23.ts");
+        for uri in [&to_uri(path), "file:///a b/[id]/é@x#.ts", "FILE:/a%20b/[id]/%c3%a9@x%23.ts", "file://localhost/a b/[id]/é@x#.ts"] {
+            assert_eq!(from_uri(uri).as_deref(), Some(path), "{uri}");
+        }
+        assert_eq!(from_uri("jdt://contents/String.class"), None);
+        assert_eq!(from_uri("file://elsewhere/a"), None);
+    }
+
+    #[test]
+    fn relative_paths_climb_only_within_a_shared_tree() {
+        let seen = |path: &str, base: &str| relative(Path::new(path), Path::new(base));
+        assert_eq!(seen("/w/a/b.rs", "/w"), Path::new("a/b.rs"));
+        assert_eq!(seen("/w/a/b.rs", "/w/c"), Path::new("../a/b.rs"));
+        assert_eq!(seen("/usr/a.h", "/w/c"), Path::new("/usr/a.h"));
+    }
+}

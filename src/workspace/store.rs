@@ -1,0 +1,40 @@
+//! Where lspipe keeps its own files: always outside the project.
+
+use std::fs::DirBuilder;
+use std::io::{self, Write};
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+
+/// FNV-1a. Stored names and shards depend on it, so it cannot be the standard library's changing hash.
+pub fn stable_hash(bytes: impl AsRef<[u8]>) -> u64 {
+    bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+pub fn key_of(folder: &Path) -> String {
+    format!("{:016x}", stable_hash(folder.as_os_str().as_encoded_bytes()))
+}
+
+/// lspipe's folder in an XDG base directory, such as `XDG_STATE_HOME` with the default `.local/state`.
+pub fn user_folder(variable: &str, default: &str) -> PathBuf {
+    let set = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    set.unwrap_or_else(|| std::env::home_dir().unwrap_or_else(|| "/".into()).join(default)).join("lspipe")
+}
+
+/// The folder of a workspace's trust record and edit journal.
+pub fn state_folder(workspace: &Path) -> PathBuf {
+    user_folder("XDG_STATE_HOME", ".local/state").join(key_of(workspace))
+}
+
+pub fn create_private(folder: &Path) -> io::Result<()> {
+    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+}
+
+/// Replaces a file in one step. A new one gets `mode`, less the umask.
+pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
+    let permissions = std::os::unix::fs::PermissionsExt::from_mode(mode);
+    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(path))?;
+    file.write_all(bytes)?;
+    file.as_file().sync_all()?;
+    file.persist(path)?;
+    Ok(())
+}
