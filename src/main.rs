@@ -1,3 +1,11 @@
 #![allow(dead_code)]
-mod config; mod edit; mod memory; mod session; mod tools; mod lsp; mod error; mod wait; mod workspace;
-fn main(){}
+mod config;
+mod edit;
+mod error;
+mod lsp;
+mod memory;
+mod session;
+mod tools;
+mod wait;
+mod workspace;
+fn main() {}

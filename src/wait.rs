@@ -25,14 +25,17 @@ pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync)
     const MAX_THREADS: usize = 6;
     let (next, results) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
     let work_through = || {
-        while let Some((index, item)) = Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|index| Some((index, items.get(index)?))) {
+        while let Some((index, item)) =
+            Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|index| Some((index, items.get(index)?)))
+        {
             let result = work(item);
             lock(&results).insert(index, result);
         }
     };
     thread::scope(|scope| {
         // With no thread to be had, this one does it all.
-        (1..items.len().min(MAX_THREADS)).for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work_through));
+        (1..items.len().min(MAX_THREADS))
+            .for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work_through));
         work_through();
     });
     std::mem::take(&mut *lock(&results)).into_values().collect()
@@ -59,7 +62,13 @@ pub struct Canceller(#[expect(dead_code, reason = "only its drop matters")] Send
 
 impl Budget {
     pub fn new(limit: Duration) -> Budget {
-        Budget { limit, since: Arc::new(Mutex::new(Instant::now())), per_answer: false, cancelled: never(), progress: None }
+        Budget {
+            limit,
+            since: Arc::new(Mutex::new(Instant::now())),
+            per_answer: false,
+            cancelled: never(),
+            progress: None,
+        }
     }
 
     pub fn cancellable(limit: Duration, progress: Option<Progress>) -> (Budget, Canceller) {
@@ -102,7 +111,12 @@ impl Budget {
     }
 
     /// As `receive`, but also `None` at `alarm`.
-    fn receive_until<T>(&self, channel: &Receiver<T>, alarm: Option<Instant>, awaited: &str) -> Result<Option<T>> {
+    fn receive_until<T>(
+        &self,
+        channel: &Receiver<T>,
+        alarm: Option<Instant>,
+        awaited: &str,
+    ) -> Result<Option<T>> {
         let deadline = self.deadline();
         if Instant::now() >= deadline {
             return Err(self.timed_out(awaited));
@@ -121,7 +135,9 @@ impl Budget {
 
     fn timed_out(&self, awaited: &str) -> Error {
         let seconds = self.limit.as_secs_f64();
-        Code::Timeout.because(format!("Timed out after {seconds} s waiting for {awaited}. Try again, or allow a longer timeout."))
+        Code::Timeout.because(format!(
+            "Timed out after {seconds} s waiting for {awaited}. Try again, or allow a longer timeout."
+        ))
     }
 }
 
@@ -158,7 +174,12 @@ impl<T> Watched<T> {
         result
     }
 
-    pub fn wait<R, P: Into<Poll<R>>>(&self, budget: &Budget, awaited: &str, mut look: impl FnMut(&mut T) -> P) -> Result<R> {
+    pub fn wait<R, P: Into<Poll<R>>>(
+        &self,
+        budget: &Budget,
+        awaited: &str,
+        mut look: impl FnMut(&mut T) -> P,
+    ) -> Result<R> {
         loop {
             let mut guard = lock(&self.0);
             let alarm = match look(&mut guard.0).into() {
@@ -229,7 +250,11 @@ impl Turn {
     /// Lets others that share come in.
     pub fn share(&self) {
         self.turns.0.update(|queue| {
-            queue.waiting.iter_mut().filter(|(number, _)| *number == self.number).for_each(|own| own.1 = Access::Shared);
+            queue
+                .waiting
+                .iter_mut()
+                .filter(|(number, _)| *number == self.number)
+                .for_each(|own| own.1 = Access::Shared);
         });
     }
 }

@@ -206,7 +206,8 @@ impl Catalogue {
     /// The language of a file and its LSP language id.
     pub fn language_of(&self, path: &Path) -> Option<(&Language, &str)> {
         let name = path.file_name()?.to_str()?;
-        let by_name = self.languages.iter().find_map(|language| Some((language, language.file_names.get(name)?)));
+        let by_name =
+            self.languages.iter().find_map(|language| Some((language, language.file_names.get(name)?)));
         let found = by_name.or_else(|| {
             let extension = name.rsplit_once('.')?.1.to_lowercase();
             self.languages.iter().find_map(|language| Some((language, language.extensions.get(&extension)?)))
@@ -223,6 +224,8 @@ impl Catalogue {
     }
 
     pub fn server(&self, name: &str) -> Option<&Known> {
-        self.servers.iter().find(|known| known.name == name || known.aliases.iter().any(|alias| alias == name))
+        self.servers
+            .iter()
+            .find(|known| known.name == name || known.aliases.iter().any(|alias| alias == name))
     }
 }

@@ -17,8 +17,10 @@ use crate::error::{Result, fail};
 static UNKNOWN: LazyLock<Known> = LazyLock::new(Known::default);
 
 /// Programs that only start another, which is named among their arguments.
-const LAUNCHERS: [&str; 15] =
-    ["npx", "bunx", "pnpm", "yarn", "node", "bun", "uv", "uvx", "pipx", "poetry", "python", "bundle", "rustup", "env", "xcrun"];
+const LAUNCHERS: [&str; 15] = [
+    "npx", "bunx", "pnpm", "yarn", "node", "bun", "uv", "uvx", "pipx", "poetry", "python", "bundle",
+    "rustup", "env", "xcrun",
+];
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Definition {
@@ -122,7 +124,10 @@ impl Definition {
             self.command.extend_from_slice(args);
         }
         // A known program named alone is meant as a server, and may need arguments to be one.
-        if self.command.len() == 1 && program_name(&self.command[0]) == self.known.command.first().map_or("", |name| program_name(name)) {
+        if self.command.len() == 1
+            && program_name(&self.command[0])
+                == self.known.command.first().map_or("", |name| program_name(name))
+        {
             self.command.extend_from_slice(self.known.command.get(1..).unwrap_or_default());
         }
         if let Some(types) = &entry.file_types {
@@ -151,8 +156,13 @@ impl Definition {
     fn risk_of(&self, entry: &Entry) -> Option<Grant> {
         let known = self.known;
         let mut risky = serde_json::Map::new();
-        let essential = self.command.iter().filter(|word| !known.harmless_args.contains(word) || known.command.contains(word));
-        if (entry.command.is_some() || entry.args.is_some()) && (!essential.eq(&known.command) || self.command.first() != known.command.first()) {
+        let essential = self
+            .command
+            .iter()
+            .filter(|word| !known.harmless_args.contains(word) || known.command.contains(word));
+        if (entry.command.is_some() || entry.args.is_some())
+            && (!essential.eq(&known.command) || self.command.first() != known.command.first())
+        {
             risky.insert("command".into(), json!(self.command));
         }
         if !entry.env.is_empty() {
@@ -163,7 +173,8 @@ impl Definition {
                 risky.insert(field.into(), set.clone());
             }
         }
-        (!risky.is_empty()).then(|| Grant { file: entry.file.clone(), asks: json!({ &entry.name: risky }).to_string() })
+        (!risky.is_empty())
+            .then(|| Grant { file: entry.file.clone(), asks: json!({ &entry.name: risky }).to_string() })
     }
 }
 
@@ -176,7 +187,8 @@ fn program_name(word: &str) -> &str {
 
 fn recognise(command: &[String]) -> Option<&'static Known> {
     let launched = LAUNCHERS.contains(&program_name(command.first()?));
-    let words = command.iter().take(if launched { usize::MAX } else { 1 }).filter(|word| !word.starts_with('-'));
+    let words =
+        command.iter().take(if launched { usize::MAX } else { 1 }).filter(|word| !word.starts_with('-'));
     let named = |word: &String| {
         CATALOGUE.servers.iter().find(|known| {
             let subcommand = known.command.get(1).filter(|word| !word.starts_with('-'));
@@ -194,41 +206,72 @@ pub fn apply(servers: &mut Vec<Definition>, entry: &Entry, warnings: &mut Vec<St
     let language = CATALOGUE.language(&entry.name);
     let own = servers.iter().rposition(|server| server.name == *name);
     let Some(command) = &entry.command else {
-        let chosen = |server: &Definition| server.interest == Interest::Chosen && server.main && server.serves_language(&entry.name);
+        let chosen = |server: &Definition| {
+            server.interest == Interest::Chosen && server.main && server.serves_language(&entry.name)
+        };
         let reaches_all = entry.disabled.is_some() || !servers.iter().any(chosen);
         let in_language = |server: &Definition| {
-            language.is_some() && server.serves_language(&entry.name) && (server.main || entry.disabled.is_some()) && (reaches_all || chosen(server))
+            language.is_some()
+                && server.serves_language(&entry.name)
+                && (server.main || entry.disabled.is_some())
+                && (reaches_all || chosen(server))
         };
         let mut found = false;
         for server in servers.iter_mut().filter(|server| server.name == *name || in_language(server)) {
-            let interest = if server.name == *name && language.is_none() { Interest::Adjusted } else { Interest::None };
+            let interest =
+                if server.name == *name && language.is_none() { Interest::Adjusted } else { Interest::None };
             server.lay(entry, interest);
             found = true;
         }
         match (found, entry.disabled) {
             (true, _) => {}
-            (false, Some(true)) => warnings.push(format!("{}: there is no such server to disable", entry.place)),
-            (false, _) => fail!(ConfigError, "{}: not a known server or language, so it needs a `command`", entry.place),
+            (false, Some(true)) => {
+                warnings.push(format!("{}: there is no such server to disable", entry.place))
+            }
+            (false, _) => {
+                fail!(ConfigError, "{}: not a known server or language, so it needs a `command`", entry.place)
+            }
         }
         return Ok(());
     };
 
     let whole_command = [command.as_slice(), entry.args.as_deref().unwrap_or_default()].concat();
     let program = recognise(&whole_command);
-    let replaced = own.or_else(|| servers.iter().position(|server| server.main && server.known.only_with.is_empty() && server.serves_language(&entry.name)));
-    let target = match program.and_then(|known| servers.iter().position(|server| server.name == known.name && server.known == known)) {
+    let replaced = own.or_else(|| {
+        servers.iter().position(|server| {
+            server.main && server.known.only_with.is_empty() && server.serves_language(&entry.name)
+        })
+    });
+    let target = match program.and_then(|known| {
+        servers.iter().position(|server| server.name == known.name && server.known == known)
+    }) {
         // Two entries may run one program for different files.
-        Some(index) if own != Some(index) && servers[index].interest == Interest::Chosen && entry.file_types.is_some() && language.is_none() => {
+        Some(index)
+            if own != Some(index)
+                && servers[index].interest == Interest::Chosen
+                && entry.file_types.is_some()
+                && language.is_none() =>
+        {
             servers.push(Definition { name: name.clone(), ..Definition::of(servers[index].known) });
             servers.len() - 1
         }
         Some(index) => index,
         None => {
             let known = program.unwrap_or(&UNKNOWN);
-            let fresh = Definition { name: name.clone(), main: false, files: Files::Types(Vec::new()), ..Definition::of(known) };
+            let fresh = Definition {
+                name: name.clone(),
+                main: false,
+                files: Files::Types(Vec::new()),
+                ..Definition::of(known)
+            };
             let mut new = match replaced.map(|index| &servers[index]) {
                 Some(old) if own.is_some() => Definition { known, ..old.clone() },
-                Some(old) => Definition { roots: old.roots.clone(), workspace_roots: old.workspace_roots, main: true, ..fresh },
+                Some(old) => Definition {
+                    roots: old.roots.clone(),
+                    workspace_roots: old.workspace_roots,
+                    main: true,
+                    ..fresh
+                },
                 None => fresh,
             };
             if let (None, Some(language)) = (own, language) {

@@ -31,7 +31,9 @@ impl<'a> Place<'a> {
         let source = self.text.as_str();
         let offset = self.keys.iter().fold(0, |from, key| {
             let is_key = |at: &usize| {
-                let commented = ["#", "//"].iter().any(|mark| self.text.line(self.text.position(*at).line).trim_start().starts_with(mark));
+                let commented = ["#", "//"]
+                    .iter()
+                    .any(|mark| self.text.line(self.text.position(*at).line).trim_start().starts_with(mark));
                 !commented && source[at + key.len()..].trim_start_matches(['"', '\'', ' ']).starts_with(':')
             };
             mentions(&source[from..], key).map(|at| from + at).find(is_key).map_or(from, |at| at + key.len())
@@ -62,7 +64,8 @@ impl<'a> Place<'a> {
     }
 
     fn markers(&self, value: &Value) -> Result<Vec<Marker>> {
-        let checked = |pattern: String| glob(&pattern).map(|_| Marker(pattern)).map_err(|cause| self.error(cause));
+        let checked =
+            |pattern: String| glob(&pattern).map(|_| Marker(pattern)).map_err(|cause| self.error(cause));
         self.strings(value)?.into_iter().map(checked).collect()
     }
 
@@ -101,7 +104,13 @@ pub struct Entry {
 impl Entry {
     pub fn read(place: &Place, fields: &Value, trusted: bool, warnings: &mut Vec<String>) -> Result<Entry> {
         let name = place.keys.last().copied().unwrap_or_default().to_lowercase();
-        let mut entry = Entry { name, file: place.file.to_owned(), place: place.to_string(), trusted, ..Entry::default() };
+        let mut entry = Entry {
+            name,
+            file: place.file.to_owned(),
+            place: place.to_string(),
+            trusted,
+            ..Entry::default()
+        };
         if !fields.is_object() && !fields.is_null() {
             return Err(place.error(format!("expected a map of fields such as `command`, not {fields}")));
         }
@@ -116,11 +125,15 @@ impl Entry {
                     entry.command = Some(words);
                 }
                 "args" => entry.args = Some(field.strings(value)?),
-                "extensions" | "file_types" => entry.file_types.get_or_insert_default().extend(field.strings(value)?),
+                "extensions" | "file_types" => {
+                    entry.file_types.get_or_insert_default().extend(field.strings(value)?)
+                }
                 "rootPatterns" => entry.roots = Some(field.markers(value)?),
                 "root_markers" => entry.start_markers = Some(field.markers(value)?),
                 "settings" => entry.settings = field.map(value)?,
-                "init_options" | "initialization" => super::options::merge(&mut entry.init_options, &field.map(value)?),
+                "init_options" | "initialization" => {
+                    super::options::merge(&mut entry.init_options, &field.map(value)?)
+                }
                 "env" => {
                     for (variable, value) in field.decode::<BTreeMap<String, Value>>(value)? {
                         entry.env.insert(variable, field.scalar(&value)?);

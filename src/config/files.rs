@@ -27,8 +27,10 @@ pub enum Contents {
 pub fn find(workspace: &Path, working_directory: &Path, explicit: Option<&Path>) -> Vec<ConfigFile> {
     let user = user_folder("XDG_CONFIG_HOME", ".config").join("servers.json");
     let mut found = vec![ConfigFile { path: user, trusted: true }];
-    for folder in [workspace].into_iter().chain((working_directory != workspace).then_some(working_directory)) {
-        let opencode = ["opencode.json", "opencode.jsonc", ".opencode/lsp.json"].map(|name| folder.join(name));
+    for folder in [workspace].into_iter().chain((working_directory != workspace).then_some(working_directory))
+    {
+        let opencode =
+            ["opencode.json", "opencode.jsonc", ".opencode/lsp.json"].map(|name| folder.join(name));
         let paths = opencode.into_iter().chain(aura_files(&folder.join(".aura/config/lsp")));
         found.extend(paths.map(|path| ConfigFile { path, trusted: false }));
     }
@@ -42,19 +44,28 @@ fn aura_files(folder: &Path) -> Vec<PathBuf> {
     if !folder.is_dir() {
         return Vec::new();
     }
-    let walk = ignore::WalkBuilder::new(folder).standard_filters(false).sort_by_file_name(Ord::cmp).build().flatten();
-    let is_config = |path: &PathBuf| is_yaml(path) && !path.file_name().unwrap_or_default().to_string_lossy().contains(".example.");
+    let walk = ignore::WalkBuilder::new(folder)
+        .standard_filters(false)
+        .sort_by_file_name(Ord::cmp)
+        .build()
+        .flatten();
+    let is_config = |path: &PathBuf| {
+        is_yaml(path) && !path.file_name().unwrap_or_default().to_string_lossy().contains(".example.")
+    };
     walk.map(ignore::DirEntry::into_path).filter(is_config).collect()
 }
 
 fn is_yaml(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| ["yaml", "yml"].iter().any(|yaml| extension.eq_ignore_ascii_case(yaml)))
+    path.extension()
+        .is_some_and(|extension| ["yaml", "yml"].iter().any(|yaml| extension.eq_ignore_ascii_case(yaml)))
 }
 
 impl ConfigFile {
     pub fn read(&self, warnings: &mut Vec<String>) -> Result<Contents> {
         let read = read_bytes(&self.path, MAX_CONFIG_BYTES).and_then(|bytes| Text::decode(bytes, &self.path));
-        let text = read.map_err(|error| if error.code == Code::TooLarge { error } else { Code::ConfigError.because(error) })?;
+        let text = read.map_err(|error| {
+            if error.code == Code::TooLarge { error } else { Code::ConfigError.because(error) }
+        })?;
         let top = Place { file: &self.path, text: &text, keys: Vec::new() };
         let mut document = match self.parse(text.as_str())? {
             Value::Null => return Ok(Contents::Entries(Vec::new())),
@@ -78,7 +89,9 @@ impl ConfigFile {
     }
 
     fn parse(&self, text: &str) -> Result<Value> {
-        let wrong = |line: usize, cause: &dyn std::fmt::Display| Code::ConfigError.because(format!("{}:{line}: {cause}", self.path.display()));
+        let wrong = |line: usize, cause: &dyn std::fmt::Display| {
+            Code::ConfigError.because(format!("{}:{line}: {cause}", self.path.display()))
+        };
         if is_yaml(&self.path) {
             let parsed = yaml_serde::from_str(text).and_then(|mut yaml: yaml_serde::Value| {
                 yaml.apply_merge()?;
@@ -87,7 +100,8 @@ impl ConfigFile {
             parsed.map_err(|cause| wrong(cause.location().map_or(1, |at| at.line()), &cause))
         } else {
             let strict = jsonc_parser::ParseOptions { allow_missing_commas: false, ..Default::default() };
-            jsonc_parser::parse_to_serde_value(text, &strict).map_err(|cause| wrong(cause.line_display(), cause.kind()))
+            jsonc_parser::parse_to_serde_value(text, &strict)
+                .map_err(|cause| wrong(cause.line_display(), cause.kind()))
         }
     }
 }

@@ -34,17 +34,35 @@ fn search_path() -> Vec<PathBuf> {
 
 impl Launch {
     /// `None` if the program is not installed. The project's own copy comes before the one on PATH.
-    pub fn find(config: &Config, definition: &Arc<Definition>, root: PathBuf, stubs: &HashSet<PathBuf>) -> Option<Launch> {
+    pub fn find(
+        config: &Config,
+        definition: &Arc<Definition>,
+        root: PathBuf,
+        stubs: &HashSet<PathBuf>,
+    ) -> Option<Launch> {
         let workspace = config.workspace.clone();
         let local = upwards(&root, &workspace).map(|folder| folder.join("node_modules/.bin"));
-        let local: Vec<_> = local.chain(virtualenv(&root, &workspace).map(|folder| folder.join("bin"))).collect();
-        let on_path = definition.env.get("PATH").map_or_else(search_path, |own| std::env::split_paths(own).collect());
+        let local: Vec<_> =
+            local.chain(virtualenv(&root, &workspace).map(|folder| folder.join("bin"))).collect();
+        let on_path =
+            definition.env.get("PATH").map_or_else(search_path, |own| std::env::split_paths(own).collect());
         let name = definition.command.first()?;
-        let bases = if name.contains('/') { vec![config.working_directory.clone(), workspace.clone()] } else { [local, on_path].concat() };
-        let executables = bases.iter().filter_map(|base| which::which_in(base.join(name), None::<&str>, &config.working_directory).ok());
+        let bases = if name.contains('/') {
+            vec![config.working_directory.clone(), workspace.clone()]
+        } else {
+            [local, on_path].concat()
+        };
+        let executables = bases.iter().filter_map(|base| {
+            which::which_in(base.join(name), None::<&str>, &config.working_directory).ok()
+        });
         let program = executables.into_iter().find(|program| !stubs.contains(program))?;
         let is_impostor = |file: &String| paths::real(&program).with_file_name(file).exists();
-        (!definition.known.impostor_files.iter().any(is_impostor)).then(|| Launch { definition: definition.clone(), workspace, root, program })
+        (!definition.known.impostor_files.iter().any(is_impostor)).then(|| Launch {
+            definition: definition.clone(),
+            workspace,
+            root,
+            program,
+        })
     }
 
     pub fn name(&self) -> &str {
@@ -63,7 +81,12 @@ impl Launch {
     pub fn arguments(&self) -> Vec<String> {
         let required = &self.definition.known.required_args;
         let flag = |word: &str| word.split('=').next().unwrap_or(word).trim_start_matches('-').to_owned();
-        let own = self.definition.command.iter().skip(1).filter(|word| !required.iter().any(|needed| flag(needed) == flag(word)));
+        let own = self
+            .definition
+            .command
+            .iter()
+            .skip(1)
+            .filter(|word| !required.iter().any(|needed| flag(needed) == flag(word)));
         own.chain(required).map(|word| self.expand(word)).collect()
     }
 
@@ -85,11 +108,16 @@ impl Launch {
     /// The programs that starting it would run, as named and as resolved.
     pub fn programs(&self) -> Vec<PathBuf> {
         let loads = &self.definition.known.loads;
-        let loaded = upwards(&self.root, &self.workspace).flat_map(|folder| loads.iter().map(|file| folder.join(file)));
+        let loaded = upwards(&self.root, &self.workspace)
+            .flat_map(|folder| loads.iter().map(|file| folder.join(file)));
         // All of its programs come first on the server's PATH.
         let environment = self.virtualenv().map(|folder| folder.join("bin"));
         let named = loaded.chain(environment).chain([self.program.clone()]).filter(|file| file.exists());
-        named.flat_map(|file| [paths::real(&file), paths::real_parent(&file)].into_iter().chain(first_link(&file))).collect()
+        named
+            .flat_map(|file| {
+                [paths::real(&file), paths::real_parent(&file)].into_iter().chain(first_link(&file))
+            })
+            .collect()
     }
 
     pub fn init_options(&self) -> Value {
@@ -101,7 +129,12 @@ impl Launch {
                     let inner = bare.as_object_mut().and_then(|fields| fields.remove(section));
                     merged([&bare, &inner.unwrap_or_default()])
                 };
-                merged([&known.init_options, &unwrapped(&server.init_options), &unwrapped(&server.settings), &known.required_init_options])
+                merged([
+                    &known.init_options,
+                    &unwrapped(&server.init_options),
+                    &unwrapped(&server.settings),
+                    &known.required_init_options,
+                ])
             }
             None => merged([&known.init_options, &server.init_options, &known.required_init_options]),
         };
@@ -112,7 +145,11 @@ impl Launch {
     /// What `didChangeConfiguration` announces.
     pub fn settings(&self) -> Value {
         let known = self.definition.known;
-        let own = if known.name.is_empty() { self.definition.settings.clone() } else { nest(&self.definition.settings) };
+        let own = if known.name.is_empty() {
+            self.definition.settings.clone()
+        } else {
+            nest(&self.definition.settings)
+        };
         let mut settings = match &known.options_section {
             Some(section) => return json!({ section: self.init_options() }),
             None => merged([&known.settings, &own, &known.required_settings]),
@@ -131,10 +168,16 @@ impl Launch {
     }
 
     fn expand(&self, text: &str) -> String {
-        let cache = || store::user_folder("XDG_CACHE_HOME", ".cache").join(self.name()).join(store::key_of(&self.root));
+        let cache = || {
+            store::user_folder("XDG_CACHE_HOME", ".cache").join(self.name()).join(store::key_of(&self.root))
+        };
         let typescript = || {
             let program = paths::real(&self.program);
-            let mut folders = self.root.ancestors().chain(program.ancestors()).map(|folder| folder.join("node_modules/typescript/lib"));
+            let mut folders = self
+                .root
+                .ancestors()
+                .chain(program.ancestors())
+                .map(|folder| folder.join("node_modules/typescript/lib"));
             folders.find(|folder| folder.join("typescript.js").exists()).unwrap_or_default()
         };
         let values: [(&str, &dyn Fn() -> String); 4] = [

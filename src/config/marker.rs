@@ -33,8 +33,15 @@ impl Marker {
         }
         let Ok(matcher) = glob(pattern).map(|glob| glob.compile_matcher()) else { return false };
         let depth = (!pattern.contains("**")).then(|| pattern.split('/').count());
-        let mut found = ignore::WalkBuilder::new(folder).standard_filters(depth.is_none()).max_depth(depth).build().flatten();
-        found.any(|entry| entry.path().strip_prefix(folder).is_ok_and(|name| matcher.is_match(name)) && holds_text(entry.path()))
+        let mut found = ignore::WalkBuilder::new(folder)
+            .standard_filters(depth.is_none())
+            .max_depth(depth)
+            .build()
+            .flatten();
+        found.any(|entry| {
+            entry.path().strip_prefix(folder).is_ok_and(|name| matcher.is_match(name))
+                && holds_text(entry.path())
+        })
     }
 }
 

@@ -36,11 +36,18 @@ impl Config {
             match file.read(&mut warnings)? {
                 files::Contents::AllDisabled => servers.iter_mut().for_each(|server| server.disabled = true),
                 files::Contents::Entries(entries) => {
-                    entries.iter().try_for_each(|entry| definition::apply(&mut servers, entry, &mut warnings))?;
+                    entries
+                        .iter()
+                        .try_for_each(|entry| definition::apply(&mut servers, entry, &mut warnings))?;
                 }
             }
         }
         let servers = servers.into_iter().map(Arc::new).collect();
-        Ok(Config { servers, warnings, workspace: workspace.to_owned(), working_directory: working_directory.to_owned() })
+        Ok(Config {
+            servers,
+            warnings,
+            workspace: workspace.to_owned(),
+            working_directory: working_directory.to_owned(),
+        })
     }
 }

@@ -23,12 +23,14 @@ pub fn merged<'a>(layers: impl IntoIterator<Item = &'a Value>) -> Value {
 pub fn nest(options: &Value) -> Value {
     let Value::Object(flat) = options else { return options.clone() };
     let wrap = |inner, key: &str| Value::Object(Map::from_iter([(key.to_owned(), inner)]));
-    let trees: Vec<_> = flat.iter().map(|(key, value)| key.rsplitn(16, '.').fold(value.clone(), wrap)).collect();
+    let trees: Vec<_> =
+        flat.iter().map(|(key, value)| key.rsplitn(16, '.').fold(value.clone(), wrap)).collect();
     merged(&trees)
 }
 
 pub fn section<'a>(options: &'a Value, dotted: &str) -> Option<&'a Value> {
-    let nested = || dotted.split('.').filter(|key| !key.is_empty()).try_fold(options, |inner, key| inner.get(key));
+    let nested =
+        || dotted.split('.').filter(|key| !key.is_empty()).try_fold(options, |inner, key| inner.get(key));
     options.get(dotted).or_else(nested).filter(|found| !found.is_null())
 }
 
@@ -36,11 +38,15 @@ pub fn section<'a>(options: &'a Value, dotted: &str) -> Option<&'a Value> {
 pub fn only_sets(options: &Value, paths: &[String], section: Option<&str>) -> bool {
     fn check(value: &Value, path: &str, allowed: &dyn Fn(&str) -> bool) -> bool {
         match value {
-            Value::Object(inner) => inner.iter().all(|(key, value)| check(value, &format!("{path}{key}."), allowed)),
+            Value::Object(inner) => {
+                inner.iter().all(|(key, value)| check(value, &format!("{path}{key}."), allowed))
+            }
             leaf => leaf.is_null() || allowed(path),
         }
     }
-    let within = |path: &'_ str, outer: &str| path.strip_prefix(outer).and_then(|rest| rest.strip_prefix('.')).map(str::to_owned);
+    let within = |path: &'_ str, outer: &str| {
+        path.strip_prefix(outer).and_then(|rest| rest.strip_prefix('.')).map(str::to_owned)
+    };
     check(options, "", &|path| {
         let bare = section.and_then(|section| within(path, section)).unwrap_or_else(|| path.to_owned());
         paths.iter().any(|harmless| within(&bare, harmless).is_some())

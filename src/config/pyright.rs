@@ -35,14 +35,22 @@ impl Patterns {
         let mut set = GlobSetBuilder::new();
         for pattern in patterns {
             // Only `*` and `?` are special to pyright.
-            let literal = pattern.trim_start_matches("./").trim_end_matches('/').replace('[', "[[]").replace('{', "[{]");
-            glob(if matches!(literal.as_str(), "." | "") { "**" } else { &literal }).into_iter().for_each(|glob| _ = set.add(glob));
+            let literal = pattern
+                .trim_start_matches("./")
+                .trim_end_matches('/')
+                .replace('[', "[[]")
+                .replace('{', "[{]");
+            glob(if matches!(literal.as_str(), "." | "") { "**" } else { &literal })
+                .into_iter()
+                .for_each(|glob| _ = set.add(glob));
         }
         Patterns(folder.to_owned(), set.build().unwrap_or_default())
     }
 
     fn cover(&self, file: &Path) -> bool {
-        crate::workspace::paths::relative(file, &self.0).ancestors().any(|part| !part.as_os_str().is_empty() && self.1.is_match(part))
+        crate::workspace::paths::relative(file, &self.0)
+            .ancestors()
+            .any(|part| !part.as_os_str().is_empty() && self.1.is_match(part))
     }
 }
 
@@ -55,20 +63,32 @@ impl Selection {
     /// `None` if the project leaves nothing out. Pyright itself reports a file that cannot be parsed.
     pub fn of(root: &Path) -> Option<Selection> {
         let mut selection = Selection { include: None, exclude: None };
-        let mut next = ["pyrightconfig.json", "pyproject.toml"].iter().map(|name| root.join(name)).find(|file| file.exists());
+        let mut next = ["pyrightconfig.json", "pyproject.toml"]
+            .iter()
+            .map(|name| root.join(name))
+            .find(|file| file.exists());
         // A bound, since files may extend each other.
         for _ in 0..8 {
-            let Some((file, settings)) = next.take().and_then(|file| read(&file).map(|settings| (file, settings))) else { break };
+            let Some((file, settings)) =
+                next.take().and_then(|file| read(&file).map(|settings| (file, settings)))
+            else {
+                break;
+            };
             let folder = file.parent()?;
-            selection.include = selection.include.or_else(|| (!settings.include.is_empty()).then(|| Patterns::new(folder, &settings.include)));
-            selection.exclude = selection.exclude.or_else(|| settings.exclude.map(|patterns| Patterns::new(folder, &patterns)));
+            selection.include = selection
+                .include
+                .or_else(|| (!settings.include.is_empty()).then(|| Patterns::new(folder, &settings.include)));
+            selection.exclude = selection
+                .exclude
+                .or_else(|| settings.exclude.map(|patterns| Patterns::new(folder, &patterns)));
             next = settings.extends.map(|base| crate::workspace::paths::real(&folder.join(base)));
         }
         (selection.include.is_some() || selection.exclude.is_some()).then_some(selection)
     }
 
     pub fn selects(&self, file: &Path) -> bool {
-        self.include.as_ref().is_none_or(|include| include.cover(file)) && !self.exclude.as_ref().is_some_and(|exclude| exclude.cover(file))
+        self.include.as_ref().is_none_or(|include| include.cover(file))
+            && !self.exclude.as_ref().is_some_and(|exclude| exclude.cover(file))
     }
 }
 

@@ -27,8 +27,11 @@ impl Config {
 
     /// Whether the file is part of a project, or of the config, rather than a stray.
     pub fn expects_server_for(&self, file: &Path) -> bool {
-        let has_manifest = CATALOGUE.language_of(file).is_some_and(|(language, _)| nearest(&language.manifests, file, &self.workspace).is_some());
-        has_manifest || self.taking(file).any(|server| server.interest == Interest::Chosen && !server.known.linter)
+        let has_manifest = CATALOGUE
+            .language_of(file)
+            .is_some_and(|(language, _)| nearest(&language.manifests, file, &self.workspace).is_some());
+        has_manifest
+            || self.taking(file).any(|server| server.interest == Interest::Chosen && !server.known.linter)
     }
 
     /// Files of one folder with the same takers have the same route.
@@ -47,23 +50,38 @@ impl Config {
         let wanted = |server: &&Arc<Definition>| {
             let markers = &server.start_markers;
             (markers.is_empty() || markers.iter().any(|marker| marker.is_in(&self.working_directory)))
-                && (server.known.only_with.is_empty() || server.interest == Interest::Chosen || found(&server.known.only_with))
+                && (server.known.only_with.is_empty()
+                    || server.interest == Interest::Chosen
+                    || found(&server.known.only_with))
         };
-        let (mut mains, beside): (Vec<_>, Vec<_>) = self.taking(file).filter(wanted).partition(|server| server.main);
+        let (mut mains, beside): (Vec<_>, Vec<_>) =
+            self.taking(file).filter(wanted).partition(|server| server.main);
         if mains.iter().any(|server| server.interest == Interest::Chosen) {
             mains.retain(|server| server.interest == Interest::Chosen);
         } else if mains.iter().any(|server| !server.known.only_with.is_empty()) {
             // A project for a special runtime, such as Deno, would be misread by the usual servers.
             mains.retain(|server| !server.known.only_with.is_empty());
         }
-        let launch = |server: &Arc<Definition>| Launch::find(self, server, self.root_of(server, folder), stubs).map(Arc::new);
+        let launch = |server: &Arc<Definition>| {
+            Launch::find(self, server, self.root_of(server, folder), stubs).map(Arc::new)
+        };
 
         let rank = |launch: &Launch| {
             let server = &launch.definition;
-            (server.priority, server.interest, found(&server.known.preferred_with), launch.program.starts_with(&self.workspace))
+            (
+                server.priority,
+                server.interest,
+                found(&server.known.preferred_with),
+                launch.program.starts_with(&self.workspace),
+            )
         };
-        let main = mains.iter().copied().filter_map(launch).reduce(|best, next| if rank(&next) > rank(&best) { next } else { best });
-        let mut missing = mains.first().filter(|_| main.is_none()).map(|_| not_installed(file, &mains, &found));
+        let main = mains
+            .iter()
+            .copied()
+            .filter_map(launch)
+            .reduce(|best, next| if rank(&next) > rank(&best) { next } else { best });
+        let mut missing =
+            mains.first().filter(|_| main.is_none()).map(|_| not_installed(file, &mains, &found));
         let mut servers: Vec<_> = main.into_iter().collect();
         for server in beside {
             match launch(server) {
@@ -72,7 +90,9 @@ impl Config {
                 None => return Err(not_installed(file, &[server], &found)),
             }
         }
-        let order = |launch: &Launch| (launch.definition.priority, !launch.definition.known.linter, launch.definition.interest);
+        let order = |launch: &Launch| {
+            (launch.definition.priority, !launch.definition.known.linter, launch.definition.interest)
+        };
         servers.sort_by(|a, b| order(b).partial_cmp(&order(a)).unwrap_or(std::cmp::Ordering::Equal));
         if servers.is_empty() {
             return Err(missing.unwrap_or_else(|| no_server(file)));
@@ -83,8 +103,13 @@ impl Config {
 
     fn root_of(&self, server: &Definition, folder: &Path) -> PathBuf {
         let project = nearest(&server.roots, folder, &self.workspace);
-        let outer = upwards(project.unwrap_or(folder), &self.workspace).filter(|above| server.workspace_roots.iter().any(|marker| marker.is_in(above)));
-        let root = outer.take(1).chain(project).chain([self.workspace.as_path()]).find(|root| !paths::is_too_broad(root));
+        let outer = upwards(project.unwrap_or(folder), &self.workspace)
+            .filter(|above| server.workspace_roots.iter().any(|marker| marker.is_in(above)));
+        let root = outer
+            .take(1)
+            .chain(project)
+            .chain([self.workspace.as_path()])
+            .find(|root| !paths::is_too_broad(root));
         root.unwrap_or(folder).to_owned()
     }
 }
@@ -96,10 +121,19 @@ fn no_server(file: &Path) -> Error {
     ))
 }
 
-fn not_installed<'a>(file: &Path, candidates: &[&'a Arc<Definition>], found: &impl Fn(&'a [super::marker::Marker]) -> bool) -> Error {
+fn not_installed<'a>(
+    file: &Path,
+    candidates: &[&'a Arc<Definition>],
+    found: &impl Fn(&'a [super::marker::Marker]) -> bool,
+) -> Error {
     let language = CATALOGUE.language_of(file).map(|(language, _)| language);
-    let suggested = |server: &Definition| language.is_some_and(|language| language.suggest.as_ref() == Some(&server.name));
-    let best = candidates.iter().rev().max_by_key(|server| (server.interest, found(&server.known.preferred_with), suggested(server)));
+    let suggested = |server: &Definition| {
+        language.is_some_and(|language| language.suggest.as_ref() == Some(&server.name))
+    };
+    let best = candidates
+        .iter()
+        .rev()
+        .max_by_key(|server| (server.interest, found(&server.known.preferred_with), suggested(server)));
     let Some(server) = best else { return no_server(file) };
     let name = language.map_or(&server.name, |language| &language.name);
     let mut message = format!("LSP server not found for language: {name}");
@@ -107,7 +141,11 @@ fn not_installed<'a>(file: &Path, candidates: &[&'a Arc<Definition>], found: &im
         message += &format!("\nInstall with: {}", server.known.install);
     }
     if let (Interest::Chosen, Some(config_file)) = (server.interest, &server.config_file) {
-        message += &format!("\n{} names the program `{}`, which is not on PATH.", config_file.display(), server.command[0]);
+        message += &format!(
+            "\n{} names the program `{}`, which is not on PATH.",
+            config_file.display(),
+            server.command[0]
+        );
     }
     Code::ServerNotFound.because(message)
 }

@@ -37,16 +37,21 @@ fn record_path(workspace: &Path) -> PathBuf {
 pub fn needs(launch: &Launch) -> Vec<Grant> {
     let programs = launch.programs();
     let mut needed = launch.definition.asks.clone();
-    let mut repositories: Vec<_> = programs.iter().filter_map(|file| paths::repository_of(file.parent()?)).collect();
+    let mut repositories: Vec<_> =
+        programs.iter().filter_map(|file| paths::repository_of(file.parent()?)).collect();
     repositories.retain(|repository| repository.starts_with(&launch.workspace));
     repositories.sort_unstable();
     repositories.dedup();
     for repository in repositories {
-        let inside: Vec<_> = programs.iter().map(PathBuf::as_path).filter(|file| file.starts_with(repository)).collect();
+        let inside: Vec<_> =
+            programs.iter().map(PathBuf::as_path).filter(|file| file.starts_with(repository)).collect();
         let asks = match git::tracked(repository, &inside) {
             Some(entries) if entries.is_empty() => continue,
             Some(entries) => format!("a program that the repository itself tracks ({entries})"),
-            None => format!("the program {}, and git cannot tell whether the repository tracks it", inside[0].display()),
+            None => format!(
+                "the program {}, and git cannot tell whether the repository tracks it",
+                inside[0].display()
+            ),
         };
         needed.push(Grant { file: repository.to_owned(), asks });
     }
@@ -56,8 +61,11 @@ pub fn needs(launch: &Launch) -> Vec<Grant> {
 pub fn check(launch: &Launch) -> Result<()> {
     let mut needed = needs(launch);
     if !needed.is_empty() {
-        let stored = std::fs::read(record_path(&launch.workspace)).ok().and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
-        let granted = stored.filter(|record| record.version == VERSION).map(|record| record.grants).unwrap_or_default();
+        let stored = std::fs::read(record_path(&launch.workspace))
+            .ok()
+            .and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
+        let granted =
+            stored.filter(|record| record.version == VERSION).map(|record| record.grants).unwrap_or_default();
         needed.retain(|grant| !granted.contains(grant));
     }
     if !needed.is_empty() {

@@ -42,7 +42,9 @@ impl Writer<'_> {
         for Difference { path, after, .. } in differences {
             let staged = self.staging_path(path, differences);
             match after {
-                Node::File { bytes, access } => self.run(path, || write_new(&staged, bytes, *access, sync_each))?,
+                Node::File { bytes, access } => {
+                    self.run(path, || write_new(&staged, bytes, *access, sync_each))?
+                }
                 Node::Link(target) => self.run(path, || std::os::unix::fs::symlink(target, &staged))?,
                 Node::Absent | Node::Folder(_) => continue,
             }
@@ -58,7 +60,8 @@ impl Writer<'_> {
     /// Moves the staged files into place, and removes what is to go.
     pub fn switch(&self, differences: &[Difference]) -> Result<()> {
         let in_the_way = |each: &&Difference| {
-            each.before != Node::Absent && (each.after == Node::Absent || each.before.is_folder() != each.after.is_folder())
+            each.before != Node::Absent
+                && (each.after == Node::Absent || each.before.is_folder() != each.after.is_folder())
         };
         for Difference { path, before, .. } in differences.iter().rev().filter(in_the_way) {
             self.run(path, || if before.is_folder() { fs::remove_dir(path) } else { fs::remove_file(path) })?;
@@ -70,7 +73,9 @@ impl Writer<'_> {
                     fs::create_dir(path)?;
                     access.map_or(Ok(()), |access| set_access(&File::open(path)?, access))
                 })?,
-                Node::File { .. } | Node::Link(_) => self.run(path, || fs::rename(self.staging_path(path, differences), path))?,
+                Node::File { .. } | Node::Link(_) => {
+                    self.run(path, || fs::rename(self.staging_path(path, differences), path))?
+                }
             }
         }
         Ok(())
@@ -92,8 +97,15 @@ impl Writer<'_> {
         for each in differences.iter().rev() {
             let Ok(now) = Node::read(&each.path) else { continue };
             let half_done = now == Node::Absent && each.before.is_folder() != each.after.is_folder();
-            let gained_files = || fs::read_dir(&each.path).is_ok_and(|mut entries| entries.any(|entry| !entry.is_ok_and(|entry| undone.contains(&entry.path()))));
-            if !now.holds_same(&each.before) && (now.holds_same(&each.after) || half_done) && !(now.is_folder() && gained_files()) {
+            let gained_files = || {
+                fs::read_dir(&each.path).is_ok_and(|mut entries| {
+                    entries.any(|entry| !entry.is_ok_and(|entry| undone.contains(&entry.path())))
+                })
+            };
+            if !now.holds_same(&each.before)
+                && (now.holds_same(&each.after) || half_done)
+                && !(now.is_folder() && gained_files())
+            {
                 undone.insert(each.path.clone());
                 reversal.push(Difference { before: now, ..each.reversed() });
             }
@@ -104,7 +116,8 @@ impl Writer<'_> {
 }
 
 fn write_new(path: &Path, bytes: &[u8], access: Option<Access>, sync: bool) -> io::Result<()> {
-    let mut file = OpenOptions::new().write(true).create_new(true).mode(access.map_or(0o666, |_| 0o600)).open(path)?;
+    let mut file =
+        OpenOptions::new().write(true).create_new(true).mode(access.map_or(0o666, |_| 0o600)).open(path)?;
     file.write_all(bytes)?;
     access.map_or(Ok(()), |access| set_access(&file, access))?;
     if sync { file.sync_data() } else { Ok(()) }

@@ -43,8 +43,16 @@ impl Lock {
     }
 
     fn take_in(folder: &Path, budget: &Budget) -> Result<Lock> {
-        let failed = |cause| refusal(folder, format!("cannot keep the edit journal here ({cause}); set XDG_STATE_HOME to a writable folder"));
-        let mut file = store::create_private(folder).and_then(|()| File::create(folder.join("lock"))).map_err(failed)?;
+        let failed = |cause| {
+            refusal(
+                folder,
+                format!(
+                    "cannot keep the edit journal here ({cause}); set XDG_STATE_HOME to a writable folder"
+                ),
+            )
+        };
+        let mut file =
+            store::create_private(folder).and_then(|()| File::create(folder.join("lock"))).map_err(failed)?;
         if file.try_lock().is_err() {
             let (sender, locked) = crossbeam_channel::unbounded();
             wait::spawn("lock", move || _ = sender.send(file.lock().map(|()| file)))?;
@@ -57,7 +65,12 @@ impl Lock {
     fn over(held: File, folder: &Path) -> Result<Lock> {
         let lock = Lock { _held: held, journal_path: folder.join("journal") };
         if lock.journal_path.exists() {
-            let unreadable = |cause| refusal(&lock.journal_path, format!("the journal of an interrupted edit cannot be read: {cause}"));
+            let unreadable = |cause| {
+                refusal(
+                    &lock.journal_path,
+                    format!("the journal of an interrupted edit cannot be read: {cause}"),
+                )
+            };
             lock.undo(&Journal::read(&lock.journal_path).map_err(unreadable)?)?;
         }
         Ok(lock)
@@ -71,7 +84,10 @@ impl Lock {
         let unchanged = || {
             plan.differences.iter().try_for_each(|each| match Node::read(&each.path)? == each.before {
                 true => Ok(()),
-                false => Err(refusal(&each.path, "it changed on disk while the edit was being prepared; ask again")),
+                false => Err(refusal(
+                    &each.path,
+                    "it changed on disk while the edit was being prepared; ask again",
+                )),
             })
         };
         let journal = Journal::new(plan.differences.clone());
@@ -90,7 +106,9 @@ impl Lock {
     }
 
     fn undo(&self, journal: &Journal) -> Result<()> {
-        Writer { id: &journal.id, checkpoint: &|| Ok(()) }.undo(&journal.differences).map_err(|cause| self.stuck(&cause))?;
+        Writer { id: &journal.id, checkpoint: &|| Ok(()) }
+            .undo(&journal.differences)
+            .map_err(|cause| self.stuck(&cause))?;
         self.forget()
     }
 
@@ -139,7 +157,9 @@ mod tests {
 
     fn snapshot(root: &Path) -> BTreeMap<PathBuf, Node> {
         let walk = ignore::WalkBuilder::new(root).standard_filters(false).build();
-        walk.map(|entry| entry.unwrap().into_path()).map(|path| (path.clone(), Node::read(&path).unwrap())).collect()
+        walk.map(|entry| entry.unwrap().into_path())
+            .map(|path| (path.clone(), Node::read(&path).unwrap()))
+            .collect()
     }
 
     /// A plan with every kind of step, in a new workspace.
@@ -149,8 +169,13 @@ mod tests {
             fs::write(root.join(name), name).unwrap();
         }
         std::os::unix::fs::symlink("a", root.join("old/link")).unwrap();
-        let insert = |name: &str| Step::Text { path: root.join(name), version: None, edits: vec![TextEdit { span: Default::default(), text: "new ".into() }] };
-        let delete = |name: &str| Step::Delete { path: root.join(name), recursive: false, may_be_missing: false };
+        let insert = |name: &str| Step::Text {
+            path: root.join(name),
+            version: None,
+            edits: vec![TextEdit { span: Default::default(), text: "new ".into() }],
+        };
+        let delete =
+            |name: &str| Step::Delete { path: root.join(name), recursive: false, may_be_missing: false };
         let steps = vec![
             insert("edited"),
             delete("deleted"),
@@ -177,7 +202,9 @@ mod tests {
                     true => Err(std::io::ErrorKind::StorageFull.into()),
                     false => Ok(()),
                 };
-                let outcome = catch_unwind(AssertUnwindSafe(|| take_lock().write_with(&plan, &checkpoint).and_then(Written::keep)));
+                let outcome = catch_unwind(AssertUnwindSafe(|| {
+                    take_lock().write_with(&plan, &checkpoint).and_then(Written::keep)
+                }));
                 match outcome {
                     Ok(Ok(())) => return true,
                     Ok(Err(error)) => assert_eq!(error.code, Code::EditRefused),
@@ -188,8 +215,15 @@ mod tests {
             });
             assert!(operations > Some(15));
             assert_eq!(fs::read(root.join("new/place/deep/b")).unwrap(), b"new old/deep/b");
-            let names: Vec<_> = snapshot(&root).into_keys().skip(1).map(|path| path.strip_prefix(&root).unwrap().display().to_string()).collect();
-            assert_eq!(names.join(" "), "becomes-folder becomes-folder/inner edited new new/place new/place/a new/place/deep new/place/deep/b new/place/link");
+            let names: Vec<_> = snapshot(&root)
+                .into_keys()
+                .skip(1)
+                .map(|path| path.strip_prefix(&root).unwrap().display().to_string())
+                .collect();
+            assert_eq!(
+                names.join(" "),
+                "becomes-folder becomes-folder/inner edited new new/place new/place/a new/place/deep new/place/deep/b new/place/link"
+            );
         }
     }
 

@@ -14,7 +14,9 @@ const CONTEXT_LINES: usize = 3;
 pub fn unified(plan: &Plan) -> Vec<u8> {
     let is_plain_move = |to: &Path, from: &Path| {
         plan.difference_at(from).is_some_and(|old| old.after == Node::Absent && old.before.bytes().is_some())
-            && plan.difference_at(to).is_some_and(|new| new.before == Node::Absent && new.after.bytes().is_some())
+            && plan
+                .difference_at(to)
+                .is_some_and(|new| new.before == Node::Absent && new.after.bytes().is_some())
     };
     let moves = || plan.origins.iter().filter(|(to, from)| is_plain_move(to, from));
     let moved_away: std::collections::HashSet<_> = moves().map(|(_, from)| from).collect();
@@ -35,7 +37,9 @@ pub fn unified(plan: &Plan) -> Vec<u8> {
                 new_name = "/dev/null".into();
                 writeln!(header, "deleted file mode {mode}")
             }
-            _ if old.path != new.path => writeln!(header, "rename from {}\nrename to {}", name("", &old.path), name("", &new.path)),
+            _ if old.path != new.path => {
+                writeln!(header, "rename from {}\nrename to {}", name("", &old.path), name("", &new.path))
+            }
             (Some((was, _)), Some((is, _))) if was != is => writeln!(header, "old mode {was}\nnew mode {is}"),
             _ => Ok(()),
         };
@@ -52,7 +56,10 @@ pub fn unified(plan: &Plan) -> Vec<u8> {
 /// Git's mode for a node, and its bytes.
 fn contents(node: &Node) -> Option<(&'static str, &[u8])> {
     match node {
-        Node::File { bytes, access } => Some((if access.is_some_and(|access| access.mode & 0o100 != 0) { "100755" } else { "100644" }, bytes)),
+        Node::File { bytes, access } => Some((
+            if access.is_some_and(|access| access.mode & 0o100 != 0) { "100755" } else { "100644" },
+            bytes,
+        )),
         Node::Link(target) => Some(("120000", target.as_os_str().as_encoded_bytes())),
         Node::Absent | Node::Folder(_) => None,
     }
@@ -60,7 +67,8 @@ fn contents(node: &Node) -> Option<(&'static str, &[u8])> {
 
 fn quoted(prefix: &str, path: &Path) -> String {
     let name = format!("{prefix}{}", path.display());
-    if !name.contains(|character: char| character.is_ascii_control() || matches!(character, ' ' | '"' | '\\')) {
+    if !name.contains(|character: char| character.is_ascii_control() || matches!(character, ' ' | '"' | '\\'))
+    {
         return name;
     }
     let escape = |character: char| match character {
@@ -80,8 +88,14 @@ fn write_hunks(before: &[u8], after: &[u8], patch: &mut Vec<u8>) {
     for hunk in similar::group_diff_ops(operations, CONTEXT_LINES) {
         patch.extend(format!("{}\n", similar::udiff::UnifiedHunkHeader::new(&hunk)).as_bytes());
         for (tag, gone, added) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {
-            let sides = if tag == DiffTag::Equal { [(b' ', &old[gone]), (b'+', &[][..])] } else { [(b'-', &old[gone]), (b'+', &new[added])] };
-            for (mark, line) in sides.into_iter().flat_map(|(mark, lines)| lines.iter().map(move |line| (mark, line))) {
+            let sides = if tag == DiffTag::Equal {
+                [(b' ', &old[gone]), (b'+', &[][..])]
+            } else {
+                [(b'-', &old[gone]), (b'+', &new[added])]
+            };
+            for (mark, line) in
+                sides.into_iter().flat_map(|(mark, lines)| lines.iter().map(move |line| (mark, line)))
+            {
                 patch.push(mark);
                 patch.extend(*line);
                 if !line.ends_with(b"\n") {

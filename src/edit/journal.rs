@@ -22,7 +22,12 @@ pub struct Journal {
 
 impl Journal {
     pub fn new(differences: Vec<Difference>) -> Journal {
-        let mut journal = Journal { version: VERSION, id: std::process::id().to_string(), differences, lengths: Vec::new() };
+        let mut journal = Journal {
+            version: VERSION,
+            id: std::process::id().to_string(),
+            differences,
+            lengths: Vec::new(),
+        };
         journal.lengths = journal.contents().map(<[u8]>::len).collect();
         journal
     }
@@ -49,7 +54,13 @@ impl Journal {
         let mut lengths = journal.lengths.iter();
         for node in journal.differences.iter_mut().flat_map(|each| [&mut each.before, &mut each.after]) {
             if let Node::File { bytes, .. } = node {
-                *bytes = Arc::new(lengths.next().and_then(|length| rest.split_off(..*length)).ok_or_else(cut_short)?.to_vec());
+                *bytes = Arc::new(
+                    lengths
+                        .next()
+                        .and_then(|length| rest.split_off(..*length))
+                        .ok_or_else(cut_short)?
+                        .to_vec(),
+                );
             }
         }
         Ok(journal)

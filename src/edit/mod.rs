@@ -42,10 +42,13 @@ pub struct TextEdit {
 
 impl Edit {
     pub fn text_edits(&self) -> impl Iterator<Item = (&PathBuf, &TextEdit)> {
-        self.steps.iter().flat_map(|step| match step {
-            Step::Text { path, edits, .. } => Some(edits.iter().map(move |edit| (path, edit))),
-            _ => None,
-        }).flatten()
+        self.steps
+            .iter()
+            .flat_map(|step| match step {
+                Step::Text { path, edits, .. } => Some(edits.iter().map(move |edit| (path, edit))),
+                _ => None,
+            })
+            .flatten()
     }
 
     pub fn only_edits_text(&self) -> bool {
@@ -55,5 +58,6 @@ impl Edit {
 
 /// Refuses the whole edit, naming a file and the cause.
 fn refusal(path: &std::path::Path, cause: impl std::fmt::Display) -> crate::error::Error {
-    crate::error::Code::EditRefused.because(format!("Edit refused, nothing was changed: {}: {cause}", path.display()))
+    crate::error::Code::EditRefused
+        .because(format!("Edit refused, nothing was changed: {}: {cause}", path.display()))
 }

@@ -43,10 +43,13 @@ pub struct Difference {
 impl Node {
     pub fn read(path: &Path) -> Result<Node> {
         let metadata = match path.symlink_metadata() {
-            Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(Node::Absent),
+            Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
+                return Ok(Node::Absent);
+            }
             found => found.map_err(|cause| refusal(path, cause))?,
         };
-        let access = Some(Access { mode: metadata.mode() & 0o7777, user: metadata.uid(), group: metadata.gid() });
+        let access =
+            Some(Access { mode: metadata.mode() & 0o7777, user: metadata.uid(), group: metadata.gid() });
         if metadata.is_dir() {
             Ok(Node::Folder(access))
         } else if metadata.is_symlink() {

@@ -39,23 +39,35 @@ struct Planner<'a> {
 impl Plan {
     pub fn new(edit: &Edit, workspace: &Path, seen: &dyn Fn(&Path) -> Option<Arc<Text>>) -> Result<Plan> {
         let (before, after, changes, origins, allowed) = Default::default();
-        let mut planner = Planner { workspace, seen, before, after, changes, origins, allowed, held_bytes: 0 };
+        let mut planner =
+            Planner { workspace, seen, before, after, changes, origins, allowed, held_bytes: 0 };
         for step in &edit.steps {
             match step {
                 Step::Text { path, edits, .. } => planner.edit_text(path, edits, edit.encoding)?,
                 Step::Create { path, existing } => planner.create(&paths::real_parent(path), *existing)?,
-                Step::Rename { from, to, existing } => planner.rename(&paths::real_parent(from), &paths::real_parent(to), *existing)?,
-                Step::Delete { path, recursive, may_be_missing } => planner.delete(&paths::real_parent(path), *recursive, *may_be_missing)?,
+                Step::Rename { from, to, existing } => {
+                    planner.rename(&paths::real_parent(from), &paths::real_parent(to), *existing)?
+                }
+                Step::Delete { path, recursive, may_be_missing } => {
+                    planner.delete(&paths::real_parent(path), *recursive, *may_be_missing)?
+                }
             }
         }
         let pairs = planner.before.into_iter().zip(planner.after.into_values());
         let differences = pairs.map(|((path, before), after)| Difference { path, before, after });
-        let is_kept = |each: &Difference| each.before == each.after || (each.before.is_folder() && each.after.is_folder());
+        let is_kept = |each: &Difference| {
+            each.before == each.after || (each.before.is_folder() && each.after.is_folder())
+        };
         let differences: Vec<_> = differences.filter(|each| !is_kept(each)).collect();
         if let Some(locked) = differences.iter().find(|each| each.before.is_read_only()) {
             return Err(refusal(&locked.path, "the file is read-only"));
         }
-        Ok(Plan { workspace: workspace.to_owned(), differences, changes: planner.changes, origins: planner.origins })
+        Ok(Plan {
+            workspace: workspace.to_owned(),
+            differences,
+            changes: planner.changes,
+            origins: planner.origins,
+        })
     }
 
     /// The differences of files and links, without the folders that merely hold them.
@@ -65,7 +77,10 @@ impl Plan {
     }
 
     pub fn difference_at(&self, path: &Path) -> Option<&Difference> {
-        self.differences.binary_search_by(|each| each.path.as_path().cmp(path)).ok().map(|index| &self.differences[index])
+        self.differences
+            .binary_search_by(|each| each.path.as_path().cmp(path))
+            .ok()
+            .map(|index| &self.differences[index])
     }
 }
 
@@ -79,7 +94,11 @@ impl Planner<'_> {
         let node = Node::read(path)?;
         self.held_bytes += node.bytes().map_or(0, <[u8]>::len);
         if self.held_bytes > MAX_PLAN_BYTES {
-            fail!(TooLarge, "The edit touches more than {} MiB of files; nothing was changed", MAX_PLAN_BYTES >> 20);
+            fail!(
+                TooLarge,
+                "The edit touches more than {} MiB of files; nothing was changed",
+                MAX_PLAN_BYTES >> 20
+            );
         }
         self.before.insert(path.to_owned(), node.clone());
         self.after.insert(path.to_owned(), node.clone());
@@ -87,15 +106,20 @@ impl Planner<'_> {
     }
 
     fn confine(&mut self, path: &Path) -> Result<()> {
-        let Some(inner) = path.strip_prefix(self.workspace).ok().filter(|inner| inner.file_name().is_some()) else {
+        let Some(inner) = path.strip_prefix(self.workspace).ok().filter(|inner| inner.file_name().is_some())
+        else {
             return Err(refusal(path, format!("it is outside the workspace {}", self.workspace.display())));
         };
         if inner.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
             return Err(refusal(path, "it is inside .git"));
         }
-        let unchecked = path.parent().filter(|folder| !path.is_dir() && self.allowed.contains(*folder)).is_none();
+        let unchecked =
+            path.parent().filter(|folder| !path.is_dir() && self.allowed.contains(*folder)).is_none();
         if let Some(packages) = unchecked.then(|| paths::packages_folder(path, self.workspace)).flatten() {
-            return Err(refusal(path, format!("it belongs to the installed dependencies in {}", packages.display())));
+            return Err(refusal(
+                path,
+                format!("it belongs to the installed dependencies in {}", packages.display()),
+            ));
         }
         self.allowed.extend(path.parent().map(Path::to_owned));
         Ok(())
@@ -107,7 +131,8 @@ impl Planner<'_> {
         while let Some(folder) = pending.pop() {
             self.node(&folder)?;
             if self.before[&folder].is_folder() {
-                let listing = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+                let listing =
+                    folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
                 pending.append(&mut listing.map_err(|cause| refusal(&folder, cause))?);
             }
         }
@@ -143,7 +168,9 @@ impl Planner<'_> {
             (Node::Absent, _) => Ok(true),
             (_, IfExisting::Skip) => Ok(false),
             (_, IfExisting::Overwrite) => self.clear(path).map(|()| true),
-            (_, IfExisting::Refuse) => Err(refusal(path, "it already exists, and overwriting it was not asked for")),
+            (_, IfExisting::Refuse) => {
+                Err(refusal(path, "it already exists, and overwriting it was not asked for"))
+            }
         }
     }
 
@@ -154,7 +181,9 @@ impl Planner<'_> {
             Some(_) => own,
             None => paths::real(&own),
         };
-        let Node::File { bytes, access } = self.node(&path)? else { return Err(refusal(&path, "there is no such file")) };
+        let Node::File { bytes, access } = self.node(&path)? else {
+            return Err(refusal(&path, "there is no such file"));
+        };
         let text = Text::decode(bytes.to_vec(), &path).map_err(|error| refusal(&path, error))?;
         let origin = self.origins.get(&path).unwrap_or(&path);
         let untouched = self.before.get(origin).and_then(Node::bytes) == Some(&bytes);
@@ -169,11 +198,17 @@ impl Planner<'_> {
 
     fn create(&mut self, path: &Path, existing: IfExisting) -> Result<()> {
         let access = match self.node(path)? {
-            Node::Folder(_) if existing == IfExisting::Overwrite => return Err(refusal(path, "it is a folder")),
+            Node::Folder(_) if existing == IfExisting::Overwrite => {
+                return Err(refusal(path, "it is a folder"));
+            }
             Node::File { access, .. } => access,
             _ => None,
         };
-        if self.make_room(path, existing)? { self.put(path, Node::File { bytes: Arc::default(), access }) } else { Ok(()) }
+        if self.make_room(path, existing)? {
+            self.put(path, Node::File { bytes: Arc::default(), access })
+        } else {
+            Ok(())
+        }
     }
 
     fn rename(&mut self, from: &Path, to: &Path, existing: IfExisting) -> Result<()> {
@@ -181,13 +216,17 @@ impl Planner<'_> {
             return Err(refusal(from, "there is no such file to rename"));
         }
         if from != to && (to.starts_with(from) || from.starts_with(to)) {
-            return Err(refusal(from, format!("it cannot move to {}, since one holds the other", to.display())));
+            return Err(refusal(
+                from,
+                format!("it cannot move to {}, since one holds the other", to.display()),
+            ));
         }
         if from == to || !self.make_room(to, existing)? {
             return Ok(());
         }
         for (old, node) in self.subtree(from)? {
-            let new: PathBuf = to.components().chain(old.components().skip(from.components().count())).collect();
+            let new: PathBuf =
+                to.components().chain(old.components().skip(from.components().count())).collect();
             self.put(&new, node)?;
             self.after.insert(old.clone(), Node::Absent);
             let changes = self.changes.remove(&old).unwrap_or_default();
@@ -201,7 +240,9 @@ impl Planner<'_> {
     fn delete(&mut self, path: &Path, recursive: bool, may_be_missing: bool) -> Result<()> {
         match self.subtree(path)?.len() {
             0 if !may_be_missing => Err(refusal(path, "there is no such file to delete")),
-            2.. if !recursive => Err(refusal(path, "the folder is not empty, and deleting its contents was not asked for")),
+            2.. if !recursive => {
+                Err(refusal(path, "the folder is not empty, and deleting its contents was not asked for"))
+            }
             _ => self.clear(path),
         }
     }

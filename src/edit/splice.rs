@@ -53,7 +53,9 @@ pub fn splice(text: &Text, edits: &[TextEdit], encoding: Encoding) -> Result<(Ve
         changes += (replacements.len() - before).min(if covers_file { usize::MAX } else { 1 });
     }
     // A file without line breaks has no style to keep.
-    for (_, new) in replacements.iter_mut().filter(|(_, new)| text.line_count() > 1 && new.contains(['\r', '\n'])) {
+    for (_, new) in
+        replacements.iter_mut().filter(|(_, new)| text.line_count() > 1 && new.contains(['\r', '\n']))
+    {
         *new = tokens(new).map(|token| if is_line_break(token) { line_break } else { token }).collect();
     }
     Ok((text.splice(&replacements), changes))
@@ -79,7 +81,13 @@ fn tokens(mut text: &str) -> impl Iterator<Item = &str> {
 
 /// Some servers replace a whole file to change one word. Replacing only what differs keeps the
 /// line breaks and invalid bytes that their copy of the text has lost.
-fn narrow<'a>(start: usize, old: &str, new: &'a str, give_up: Instant, replacements: &mut Vec<Replacement<'a>>) {
+fn narrow<'a>(
+    start: usize,
+    old: &str,
+    new: &'a str,
+    give_up: Instant,
+    replacements: &mut Vec<Replacement<'a>>,
+) {
     fn split(text: &str) -> (Vec<&str>, Vec<usize>) {
         let keys = tokens(text).map(|token| if is_line_break(token) { "\n" } else { token }).collect();
         let ends = tokens(text).scan(0, |end, token| {
@@ -89,7 +97,9 @@ fn narrow<'a>(start: usize, old: &str, new: &'a str, give_up: Instant, replaceme
         (keys, [0].into_iter().chain(ends).collect())
     }
     let ((old_keys, old_offsets), (new_keys, new_offsets)) = (split(old), split(new));
-    for operation in similar::capture_diff_slices_deadline(Algorithm::Myers, &old_keys, &new_keys, Some(give_up)) {
+    for operation in
+        similar::capture_diff_slices_deadline(Algorithm::Myers, &old_keys, &new_keys, Some(give_up))
+    {
         let (tag, gone, added) = operation.as_tag_tuple();
         if tag != DiffTag::Equal {
             let range = start + old_offsets[gone.start]..start + old_offsets[gone.end];
@@ -115,14 +125,16 @@ mod tests {
             let bom = if random.bool() { "\u{feff}" } else { "" };
             let old = random_string(&mut random, &["a", "bc", "é", "😀", " ", line_break], 30) + line_break;
             let text = Text::decode(format!("{bom}{old}").into_bytes(), Path::new("x")).unwrap();
-            let mut cuts: Vec<_> = (0..=old.len()).filter(|at| old.is_char_boundary(*at) && random.u8(..4) == 0).collect();
+            let mut cuts: Vec<_> =
+                (0..=old.len()).filter(|at| old.is_char_boundary(*at) && random.u8(..4) == 0).collect();
             cuts.retain(|at| !(old[..*at].ends_with('\r') && old[*at..].starts_with('\n')));
             let (mut expected, mut edits) = (old.clone(), Vec::new());
             for pair in cuts.chunks_exact(2).rev() {
                 let range = pair[0]..pair[random.usize(..2)];
                 let new = random_string(&mut random, &["a", "x", "日", " ", "\n"], 4);
                 expected.replace_range(range.clone(), &new.replace('\n', line_break));
-                let span = Span { start: text.point(range.start, encoding), end: text.point(range.end, encoding) };
+                let span =
+                    Span { start: text.point(range.start, encoding), end: text.point(range.end, encoding) };
                 edits.push(TextEdit { span, text: new });
             }
             random.shuffle(&mut edits);
@@ -136,6 +148,9 @@ mod tests {
         let text = Text::decode(b"\xef\xbb\xbfold \xe9 old\r\nb\nold\r\n".to_vec(), Path::new("x")).unwrap();
         let span = Span { start: Default::default(), end: text.point(text.as_str().len(), Encoding::Utf16) };
         let edit = TextEdit { span, text: "\u{feff}new \u{fffd} new\nb\nnew\n".into() };
-        assert_eq!(splice(&text, &[edit], Encoding::Utf16), Ok((b"\xef\xbb\xbfnew \xe9 new\r\nb\nnew\r\n".to_vec(), 3)));
+        assert_eq!(
+            splice(&text, &[edit], Encoding::Utf16),
+            Ok((b"\xef\xbb\xbfnew \xe9 new\r\nb\nnew\r\n".to_vec(), 3))
+        );
     }
 }

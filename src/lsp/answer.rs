@@ -30,7 +30,14 @@ impl Location {
     pub fn new(path: Arc<Path>, text: &Text, range: Range<usize>) -> Location {
         let (start, end) = (text.position(range.start), text.position(range.end));
         let text = shorten(text.line(start.line), MAX_LINE_CHARACTERS).into_owned();
-        Location { path, line: start.line, character: start.character, end_line: end.line, end_character: end.character, text }
+        Location {
+            path,
+            line: start.line,
+            character: start.character,
+            end_line: end.line,
+            end_character: end.character,
+            text,
+        }
     }
 
     pub fn start(&self) -> Position {
@@ -92,7 +99,8 @@ pub enum Severity {
 }
 
 impl Severity {
-    pub const ALL: [Severity; 4] = [Severity::Error, Severity::Warning, Severity::Information, Severity::Hint];
+    pub const ALL: [Severity; 4] =
+        [Severity::Error, Severity::Warning, Severity::Information, Severity::Hint];
 
     pub fn name(self) -> &'static str {
         ["error", "warning", "information", "hint"][self as usize]
@@ -119,7 +127,8 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn code_text(&self) -> Option<String> {
-        (!self.code.is_null()).then(|| self.code.as_str().map_or_else(|| self.code.to_string(), str::to_owned))
+        (!self.code.is_null())
+            .then(|| self.code.as_str().map_or_else(|| self.code.to_string(), str::to_owned))
     }
 
     /// By severity, path and position, without duplicates.

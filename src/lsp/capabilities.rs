@@ -23,20 +23,31 @@ const fn feature(title: &'static str, method: &'static str, capability: &'static
 }
 
 impl Feature {
-    pub const DEFINITION: Feature = feature("definitions", request::GotoDefinition::METHOD, "/definitionProvider");
-    pub const IMPLEMENTATION: Feature = feature("implementations", request::GotoImplementation::METHOD, "/implementationProvider");
-    pub const TYPE_DEFINITION: Feature = feature("type definitions", request::GotoTypeDefinition::METHOD, "/typeDefinitionProvider");
+    pub const DEFINITION: Feature =
+        feature("definitions", request::GotoDefinition::METHOD, "/definitionProvider");
+    pub const IMPLEMENTATION: Feature =
+        feature("implementations", request::GotoImplementation::METHOD, "/implementationProvider");
+    pub const TYPE_DEFINITION: Feature =
+        feature("type definitions", request::GotoTypeDefinition::METHOD, "/typeDefinitionProvider");
     pub const REFERENCES: Feature = feature("references", request::References::METHOD, "/referencesProvider");
     pub const HOVER: Feature = feature("hover", request::HoverRequest::METHOD, "/hoverProvider");
-    pub const OUTLINE: Feature = feature("document symbols", request::DocumentSymbolRequest::METHOD, "/documentSymbolProvider");
-    pub const SYMBOL_SEARCH: Feature = feature("workspace symbols", request::WorkspaceSymbolRequest::METHOD, "/workspaceSymbolProvider");
-    pub const CALLS: Feature = feature("call hierarchies", request::CallHierarchyPrepare::METHOD, "/callHierarchyProvider");
+    pub const OUTLINE: Feature =
+        feature("document symbols", request::DocumentSymbolRequest::METHOD, "/documentSymbolProvider");
+    pub const SYMBOL_SEARCH: Feature =
+        feature("workspace symbols", request::WorkspaceSymbolRequest::METHOD, "/workspaceSymbolProvider");
+    pub const CALLS: Feature =
+        feature("call hierarchies", request::CallHierarchyPrepare::METHOD, "/callHierarchyProvider");
     pub const RENAME: Feature = feature("renaming", request::Rename::METHOD, "/renameProvider");
-    pub const CODE_ACTIONS: Feature = feature("code actions", request::CodeActionRequest::METHOD, "/codeActionProvider");
-    pub const FORMAT: Feature = feature("formatting", request::Formatting::METHOD, "/documentFormattingProvider");
-    pub const MOVE_FILE: Feature = feature("moving files", request::WillRenameFiles::METHOD, "/workspace/fileOperations/willRename");
-    pub(super) const COMMANDS: Feature = feature("commands", request::ExecuteCommand::METHOD, "/executeCommandProvider");
-    pub(super) const PULL: Feature = feature("diagnostics", request::DocumentDiagnosticRequest::METHOD, "/diagnosticProvider");
+    pub const CODE_ACTIONS: Feature =
+        feature("code actions", request::CodeActionRequest::METHOD, "/codeActionProvider");
+    pub const FORMAT: Feature =
+        feature("formatting", request::Formatting::METHOD, "/documentFormattingProvider");
+    pub const MOVE_FILE: Feature =
+        feature("moving files", request::WillRenameFiles::METHOD, "/workspace/fileOperations/willRename");
+    pub(super) const COMMANDS: Feature =
+        feature("commands", request::ExecuteCommand::METHOD, "/executeCommandProvider");
+    pub(super) const PULL: Feature =
+        feature("diagnostics", request::DocumentDiagnosticRequest::METHOD, "/diagnosticProvider");
 }
 
 /// Capabilities stay JSON, so that one ill-typed entry costs no other.
@@ -51,7 +62,10 @@ pub struct Offers {
 
 impl Offers {
     pub fn encoding(&self) -> Encoding {
-        [&self.capabilities["positionEncoding"], &self.offset_encoding].into_iter().find_map(|name| Encoding::deserialize(name).ok()).unwrap_or_default()
+        [&self.capabilities["positionEncoding"], &self.offset_encoding]
+            .into_iter()
+            .find_map(|name| Encoding::deserialize(name).ok())
+            .unwrap_or_default()
     }
 }
 
@@ -61,7 +75,8 @@ pub fn folders(launch: &Launch) -> Value {
 
 /// Not `lsp_types::InitializeParams`, which misspells `workspace.diagnostics`.
 pub fn initialize_params(launch: &Launch) -> Value {
-    let mut capabilities: Value = serde_json::from_str(include_str!("client-capabilities.json")).unwrap_or_default();
+    let mut capabilities: Value =
+        serde_json::from_str(include_str!("client-capabilities.json")).unwrap_or_default();
     if launch.definition.known.diagnostics == Diagnostics::Tsserver {
         // We ask for diagnostics, so this spares it computing each a second time for a push.
         capabilities["textDocument"]["publishDiagnostics"].take();

@@ -36,9 +36,11 @@ impl Connection {
     pub fn open(launch: &Arc<Launch>, log: &Log) -> Result<Connection> {
         let ((events, inbox), (outbox, outgoing)) = (unbounded(), unbounded());
         let exits = events.clone();
-        let (process, input, output) = Process::start(launch, log, move |exit| _ = exits.send(Event::Exited(exit)))?;
+        let (process, input, output) =
+            Process::start(launch, log, move |exit| _ = exits.send(Event::Exited(exit)))?;
         let connection = Connection { events, state: Arc::default(), process };
-        let correlator = Correlator::new(launch.clone(), connection.state.clone(), outbox, connection.process.id);
+        let correlator =
+            Correlator::new(launch.clone(), connection.state.clone(), outbox, connection.process.id);
         let traffic = |mark: &'static str| {
             let (log, launch) = (log.clone(), launch.clone());
             move |text: &dyn Fn() -> String| log.write(launch.name(), mark, text)
@@ -75,7 +77,12 @@ impl Connection {
     }
 
     /// Waits on the server's state, and fails as soon as the server does.
-    pub fn wait<R, P: Into<Poll<R>>>(&self, budget: &Budget, awaited: &str, mut look: impl FnMut(&State) -> P) -> Result<R> {
+    pub fn wait<R, P: Into<Poll<R>>>(
+        &self,
+        budget: &Budget,
+        awaited: &str,
+        mut look: impl FnMut(&State) -> P,
+    ) -> Result<R> {
         self.state.wait(budget, awaited, |state| match (&state.death, look(state).into()) {
             (Some(death), _) => Poll::Done(Err(death.error.clone())),
             (None, Poll::Done(found)) => Poll::Done(Ok(found)),
@@ -91,8 +98,11 @@ impl Pending<'_> {
         self.reply = None;
         budget.note_answer();
         // The correlator records the cause before it drops what is pending.
-        let cause = || self.connection.state.peek(|state| state.death.as_ref().map(|death| death.error.clone()));
-        outcome.ok_or_else(|| cause().unwrap_or_else(|| Code::ServerFailed.because("The connection to the server was lost")))
+        let cause =
+            || self.connection.state.peek(|state| state.death.as_ref().map(|death| death.error.clone()));
+        outcome.ok_or_else(|| {
+            cause().unwrap_or_else(|| Code::ServerFailed.because("The connection to the server was lost"))
+        })
     }
 }
 
@@ -105,7 +115,11 @@ impl Drop for Pending<'_> {
 }
 
 /// The only writer of the pipe, so a server that stops reading blocks nobody else.
-fn write_all(outgoing: &Receiver<Outgoing>, input: ChildStdin, log: impl Fn(&dyn Fn() -> String)) -> std::io::Result<()> {
+fn write_all(
+    outgoing: &Receiver<Outgoing>,
+    input: ChildStdin,
+    log: impl Fn(&dyn Fn() -> String),
+) -> std::io::Result<()> {
     let mut input = BufWriter::new(input);
     for item in outgoing {
         match item {

@@ -22,9 +22,16 @@ use crate::wait::Watched;
 pub type Outcome = Result<Payload, Refusal>;
 
 pub enum Event {
-    Request { ticket: u64, method: &'static str, params: Value, reply: Sender<Outcome> },
+    Request {
+        ticket: u64,
+        method: &'static str,
+        params: Value,
+        reply: Sender<Outcome>,
+    },
     Notify(Notification),
-    Cancel { ticket: u64 },
+    Cancel {
+        ticket: u64,
+    },
     Received(Incoming),
     /// What follows in the stream cannot be trusted.
     Garbled(String),
@@ -57,7 +64,12 @@ struct WantedSection {
 }
 
 impl Correlator {
-    pub fn new(launch: Arc<Launch>, state: Arc<Watched<State>>, outbox: Sender<Outgoing>, process: u32) -> Correlator {
+    pub fn new(
+        launch: Arc<Launch>,
+        state: Arc<Watched<State>>,
+        outbox: Sender<Outgoing>,
+        process: u32,
+    ) -> Correlator {
         Correlator { launch, state, outbox, process, queue: ReqQueue::default(), ids: HashMap::new() }
     }
 
@@ -90,20 +102,31 @@ impl Correlator {
             Event::Received(Incoming::Request { id, method, params }) => {
                 let (key, value) = match self.answer(&method, params) {
                     Some(result) => ("result", result),
-                    None => ("error", json!({ "code": ErrorCode::MethodNotFound as i32, "message": "not supported" })),
+                    None => (
+                        "error",
+                        json!({ "code": ErrorCode::MethodNotFound as i32, "message": "not supported" }),
+                    ),
                 };
-                let _ = self.outbox.send(Outgoing::Reply(format!(r#"{{"jsonrpc":"2.0","id":{id},"{key}":{value}}}"#)));
+                let _ = self
+                    .outbox
+                    .send(Outgoing::Reply(format!(r#"{{"jsonrpc":"2.0","id":{id},"{key}":{value}}}"#)));
             }
             Event::Received(Incoming::Notification { method, params }) => {
                 let last_words = self.state.update(|state| state.take_in(&self.launch, &method, params))?;
-                return Some(self.kill(format!("LSP server process exited behind {}\n{last_words}", self.launch.name())));
+                return Some(
+                    self.kill(format!(
+                        "LSP server process exited behind {}\n{last_words}",
+                        self.launch.name()
+                    )),
+                );
             }
             Event::Received(Incoming::Stray) => {}
             Event::Garbled(cause) => return Some(self.kill(format!("{} {cause}", self.launch.name()))),
             Event::Exited(exit) => {
                 // 126 and 127 are how shims and shebang lines say that the real program is missing.
                 let missing = matches!(exit.status.and_then(|status| status.code()), Some(126 | 127));
-                let stub = self.state.peek(|state| state.offers.is_none()) && (missing || self.launch.is_stub_message(&exit.last_words));
+                let stub = self.state.peek(|state| state.offers.is_none())
+                    && (missing || self.launch.is_stub_message(&exit.last_words));
                 return Some(Death { error: Code::ServerFailed.because(exit), stub });
             }
         }
@@ -124,14 +147,24 @@ impl Correlator {
             request::WorkspaceConfiguration::METHOD => {
                 let settings = self.launch.served_settings();
                 let items = params.decode::<Wanted>().map(|wanted| wanted.items).unwrap_or_default();
-                items.iter().map(|item| options::section(&settings, item.section.as_deref().unwrap_or_default()).cloned()).collect()
+                items
+                    .iter()
+                    .map(|item| {
+                        options::section(&settings, item.section.as_deref().unwrap_or_default()).cloned()
+                    })
+                    .collect()
             }
             request::WorkspaceFoldersRequest::METHOD => super::capabilities::folders(&self.launch),
-            request::ApplyWorkspaceEdit::METHOD => match self.state.update(|state| state.offered_edits.as_mut().map(|edits| edits.push(params))) {
-                Some(()) => json!({ "applied": true }),
-                None => json!({ "applied": false, "failureReason": "nobody asked for this edit" }),
-            },
-            request::RegisterCapability::METHOD | request::UnregisterCapability::METHOD | request::WorkDoneProgressCreate::METHOD => {
+            request::ApplyWorkspaceEdit::METHOD => {
+                match self.state.update(|state| state.offered_edits.as_mut().map(|edits| edits.push(params)))
+                {
+                    Some(()) => json!({ "applied": true }),
+                    None => json!({ "applied": false, "failureReason": "nobody asked for this edit" }),
+                }
+            }
+            request::RegisterCapability::METHOD
+            | request::UnregisterCapability::METHOD
+            | request::WorkDoneProgressCreate::METHOD => {
                 self.state.update(|state| state.take_in(&self.launch, method, params));
                 Value::Null
             }

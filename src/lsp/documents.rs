@@ -70,7 +70,18 @@ pub struct Documents {
 impl Documents {
     pub fn new(connection: Connection, known: &'static Known) -> Documents {
         let (open, unparsed, replies, closed_texts, projects, check) = Default::default();
-        Documents { connection, known, open, clock: 0, unparsed, replies, era: 0, closed_texts, projects, check }
+        Documents {
+            connection,
+            known,
+            open,
+            clock: 0,
+            unparsed,
+            replies,
+            era: 0,
+            closed_texts,
+            projects,
+            check,
+        }
     }
 
     pub fn get(&mut self, path: &Path) -> Option<Document> {
@@ -92,11 +103,18 @@ impl Documents {
         self.clock += 1;
         let earlier = self.open.remove(path);
         let (pushes_before, in_step, wants_save) = self.connection.state.peek(|state| {
-            let answered = |earlier: &Open| state.pushes.get(path).is_some_and(|push| push.number > earlier.pushes_before);
-            (state.push_count, earlier.as_ref().is_none_or(answered), state.offer("", "/textDocumentSync/save").is_some())
+            let answered = |earlier: &Open| {
+                state.pushes.get(path).is_some_and(|push| push.number > earlier.pushes_before)
+            };
+            (
+                state.push_count,
+                earlier.as_ref().is_none_or(answered),
+                state.offer("", "/textDocumentSync/save").is_some(),
+            )
         });
         let (uri, version) = (to_uri(path), self.clock);
-        let reparse = |earlier: &Open| earlier.stale || !keeps_includes(earlier.document.text.as_str(), text.as_str());
+        let reparse =
+            |earlier: &Open| earlier.stale || !keeps_includes(earlier.document.text.as_str(), text.as_str());
         let reopens = self.known.diagnostics == Diagnostics::Reopen;
         if earlier.as_ref().is_some_and(|earlier| !(reopens && reparse(earlier))) {
             let mut params = json!({ "textDocument": { "uri": uri, "version": version }, "contentChanges": [{ "text": text.as_str() }] });
@@ -105,7 +123,10 @@ impl Documents {
             }
             self.connection.notify(notification::DidChangeTextDocument::METHOD, params);
             if wants_save && matches!(self.known.diagnostics, Diagnostics::Auto | Diagnostics::Push) {
-                self.connection.notify(notification::DidSaveTextDocument::METHOD, json!({ "textDocument": { "uri": uri }, "text": text.as_str() }));
+                self.connection.notify(
+                    notification::DidSaveTextDocument::METHOD,
+                    json!({ "textDocument": { "uri": uri }, "text": text.as_str() }),
+                );
             }
         } else {
             match earlier {
@@ -114,12 +135,22 @@ impl Documents {
             }
             let extension = path.extension().unwrap_or_default().to_string_lossy().to_lowercase();
             let language = CATALOGUE.language_of(path).map_or(extension.as_str(), |(_, id)| id);
-            let item = json!({ "uri": uri, "languageId": language, "version": version, "text": text.as_str() });
-            self.connection.notify(notification::DidOpenTextDocument::METHOD, json!({ "textDocument": item }));
+            let item =
+                json!({ "uri": uri, "languageId": language, "version": version, "text": text.as_str() });
+            self.connection
+                .notify(notification::DidOpenTextDocument::METHOD, json!({ "textDocument": item }));
         }
         let held = earlier.map(|earlier| earlier.document.held).unwrap_or_default();
         let document = Document { path: path.into(), text, version, held };
-        let open = Open { document: document.clone(), stamp: None, covered, last_used: version as u64, stale: false, pushes_before, in_step };
+        let open = Open {
+            document: document.clone(),
+            stamp: None,
+            covered,
+            last_used: version as u64,
+            stale: false,
+            pushes_before,
+            in_step,
+        };
         self.open.insert(path.to_owned(), open);
         document
     }
@@ -139,7 +170,10 @@ impl Documents {
     }
 
     fn notify_closed(&self, path: &Path) {
-        self.connection.notify(notification::DidCloseTextDocument::METHOD, json!({ "textDocument": { "uri": to_uri(path) } }));
+        self.connection.notify(
+            notification::DidCloseTextDocument::METHOD,
+            json!({ "textDocument": { "uri": to_uri(path) } }),
+        );
         if self.known.diagnostics != Diagnostics::Flycheck {
             self.connection.state.peek(|state| state.pushes.remove(path));
         }
@@ -149,7 +183,10 @@ impl Documents {
         let mut bytes: usize = self.open.values().map(|open| open.document.text.as_str().len()).sum();
         while self.open.len() >= MAX_OPEN || bytes > MAX_OPEN_BYTES {
             let free = self.open.values().filter(|open| Arc::strong_count(&open.document.held) == 1);
-            let Some(oldest) = free.min_by_key(|open| open.last_used).map(|open| open.document.clone()) else { break };
+            let Some(oldest) = free.min_by_key(|open| open.last_used).map(|open| open.document.clone())
+            else {
+                break;
+            };
             bytes -= oldest.text.as_str().len();
             self.close(&oldest.path);
         }
@@ -157,7 +194,9 @@ impl Documents {
 
     /// Open files that differ from the disk though no watch said so: those outside every watch, `focus`, or `all`.
     pub fn unseen_changes(&mut self, focus: Option<&Path>, all: bool) -> Vec<(PathBuf, Change)> {
-        let suspects = self.open.iter_mut().filter(|(path, open)| all || !open.covered || focus.is_some_and(|focus| focus.as_os_str() == path.as_os_str()));
+        let suspects = self.open.iter_mut().filter(|(path, open)| {
+            all || !open.covered || focus.is_some_and(|focus| focus.as_os_str() == path.as_os_str())
+        });
         let changed = suspects.filter_map(|(path, open)| {
             let stamp = Stamp::settled(path);
             if stamp.is_some() && stamp == open.stamp {
@@ -178,9 +217,18 @@ fn keeps_includes(old: &str, new: &str) -> bool {
     let (old_rest, new_rest) = (&old.as_bytes()[start..], &new.as_bytes()[start..]);
     let end = old_rest.iter().rev().zip(new_rest.iter().rev()).take_while(|(a, b)| a == b).count();
     let past_includes = |text: &str| {
-        let line_start = text.as_bytes()[..start].iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
-        let directives = text[line_start..].lines().enumerate().filter_map(|(number, line)| Some((number, line.trim_start().strip_prefix('#')?)));
-        directives.into_iter().all(|(number, directive)| number > 0 && !["include", "import"].iter().any(|word| directive.trim_start().starts_with(word)))
+        let line_start =
+            text.as_bytes()[..start].iter().rposition(|byte| *byte == b'\n').map_or(0, |at| at + 1);
+        let directives = text[line_start..]
+            .lines()
+            .enumerate()
+            .filter_map(|(number, line)| Some((number, line.trim_start().strip_prefix('#')?)));
+        directives.into_iter().all(|(number, directive)| {
+            number > 0 && !["include", "import"].iter().any(|word| directive.trim_start().starts_with(word))
+        })
     };
-    old != new && [old_rest, new_rest].iter().all(|rest| !rest[..rest.len() - end].contains(&b'#')) && past_includes(old) && past_includes(new)
+    old != new
+        && [old_rest, new_rest].iter().all(|rest| !rest[..rest.len() - end].contains(&b'#'))
+        && past_includes(old)
+        && past_includes(new)
 }

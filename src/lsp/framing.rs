@@ -28,19 +28,25 @@ pub fn read_frame(input: &mut impl BufRead) -> Result<Option<String>, String> {
                 let digits = String::from_utf8_lossy(line[at + HEADER.len()..].trim_ascii());
                 if !digits.is_empty() && digits.bytes().all(|byte| byte.is_ascii_digit()) {
                     let fitting = digits.parse().ok().filter(|length| *length <= MAX_MESSAGE_BYTES);
-                    length = Some(fitting.ok_or_else(|| format!("announced a message of {digits} bytes, over the limit of 256 MiB"))?);
+                    length = Some(fitting.ok_or_else(|| {
+                        format!("announced a message of {digits} bytes, over the limit of 256 MiB")
+                    })?);
                 }
             }
             _ => {}
         }
     };
     let mut body = Vec::new();
-    body.try_reserve_exact(length).map_err(|_| format!("sent a message of {length} bytes, more than fits in memory"))?;
+    body.try_reserve_exact(length)
+        .map_err(|_| format!("sent a message of {length} bytes, more than fits in memory"))?;
     if input.take(length as u64).read_to_end(&mut body).ok() != Some(length) {
         return Ok(None);
     }
     replace_lone_surrogates(&mut body);
-    Ok(Some(String::from_utf8(body).unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned())))
+    Ok(Some(
+        String::from_utf8(body)
+            .unwrap_or_else(|invalid| String::from_utf8_lossy(invalid.as_bytes()).into_owned()),
+    ))
 }
 
 /// JavaScript servers cut strings in the middle of an emoji, which JSON allows and Rust's strings do not.
@@ -87,10 +93,20 @@ pub struct Refusal {
 }
 
 pub enum Incoming {
-    Reply { id: i32, outcome: Result<Payload, Refusal> },
+    Reply {
+        id: i32,
+        outcome: Result<Payload, Refusal>,
+    },
     /// The id is kept as written, whatever its type or size.
-    Request { id: String, method: String, params: Payload },
-    Notification { method: String, params: Payload },
+    Request {
+        id: String,
+        method: String,
+        params: Payload,
+    },
+    Notification {
+        method: String,
+        params: Payload,
+    },
     /// A reply to nothing that we asked.
     Stray,
 }
@@ -108,19 +124,28 @@ struct Envelope<'a> {
     error: Option<&'a RawValue>,
 }
 
-fn even_if_null<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<&'de RawValue>, D::Error> {
+fn even_if_null<'de, D: serde::Deserializer<'de>>(
+    deserializer: D,
+) -> Result<Option<&'de RawValue>, D::Error> {
     Deserialize::deserialize(deserializer).map(Some)
 }
 
 pub fn decode(message: String) -> Result<Incoming, String> {
-    let envelope: Envelope = serde_json::from_str(&message).map_err(|cause| format!("sent a message that is not valid JSON-RPC ({cause})"))?;
+    let envelope: Envelope = serde_json::from_str(&message)
+        .map_err(|cause| format!("sent a message that is not valid JSON-RPC ({cause})"))?;
     let range = envelope.params.or(envelope.result).map_or(0..0, |raw| {
         let start = raw.get().as_ptr().addr() - message.as_ptr().addr();
         start..start + raw.get().len()
     });
     let refusal = match (envelope.error, envelope.result) {
-        (Some(error), _) => Some(serde_json::from_str(error.get()).unwrap_or_else(|_| Refusal { code: 0, message: error.get().to_owned() })),
-        (None, None) => Some(Refusal { code: lsp_server::ErrorCode::InternalError as i64, message: "a reply with no result".into() }),
+        (Some(error), _) => Some(
+            serde_json::from_str(error.get())
+                .unwrap_or_else(|_| Refusal { code: 0, message: error.get().to_owned() }),
+        ),
+        (None, None) => Some(Refusal {
+            code: lsp_server::ErrorCode::InternalError as i64,
+            message: "a reply with no result".into(),
+        }),
         (None, Some(_)) => None,
     };
     let (id, method) = (envelope.id.map(|id| id.get().to_owned()), envelope.method);
@@ -147,7 +172,9 @@ mod tests {
         let mut random = fastrand::Rng::with_seed(4);
         let long = "x".repeat(MAX_HEADER_BYTES as usize - 5);
         for _ in 0..300 {
-            let bodies: Vec<_> = (0..5).map(|_| random_string(&mut random, &["{", "é", "\r\n", "Content-Length: 3"], 9)).collect();
+            let bodies: Vec<_> = (0..5)
+                .map(|_| random_string(&mut random, &["{", "é", "\r\n", "Content-Length: 3"], 9))
+                .collect();
             let mut stream = String::new();
             for body in &bodies {
                 stream += &random_string(&mut random, &["log", "\n", "\r\n", ":", &long], 4);
@@ -174,7 +201,9 @@ mod tests {
             let mut input = &stream[..];
             while let Ok(Some(message)) = read_frame(&mut input) {
                 if let Ok(Incoming::Reply { outcome: Ok(payload), .. }) = decode(message) {
-                    replies += usize::from(payload.decode::<[String; 1]>().is_ok_and(|[text]| text == "😀\\ud800\u{fffd}"));
+                    replies += usize::from(
+                        payload.decode::<[String; 1]>().is_ok_and(|[text]| text == "😀\\ud800\u{fffd}"),
+                    );
                 }
             }
         }

@@ -79,7 +79,8 @@ impl<'a> Lease<'a> {
 
     pub fn open(&self, path: &Path) -> Result<Document> {
         let mut documents = lock(&self.server.documents);
-        let needs_reparse = self.server.known.diagnostics == Diagnostics::Reopen && documents.open.get(path).is_some_and(|open| open.stale);
+        let needs_reparse = self.server.known.diagnostics == Diagnostics::Reopen
+            && documents.open.get(path).is_some_and(|open| open.stale);
         match if needs_reparse { documents.resend(path) } else { documents.get(path) } {
             Some(document) => Ok(document),
             None => Ok(documents.send(path, Arc::new(Text::read(path)?), self.server.workspace.covers(path))),
@@ -110,7 +111,9 @@ impl<'a> Lease<'a> {
         let ready = match (self.server.readiness_strategy(), reach) {
             // These two announce an index, which a question about one file does not use.
             (Ready::AfterToken(_), Reach::File) => &Ready::Always,
-            (Ready::AfterMessage(_), Reach::File) if self.server.known.diagnostics == Diagnostics::Pull => &Ready::Always,
+            (Ready::AfterMessage(_), Reach::File) if self.server.known.diagnostics == Diagnostics::Pull => {
+                &Ready::Always
+            }
             (ready, _) => ready,
         };
         if reach == Reach::Project {
@@ -129,7 +132,9 @@ impl<'a> Lease<'a> {
         let unhealthy = state.status.as_ref().filter(|status| status.quiescent && status.health == "error");
         // A failed run of the compiler spoils only the diagnostics.
         let said = state.failure.as_ref().filter(|_| self.server.known.diagnostics != Diagnostics::Flycheck);
-        unhealthy.map(|status| status.message.clone().unwrap_or_default()).or_else(|| said.map(|(message, _)| message.clone()))
+        unhealthy
+            .map(|status| status.message.clone().unwrap_or_default())
+            .or_else(|| said.map(|(message, _)| message.clone()))
     }
 
     fn ensure_loaded(&self) -> Result<()> {
@@ -138,11 +143,17 @@ impl<'a> Lease<'a> {
 
     pub(super) fn not_loaded(&self, cause: &str) -> Error {
         let (name, root) = (self.server.name(), self.server.launch.root.display());
-        Code::ServerFailed.because(format!("{name} could not load the project in {root}: {}", shorten(cause.trim(), 2000)))
+        Code::ServerFailed
+            .because(format!("{name} could not load the project in {root}: {}", shorten(cause.trim(), 2000)))
     }
 
     /// Asks all at once. An answer counts only if the server was ready from the question to the reply.
-    pub(super) fn try_ask_all(&self, reach: Reach, method: &'static str, questions: &[Value]) -> Result<Vec<Outcome>> {
+    pub(super) fn try_ask_all(
+        &self,
+        reach: Reach,
+        method: &'static str,
+        questions: &[Value],
+    ) -> Result<Vec<Outcome>> {
         let connection = &self.server.connection;
         let awaited = format!("{} to answer {method}", self.server.name());
         let ready = self.server.readiness_strategy();
@@ -151,13 +162,18 @@ impl<'a> Lease<'a> {
         for _ in 0..MAX_RETRIES {
             let events = self.await_ready(reach)?;
             let unanswered = questions.iter().zip(&mut outcomes).filter(|(_, outcome)| outcome.is_none());
-            let sent: Vec<_> = unanswered.map(|(params, outcome)| (connection.request(method, params.clone()), outcome)).collect();
+            let sent: Vec<_> = unanswered
+                .map(|(params, outcome)| (connection.request(method, params.clone()), outcome))
+                .collect();
             for (pending, outcome) in sent {
-                *outcome = Some(pending.wait(self.budget, &awaited)?.map(Arc::new)).filter(|outcome| !outcome.as_ref().is_err_and(means_ask_again));
+                *outcome = Some(pending.wait(self.budget, &awaited)?.map(Arc::new))
+                    .filter(|outcome| !outcome.as_ref().is_err_and(means_ask_again));
             }
             self.ensure_loaded()?;
             let disturbed = self.state(|state| match ready {
-                Ready::Idle | Ready::AfterProgress => state.progress_events != events && repeats < MAX_REPEATS_FOR_PROGRESS,
+                Ready::Idle | Ready::AfterProgress => {
+                    state.progress_events != events && repeats < MAX_REPEATS_FOR_PROGRESS
+                }
                 Ready::Quiescent => !matches!(state.readiness(ready), Poll::Done(())),
                 _ => false,
             });
@@ -168,7 +184,11 @@ impl<'a> Lease<'a> {
                 return Ok(outcomes.into_iter().flatten().collect());
             }
         }
-        fail!(ServerFailed, "{} kept answering {method} with \"content modified\". Try again when files have stopped changing.", self.server.name())
+        fail!(
+            ServerFailed,
+            "{} kept answering {method} with \"content modified\". Try again when files have stopped changing.",
+            self.server.name()
+        )
     }
 
     /// As `try_ask_all` for one question, whose answer is remembered until anything changes.
@@ -183,7 +203,9 @@ impl<'a> Lease<'a> {
         }
         let outcome = self.try_ask_all(reach, method, &[params])?.swap_remove(0);
         // Only of a server that says what it depends on can we know that nothing of that has changed.
-        let predictable = !self.server.known.name.is_empty() && (!self.server.own_watchers.is_empty() || self.state(|state| state.watchers().next().is_some()));
+        let predictable = !self.server.known.name.is_empty()
+            && (!self.server.own_watchers.is_empty()
+                || self.state(|state| state.watchers().next().is_some()));
         let mut documents = lock(&self.server.documents);
         if let (Ok(reply), true) = (&outcome, predictable && documents.era == era) {
             documents.replies.keep(key, reply.clone(), reply.json().len());
@@ -193,14 +215,22 @@ impl<'a> Lease<'a> {
 
     pub(super) fn ask(&self, reach: Reach, method: &'static str, params: Value) -> Result<Arc<Payload>> {
         match self.try_ask(reach, method, params)? {
-            Err(refusal) if self.server.known.nothing_says.iter().any(|part| refusal.message.contains(part)) => Ok(Arc::default()),
+            Err(refusal)
+                if self.server.known.nothing_says.iter().any(|part| refusal.message.contains(part)) =>
+            {
+                Ok(Arc::default())
+            }
             outcome => outcome.map_err(|refusal| self.refused(method, &refusal)),
         }
     }
 
     /// For requests that have effects, or whose answers belong to one moment: sent once, and not remembered.
     pub(super) fn request(&self, method: &'static str, params: Value) -> Result<Payload> {
-        let outcome = self.server.connection.request(method, params).wait(self.budget, &format!("{} to answer {method}", self.server.name()))?;
+        let outcome = self
+            .server
+            .connection
+            .request(method, params)
+            .wait(self.budget, &format!("{} to answer {method}", self.server.name()))?;
         outcome.map_err(|refusal| self.refused(method, &refusal))
     }
 
@@ -208,7 +238,8 @@ impl<'a> Lease<'a> {
         let name = self.server.name();
         match refusal.code == ErrorCode::MethodNotFound as i64 {
             true => Code::Unsupported.because(format!("{name} does not support {method}")),
-            false => Code::ServerFailed.because(format!("{name} failed to answer {method}: {}", shorten(&refusal.message, 1000))),
+            false => Code::ServerFailed
+                .because(format!("{name} failed to answer {method}: {}", shorten(&refusal.message, 1000))),
         }
     }
 
@@ -217,12 +248,20 @@ impl<'a> Lease<'a> {
     }
 
     pub(super) fn malformed(&self, cause: impl ToString) -> Error {
-        Code::ServerFailed.because(format!("{} sent a malformed answer: {}", self.server.name(), shorten(&cause.to_string(), 300)))
+        Code::ServerFailed.because(format!(
+            "{} sent a malformed answer: {}",
+            self.server.name(),
+            shorten(&cause.to_string(), 300)
+        ))
     }
 
     /// A list, one item, or null.
     pub(super) fn decode_list<'de, T: Deserialize<'de>>(&self, json: &'de str) -> Result<Vec<T>> {
-        if json.starts_with('[') { self.decode(json) } else { self.decode::<Option<T>>(json).map(Vec::from_iter) }
+        if json.starts_with('[') {
+            self.decode(json)
+        } else {
+            self.decode::<Option<T>>(json).map(Vec::from_iter)
+        }
     }
 }
 
@@ -233,5 +272,7 @@ impl Drop for Lease<'_> {
 }
 
 fn means_ask_again(refusal: &Refusal) -> bool {
-    [ErrorCode::ContentModified, ErrorCode::ServerCancelled, ErrorCode::RequestCanceled].iter().any(|code| *code as i64 == refusal.code)
+    [ErrorCode::ContentModified, ErrorCode::ServerCancelled, ErrorCode::RequestCanceled]
+        .iter()
+        .any(|code| *code as i64 == refusal.code)
 }

@@ -58,7 +58,11 @@ impl<'a> Lease<'a> {
         let known = |path: &PathBuf| {
             let documents = lock(&self.server.documents);
             let open = documents.open.get(path).map(|open| open.document.text.clone());
-            Some(File { open: open.is_some(), text: Some(open.or_else(|| documents.closed_texts.get(path))?), path: path.as_path().into() })
+            Some(File {
+                open: open.is_some(),
+                text: Some(open.or_else(|| documents.closed_texts.get(path))?),
+                path: path.as_path().into(),
+            })
         };
         known(&named).or_else(|| {
             let path = paths::real(&named);
@@ -67,7 +71,11 @@ impl<'a> Lease<'a> {
                 Err(error) if error.code == Code::FileNotFound => None,
                 read => {
                     if let (Ok(text), true) = (&read, self.server.workspace.covers(&path)) {
-                        lock(&self.server.documents).closed_texts.keep(path.clone(), text.clone(), text.as_str().len());
+                        lock(&self.server.documents).closed_texts.keep(
+                            path.clone(),
+                            text.clone(),
+                            text.as_str().len(),
+                        );
                     }
                     Some(File { path: path.into(), text: read.ok(), open: false })
                 }
@@ -91,7 +99,14 @@ impl Locator<'_> {
         let Some(text) = &file.text else {
             let (line, end_line) = (span.start.line as usize + 1, span.end.line as usize + 1);
             let (character, end_character) = (span.start.character as usize, span.end.character as usize);
-            return Location { path: file.path.clone(), line, character, end_line, end_character, text: String::new() };
+            return Location {
+                path: file.path.clone(),
+                line,
+                character,
+                end_line,
+                end_character,
+                text: String::new(),
+            };
         };
         if !file.open && text.is_ambiguous_on(span.start.line) {
             self.doubtful.borrow_mut().push(file.path.to_path_buf());
@@ -102,9 +117,13 @@ impl Locator<'_> {
     /// Sorted, without duplicates.
     pub fn locate_all(&self, mut found: Vec<WireLocation>) -> Vec<Location> {
         found.sort_by(|a, b| a.uri.cmp(&b.uri));
-        let mut locations: Vec<_> = found.into_iter().filter_map(|each| Some(self.locate(&self.file(&each.uri)?, each.range))).collect();
+        let mut locations: Vec<_> = found
+            .into_iter()
+            .filter_map(|each| Some(self.locate(&self.file(&each.uri)?, each.range)))
+            .collect();
         // Comparing paths is slow, and most neighbours share theirs.
-        locations.sort_by(|a, b| if Arc::ptr_eq(&a.path, &b.path) { a.start().cmp(&b.start()) } else { a.cmp(b) });
+        locations
+            .sort_by(|a, b| if Arc::ptr_eq(&a.path, &b.path) { a.start().cmp(&b.start()) } else { a.cmp(b) });
         locations.dedup_by(|a, b| a.start() == b.start() && a.path == b.path);
         locations
     }

@@ -57,11 +57,20 @@ impl Lease<'_> {
             self.reveal_word(document, offset)?;
         }
         // A server that parses file by file needs its index to get from a declaration to the body.
-        let reach = if searches || self.server.known.changes == Changes::Parse { Reach::Project } else { Reach::File };
+        let reach = if searches || self.server.known.changes == Changes::Parse {
+            Reach::Project
+        } else {
+            Reach::File
+        };
         self.locations(reach, feature, &self.at(document, offset))
     }
 
-    pub fn references(&self, document: &Document, offset: usize, include_declaration: bool) -> Result<Vec<Location>> {
+    pub fn references(
+        &self,
+        document: &Document,
+        offset: usize,
+        include_declaration: bool,
+    ) -> Result<Vec<Location>> {
         self.reveal_word(document, offset)?;
         let mut params = self.at(document, offset);
         params["context"] = json!(lsp_types::ReferenceContext { include_declaration });
@@ -91,11 +100,18 @@ impl Lease<'_> {
         Ok(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"))
     }
 
-    pub fn calls(&self, document: &Document, offset: usize, direction: Direction, depth: usize) -> Result<Vec<Call>> {
+    pub fn calls(
+        &self,
+        document: &Document,
+        offset: usize,
+        direction: Direction,
+        depth: usize,
+    ) -> Result<Vec<Call>> {
         self.located(|locator| {
             let reply = self.ask(Reach::Project, Feature::CALLS.method, self.at(document, offset))?;
             let mut walk = CallWalk { lease: self, locator, direction, expanded: HashSet::new() };
-            let trees = self.decode_list::<Value>(reply.json())?.into_iter().map(|item| walk.expand(&item, depth));
+            let trees =
+                self.decode_list::<Value>(reply.json())?.into_iter().map(|item| walk.expand(&item, depth));
             Ok(trees.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
         })
     }
@@ -116,16 +132,24 @@ impl CallWalk<'_> {
             return Ok(Vec::new());
         }
         if self.expanded.len() == MAX_EXPANDED_CALLS {
-            lease.note(Caveat::partial(format!("The tree was cut after {MAX_EXPANDED_CALLS} functions. Ask with a smaller depth.")));
+            lease.note(Caveat::partial(format!(
+                "The tree was cut after {MAX_EXPANDED_CALLS} functions. Ask with a smaller depth."
+            )));
             return Ok(Vec::new());
         }
         self.expanded.insert((identity, depth));
         let own = WireSymbol::deserialize(item).map_err(|cause| lease.malformed(cause))?;
         let own_file = own.uri().and_then(|uri| self.locator.file(uri));
         // Some servers answer only for open files.
-        let _open = own_file.as_ref().filter(|file| file.text.is_some()).map(|file| lease.open(&file.path)).transpose()?;
+        let _open = own_file
+            .as_ref()
+            .filter(|file| file.text.is_some())
+            .map(|file| lease.open(&file.path))
+            .transpose()?;
         let method = match self.direction {
-            Direction::Incoming => lease.reveal(own.bare_name()).map(|()| request::CallHierarchyIncomingCalls::METHOD)?,
+            Direction::Incoming => {
+                lease.reveal(own.bare_name()).map(|()| request::CallHierarchyIncomingCalls::METHOD)?
+            }
             Direction::Outgoing => request::CallHierarchyOutgoingCalls::METHOD,
         };
         let reply = lease.ask(Reach::Project, method, json!({ "item": item }))?;
@@ -134,8 +158,14 @@ impl CallWalk<'_> {
             let wire = WireSymbol::deserialize(&other).map_err(|cause| lease.malformed(cause))?;
             let Some(file) = wire.uri().and_then(|uri| self.locator.file(uri)) else { continue };
             let caller = if self.direction == Direction::Incoming { Some(&file) } else { own_file.as_ref() };
-            let sites = caller.into_iter().flat_map(|caller| from_ranges.iter().map(|span| self.locator.locate(caller, *span))).collect();
-            found.push((Call { symbol: wire.to_symbol(self.locator, &file, None), sites, calls: Vec::new() }, other));
+            let sites = caller
+                .into_iter()
+                .flat_map(|caller| from_ranges.iter().map(|span| self.locator.locate(caller, *span)))
+                .collect();
+            found.push((
+                Call { symbol: wire.to_symbol(self.locator, &file, None), sites, calls: Vec::new() },
+                other,
+            ));
         }
         found.sort_by(|(a, _), (b, _)| a.symbol.at.cmp(&b.symbol.at));
         found.dedup_by(|(next, _), (kept, _)| {

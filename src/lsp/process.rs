@@ -26,8 +26,11 @@ pub struct Log(Option<Arc<(File, Instant)>>);
 impl Log {
     pub fn open(path: &Path) -> Result<Log> {
         // It holds the user's source code.
-        let file = std::os::unix::fs::OpenOptionsExt::mode(File::options().create(true).append(true), 0o600).open(path);
-        let file = file.map_err(|cause| Code::BadRequest.because(format!("Cannot open the log {}: {cause}", path.display())))?;
+        let file = std::os::unix::fs::OpenOptionsExt::mode(File::options().create(true).append(true), 0o600)
+            .open(path);
+        let file = file.map_err(|cause| {
+            Code::BadRequest.because(format!("Cannot open the log {}: {cause}", path.display()))
+        })?;
         Ok(Log(Some(Arc::new((file, Instant::now())))))
     }
 
@@ -48,7 +51,11 @@ impl std::fmt::Display for Exit {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         match (self.status.and_then(|status| status.code()), self.status.and_then(|status| status.signal())) {
             (Some(code), _) => write!(formatter, "LSP server process exited with code {code}"),
-            (_, Some(signal)) => write!(formatter, "LSP server process exited with code {} (killed by signal {signal})", 128 + signal),
+            (_, Some(signal)) => write!(
+                formatter,
+                "LSP server process exited with code {} (killed by signal {signal})",
+                128 + signal
+            ),
             _ => write!(formatter, "LSP server process exited"),
         }?;
         if self.last_words.is_empty() { Ok(()) } else { write!(formatter, "\n{}", self.last_words) }
@@ -63,17 +70,28 @@ pub struct Process {
 }
 
 impl Process {
-    pub fn start(launch: &Launch, log: &Log, on_exit: impl FnOnce(Exit) + Send + 'static) -> Result<(Process, ChildStdin, ChildStdout)> {
-        let failed = |cause| Code::ServerFailed.because(format!("Cannot start {}: {cause}", launch.program.display()));
+    pub fn start(
+        launch: &Launch,
+        log: &Log,
+        on_exit: impl FnOnce(Exit) + Send + 'static,
+    ) -> Result<(Process, ChildStdin, ChildStdout)> {
+        let failed =
+            |cause| Code::ServerFailed.because(format!("Cannot start {}: {cause}", launch.program.display()));
         // Servers litter the temporary folder, so each gets its own.
         let scratch = tempfile::Builder::new().prefix("lspipe-").tempdir().map_err(failed)?;
         let mut command = Command::new(&launch.program);
-        command.args(launch.arguments()).env("TMPDIR", scratch.path()).envs(launch.environment()).current_dir(&launch.root);
+        command
+            .args(launch.arguments())
+            .env("TMPDIR", scratch.path())
+            .envs(launch.environment())
+            .current_dir(&launch.root);
         command.process_group(0).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn().map_err(failed)?;
         let id = child.id();
         let reaper = Reaper::start(id, scratch.path()).map_err(failed).inspect_err(|_| kill_group(id))?;
-        let (Some(input), Some(output), Some(errors)) = (child.stdin.take(), child.stdout.take(), child.stderr.take()) else {
+        let (Some(input), Some(output), Some(errors)) =
+            (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
             return Err(failed(std::io::ErrorKind::BrokenPipe.into()));
         };
 

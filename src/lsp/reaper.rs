@@ -16,7 +16,11 @@ pub struct Reaper(Child);
 
 /// This binary, even after an upgrade has replaced its file.
 pub fn own_program() -> io::Result<Command> {
-    let mut command = Command::new(if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? });
+    let mut command = Command::new(if cfg!(target_os = "linux") {
+        "/proc/self/exe".into()
+    } else {
+        std::env::current_exe()?
+    });
     command.arg0("lspipe");
     Ok(command)
 }
@@ -49,9 +53,20 @@ pub fn run(group: u32, scratch: &Path) {
     // A child that has left the group, as cargo does, still carries the server's own TMPDIR.
     let mark = [b"TMPDIR=", scratch.as_os_str().as_encoded_bytes()].concat();
     for _ in 0..3 {
-        let numbers = std::fs::read_dir("/proc").into_iter().flatten().flatten().filter_map(|entry| entry.file_name().to_str()?.parse().ok());
-        let is_marked = |number: &i32| std::fs::read(format!("/proc/{number}/environ")).is_ok_and(|all| all.split(|byte| *byte == 0).any(|variable| variable == mark));
-        let killed = numbers.filter(is_marked).filter_map(Pid::from_raw).map(|process| kill_process(process, Signal::KILL)).count();
+        let numbers = std::fs::read_dir("/proc")
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+        let is_marked = |number: &i32| {
+            std::fs::read(format!("/proc/{number}/environ"))
+                .is_ok_and(|all| all.split(|byte| *byte == 0).any(|variable| variable == mark))
+        };
+        let killed = numbers
+            .filter(is_marked)
+            .filter_map(Pid::from_raw)
+            .map(|process| kill_process(process, Signal::KILL))
+            .count();
         let _ = std::fs::remove_dir_all(scratch);
         // A dying process may just have made another, or a file.
         if killed == 0 && !scratch.exists() {

@@ -50,11 +50,19 @@ impl Lease<'_> {
                 outcome => outcome.map_err(|refusal| self.refused(METHOD, &refusal))?,
             };
             range = self.decode::<Option<Prepared>>(reply.json())?.and_then(|prepared| {
-                let span = prepared.range.or(prepared.start.zip(prepared.end).map(|(start, end)| Span { start, end }));
-                span.map(|span| text.range(span, self.encoding)).or(range.filter(|_| prepared.default_behavior == Some(true)))
+                let span = prepared
+                    .range
+                    .or(prepared.start.zip(prepared.end).map(|(start, end)| Span { start, end }));
+                span.map(|span| text.range(span, self.encoding))
+                    .or(range.filter(|_| prepared.default_behavior == Some(true)))
             });
         }
-        let allowed = |range: std::ops::Range<usize>| Renamable::Yes(Location::new(document.path.clone(), text, range.clone()), text.as_str()[range].to_owned());
+        let allowed = |range: std::ops::Range<usize>| {
+            Renamable::Yes(
+                Location::new(document.path.clone(), text, range.clone()),
+                text.as_str()[range].to_owned(),
+            )
+        };
         Ok(range.map_or(Renamable::No(None), allowed))
     }
 
@@ -90,17 +98,27 @@ impl Lease<'_> {
                     edit.steps.clear();
                 }
             }
-            edit.steps = merged.into_iter().map(|(path, edits)| Step::Text { path, version: None, edits: edits.into_iter().collect() }).collect();
+            edit.steps = merged
+                .into_iter()
+                .map(|(path, edits)| Step::Text { path, version: None, edits: edits.into_iter().collect() })
+                .collect();
         }
         self.vet_rename(edit, old, new)
     }
 
-    fn next_unrenamed(&self, uses: &mut Vec<Location>, renamed: &BTreeMap<PathBuf, BTreeSet<TextEdit>>) -> Result<Option<(Document, usize)>> {
+    fn next_unrenamed(
+        &self,
+        uses: &mut Vec<Location>,
+        renamed: &BTreeMap<PathBuf, BTreeSet<TextEdit>>,
+    ) -> Result<Option<(Document, usize)>> {
         while let Some(found) = uses.pop() {
             let Some(text) = self.file(found.path.to_path_buf()).and_then(|file| file.text) else { continue };
             let offset = text.offset_of(found.start());
             let start = text.point(offset, self.encoding);
-            if !renamed.get(&*found.path).is_some_and(|edits| edits.iter().any(|each| each.span.start == start)) {
+            if !renamed
+                .get(&*found.path)
+                .is_some_and(|edits| edits.iter().any(|each| each.span.start == start))
+            {
                 return Ok(Some((self.hold(&found.path)?, offset)));
             }
         }
@@ -110,10 +128,17 @@ impl Lease<'_> {
     fn rename_at(&self, document: &Document, offset: usize, new: &str) -> Result<Edit> {
         let mut params = self.at(document, offset);
         params["newName"] = new.into();
-        self.vouched_edit(|| match self.try_ask_all(Reach::Project, Feature::RENAME.method, std::slice::from_ref(&params))?.swap_remove(0) {
-            Ok(reply) => self.decode_edit(reply.json()),
-            Err(refusal) if is_verdict(&refusal) => fail!(EditRefused, "{} refused the rename: {}", self.server.name(), refusal.message),
-            Err(refusal) => Err(self.refused(Feature::RENAME.method, &refusal)),
+        self.vouched_edit(|| {
+            match self
+                .try_ask_all(Reach::Project, Feature::RENAME.method, std::slice::from_ref(&params))?
+                .swap_remove(0)
+            {
+                Ok(reply) => self.decode_edit(reply.json()),
+                Err(refusal) if is_verdict(&refusal) => {
+                    fail!(EditRefused, "{} refused the rename: {}", self.server.name(), refusal.message)
+                }
+                Err(refusal) => Err(self.refused(Feature::RENAME.method, &refusal)),
+            }
         })
     }
 
@@ -127,10 +152,17 @@ impl Lease<'_> {
                 let range = text.range(each.span, self.encoding);
                 let replaced = text.as_str()[range.clone()].to_lowercase();
                 // A name's sigil, as in `$name` or `'name`, may lie inside the range or outside.
-                let same_name = replaced.trim_start_matches(|sigil| !crate::workspace::words::is_word_char(sigil)) == old_lower.trim_start_matches(|sigil| !crate::workspace::words::is_word_char(sigil));
+                let same_name = replaced
+                    .trim_start_matches(|sigil| !crate::workspace::words::is_word_char(sigil))
+                    == old_lower.trim_start_matches(|sigil| !crate::workspace::words::is_word_char(sigil));
                 if !range.is_empty() && !same_name && !replaced.contains(&old_lower) {
                     let at = text.position(range.start);
-                    fail!(EditRefused, "Edit refused, nothing was changed: {}:{at}: the server would replace `{}`, not `{old}`", path.display(), &text.as_str()[range]);
+                    fail!(
+                        EditRefused,
+                        "Edit refused, nothing was changed: {}:{at}: the server would replace `{}`, not `{old}`",
+                        path.display(),
+                        &text.as_str()[range]
+                    );
                 }
             }
         }

@@ -60,9 +60,18 @@ struct CompileCommand {
 
 impl Server {
     fn compilation_database(&self) -> Option<PathBuf> {
-        let named = self.launch.definition.command.iter().find_map(|word| word.strip_prefix("--compile-commands-dir="));
+        let named = self
+            .launch
+            .definition
+            .command
+            .iter()
+            .find_map(|word| word.strip_prefix("--compile-commands-dir="));
         let near = self.launch.root.ancestors().flat_map(|folder| [folder.to_owned(), folder.join("build")]);
-        let mut files = named.map(|folder| self.launch.root.join(folder)).into_iter().chain(near).map(|folder| folder.join("compile_commands.json"));
+        let mut files = named
+            .map(|folder| self.launch.root.join(folder))
+            .into_iter()
+            .chain(near)
+            .map(|folder| folder.join("compile_commands.json"));
         files.find(|file| file.is_file())
     }
 
@@ -79,7 +88,11 @@ impl Server {
             let commands: Vec<CompileCommand> = serde_json::from_slice(&bytes).ok()?;
             Some(commands.iter().map(|command| paths::real(&command.directory.join(&command.file))).collect())
         };
-        lock(&self.documents).projects.compiled.get_or_insert_with(|| Arc::new(read().unwrap_or_default())).clone()
+        lock(&self.documents)
+            .projects
+            .compiled
+            .get_or_insert_with(|| Arc::new(read().unwrap_or_default()))
+            .clone()
     }
 
     /// Whether its diagnostics for a file can be believed. Most servers misread another project's files.
@@ -99,7 +112,9 @@ impl Lease<'_> {
         if let Scope::SearchCap { parsed, opened, shortest_name } = self.server.known.scope {
             let sources = self.server.sources();
             let files = search::mentioning(&sources, name).len();
-            if files >= parsed || (files > 1 && (sources.len() > opened || name.chars().count() < shortest_name)) {
+            if files >= parsed
+                || (files > 1 && (sources.len() > opened || name.chars().count() < shortest_name))
+            {
                 let server = self.server.name();
                 self.note(Caveat::partial(format!("{server} searches only part of a project, and {files} files mention `{name}`. Install pyright or ty.")));
             }
@@ -125,14 +140,22 @@ impl Lease<'_> {
         if lock(&server.documents).projects.revealed.contains(&search) {
             return Ok(());
         }
-        let matching = |files: Vec<PathBuf>| search::scan(&files, |path, text| matches(text.as_str()).then(|| path.to_owned()));
+        let matching = |files: Vec<PathBuf>| {
+            search::scan(&files, |path, text| matches(text.as_str()).then(|| path.to_owned()))
+        };
         match server.known.scope {
             Scope::Tsconfig => {
                 let open: Vec<_> = lock(&server.documents).open.keys().cloned().collect();
                 let mut loaded: HashSet<_> = self.projects_of(&open)?.into_iter().flatten().collect();
                 let mut unseen = server.sources();
                 let documents = lock(&server.documents);
-                unseen.retain(|path| documents.projects.of_file.get(path).is_none_or(|project| project.as_ref().is_none_or(|config| !loaded.contains(config))));
+                unseen.retain(|path| {
+                    documents
+                        .projects
+                        .of_file
+                        .get(path)
+                        .is_none_or(|project| project.as_ref().is_none_or(|config| !loaded.contains(config)))
+                });
                 drop(documents);
                 let unseen = matching(unseen);
                 // One open file loads its whole project. A file of no project is seen only while it is open.
@@ -150,7 +173,11 @@ impl Lease<'_> {
             }
             Scope::CompilationDatabase => {
                 let (compiled, mut unseen) = (server.compiled_files(), server.sources());
-                unseen.retain(|path| path.starts_with(&server.launch.root) && !compiled.contains(path) && !server.is_shared_text(path));
+                unseen.retain(|path| {
+                    path.starts_with(&server.launch.root)
+                        && !compiled.contains(path)
+                        && !server.is_shared_text(path)
+                });
                 let unseen = matching(unseen);
                 lock(&server.documents).unparsed.extend(unseen);
             }
@@ -165,20 +192,34 @@ impl Lease<'_> {
         let known = |path: &PathBuf| lock(&self.server.documents).projects.of_file.get(path).cloned();
         let keep = |info: ProjectInfo, path: &PathBuf| {
             let project: Project = info.config_file_path.is_file().then(|| info.config_file_path.into());
-            let members = info.file_names.into_iter().filter(|member| project.is_some() && !member.iter().any(|part| part == "node_modules"));
+            let members = info
+                .file_names
+                .into_iter()
+                .filter(|member| project.is_some() && !member.iter().any(|part| part == "node_modules"));
             let mut documents = lock(&self.server.documents);
-            members.for_each(|member| _ = documents.projects.of_file.entry(member).or_insert_with(|| project.clone()));
+            members.for_each(|member| {
+                _ = documents.projects.of_file.entry(member).or_insert_with(|| project.clone())
+            });
             documents.projects.of_file.insert(path.clone(), project);
         };
         if self.server.known.diagnostics == Diagnostics::Tsserver {
             for path in files.iter().filter(|path| known(path).is_none()) {
                 let _open = self.open(path)?;
-                keep(self.tsserver("projectInfo", json!({ "file": path.to_string_lossy(), "needFileNameList": true }))?, path);
+                keep(
+                    self.tsserver(
+                        "projectInfo",
+                        json!({ "file": path.to_string_lossy(), "needFileNameList": true }),
+                    )?,
+                    path,
+                );
             }
         } else {
             let unknown: Vec<_> = files.iter().filter(|path| known(path).is_none()).collect();
-            let questions: Vec<_> = unknown.iter().map(|path| json!({ "textDocument": { "uri": to_uri(path) } })).collect();
-            for (path, outcome) in unknown.into_iter().zip(self.try_ask_all(Reach::File, "custom/projectInfo", &questions)?) {
+            let questions: Vec<_> =
+                unknown.iter().map(|path| json!({ "textDocument": { "uri": to_uri(path) } })).collect();
+            for (path, outcome) in
+                unknown.into_iter().zip(self.try_ask_all(Reach::File, "custom/projectInfo", &questions)?)
+            {
                 // It refuses a closed file that it has no project for.
                 let nowhere = || Ok(ProjectInfo { config_file_path: PathBuf::new(), file_names: Vec::new() });
                 keep(outcome.map_or_else(|_| nowhere(), |reply| self.decode(reply.json()))?, path);
@@ -192,12 +233,23 @@ impl Lease<'_> {
         let server = self.server;
         let included: Vec<bool> = match server.known.scope {
             Scope::Tsconfig => {
-                let under_config = |path: &Path| upwards(path, &server.workspace.root).any(|folder| folder.join("tsconfig.json").exists() || folder.join("jsconfig.json").exists());
-                files.iter().zip(self.projects_of(&files)?).map(|(path, project)| project.is_some() || !under_config(path)).collect()
+                let under_config = |path: &Path| {
+                    upwards(path, &server.workspace.root).any(|folder| {
+                        folder.join("tsconfig.json").exists() || folder.join("jsconfig.json").exists()
+                    })
+                };
+                files
+                    .iter()
+                    .zip(self.projects_of(&files)?)
+                    .map(|(path, project)| project.is_some() || !under_config(path))
+                    .collect()
             }
             Scope::PyrightConfig => {
                 let selection = Selection::of(&server.launch.root);
-                files.iter().map(|path| selection.as_ref().is_none_or(|selection| selection.selects(path))).collect()
+                files
+                    .iter()
+                    .map(|path| selection.as_ref().is_none_or(|selection| selection.selects(path)))
+                    .collect()
             }
             Scope::CompilationDatabase => {
                 let compiled = server.compiled_files();

@@ -58,17 +58,34 @@ impl Server {
         // While the process boots. It reads nothing before `initialize`, so no change falls between the two.
         workspace.collect();
         let known = launch.definition.known;
-        let own_watchers: Vec<_> = known.watch.iter().map(|pattern| Arc::new(Watcher::new(&launch.root, pattern, 7))).collect();
+        let own_watchers: Vec<_> =
+            known.watch.iter().map(|pattern| Arc::new(Watcher::new(&launch.root, pattern, 7))).collect();
         connection.state.update(|state| state.new_watchers.extend(own_watchers.iter().cloned()));
-        let (documents, inbox) = (Mutex::new(Documents::new(connection.clone(), known)), workspace.subscribe());
+        let (documents, inbox) =
+            (Mutex::new(Documents::new(connection.clone(), known)), workspace.subscribe());
         let (turns, diagnosing, last_used) = (Turns::default(), Turns::default(), Mutex::new(Instant::now()));
         let started = SystemTime::now();
-        let server = Server { launch, workspace, known, connection, documents, inbox, own_watchers, started, turns, diagnosing, last_used };
+        let server = Server {
+            launch,
+            workspace,
+            known,
+            connection,
+            documents,
+            inbox,
+            own_watchers,
+            started,
+            turns,
+            diagnosing,
+            last_used,
+        };
         let (connection, launch) = (server.connection.clone(), server.launch.clone());
         wait::spawn("handshake", move || match handshake(&connection, &launch) {
             Ok(offers) => connection.state.update(|state| state.offers = Some(Arc::new(offers))),
             Err(error) => {
-                let death = Death { stub: launch.is_stub_message(&error.message), error: Code::ServerFailed.because(error) };
+                let death = Death {
+                    stub: launch.is_stub_message(&error.message),
+                    error: Code::ServerFailed.because(error),
+                };
                 connection.state.update(|state| _ = state.death.get_or_insert(death));
                 connection.process.end(Duration::ZERO);
             }
@@ -97,7 +114,13 @@ impl Server {
     pub fn ending(&self) -> Option<Ending> {
         self.connection.state.peek(|state| {
             let Death { error, stub } = state.death.as_ref()?;
-            let kind = if *stub { Ending::Stub } else if state.offers.is_none() { Ending::NeverStarted } else { Ending::Crashed };
+            let kind = if *stub {
+                Ending::Stub
+            } else if state.offers.is_none() {
+                Ending::NeverStarted
+            } else {
+                Ending::Crashed
+            };
             Some(kind(error.clone()))
         })
     }
@@ -108,8 +131,15 @@ impl Server {
     }
 
     /// Waits until the server has been told of every collected change. `focus` is the file in question.
-    pub fn lease<'a>(&'a self, budget: &'a Budget, access: Access, focus: Option<&Path>) -> Result<Lease<'a>> {
-        let offers = self.connection.wait(budget, &format!("{} to start", self.name()), |state| state.offers.clone())?;
+    pub fn lease<'a>(
+        &'a self,
+        budget: &'a Budget,
+        access: Access,
+        focus: Option<&Path>,
+    ) -> Result<Lease<'a>> {
+        let offers = self
+            .connection
+            .wait(budget, &format!("{} to start", self.name()), |state| state.offers.clone())?;
         let awaited = format!("{} to finish earlier requests", self.name());
         let mut turn = self.turns.take(access, budget, &awaited)?;
         let unseen = lock(&self.documents).unseen_changes(focus, access == Access::Exclusive);
@@ -131,7 +161,11 @@ impl Server {
         for watcher in self.connection.state.peek(|state| std::mem::take(&mut state.new_watchers)) {
             // Outside, as in a system-wide package folder, packages come and go whole.
             let inside = watcher.base.starts_with(&self.workspace.root);
-            self.workspace.want(&watcher.base, if inside { watcher.depth() } else { Depth::Entries }, self.started);
+            self.workspace.want(
+                &watcher.base,
+                if inside { watcher.depth() } else { Depth::Entries },
+                self.started,
+            );
         }
     }
 
@@ -139,7 +173,11 @@ impl Server {
     pub fn stop(&self) {
         let connection = &self.connection;
         let alive = connection.state.peek(|state| state.offers.is_some() && state.death.is_none());
-        let answered = alive && connection.request(request::Shutdown::METHOD, Value::Null).wait(&Budget::new(SHUTDOWN_GRACE), "shutdown").is_ok();
+        let answered = alive
+            && connection
+                .request(request::Shutdown::METHOD, Value::Null)
+                .wait(&Budget::new(SHUTDOWN_GRACE), "shutdown")
+                .is_ok();
         if answered {
             connection.notify(notification::Exit::METHOD, Value::Null);
         }
@@ -156,9 +194,15 @@ impl Drop for Server {
 fn handshake(connection: &Connection, launch: &Launch) -> Result<Offers> {
     let name = launch.name();
     let pending = connection.request(request::Initialize::METHOD, initialize_params(launch));
-    let reply = pending.wait(&Budget::new(launch.definition.timeout), &format!("{name} to initialize (the `timeout` of its config entry)"))?;
-    let failed = |cause: &dyn std::fmt::Display| Code::ServerFailed.because(format!("{name} could not initialize: {cause}"));
-    let offers = reply.map_err(|refusal| failed(&refusal.message))?.decode().map_err(|cause| failed(&cause))?;
+    let reply = pending.wait(
+        &Budget::new(launch.definition.timeout),
+        &format!("{name} to initialize (the `timeout` of its config entry)"),
+    )?;
+    let failed = |cause: &dyn std::fmt::Display| {
+        Code::ServerFailed.because(format!("{name} could not initialize: {cause}"))
+    };
+    let offers =
+        reply.map_err(|refusal| failed(&refusal.message))?.decode().map_err(|cause| failed(&cause))?;
     connection.notify(notification::Initialized::METHOD, json!({}));
     let settings = launch.settings();
     if !settings.is_null() && !launch.definition.known.asks_for_settings {

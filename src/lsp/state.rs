@@ -119,14 +119,19 @@ impl State {
         let known = launch.definition.known;
         let says = |parts: &[String], text: &str| parts.iter().any(|part| text.contains(part));
         if let Ready::AfterMessage(parts) = &known.ready {
-            self.milestone = self.milestone || (method != notification::PublishDiagnostics::METHOD && says(parts, params.json()));
+            self.milestone = self.milestone
+                || (method != notification::PublishDiagnostics::METHOD && says(parts, params.json()));
         }
         match method {
             notification::PublishDiagnostics::METHOD => self.take_push(launch, params),
             notification::Progress::METHOD => {
                 let report: Report = params.decode().ok()?;
                 let token = token_text(&report.token);
-                let text = [report.value.title, report.value.message].into_iter().flatten().collect::<Vec<_>>().join(": ");
+                let text = [report.value.title, report.value.message]
+                    .into_iter()
+                    .flatten()
+                    .collect::<Vec<_>>()
+                    .join(": ");
                 if says(&known.failure_says, &text) {
                     self.failure = Some((text, Some(token.clone())));
                 }
@@ -135,7 +140,9 @@ impl State {
             request::WorkDoneProgressCreate::METHOD => {
                 let now = Instant::now();
                 self.progress.retain(|_, expiry| expiry.is_none_or(|expiry| expiry > now));
-                self.progress.entry(token_text(&params.decode::<Report>().ok()?.token)).or_insert(Some(now + CREATED_TOKEN_LIFE));
+                self.progress
+                    .entry(token_text(&params.decode::<Report>().ok()?.token))
+                    .or_insert(Some(now + CREATED_TOKEN_LIFE));
                 self.progress_events += 1;
             }
             notification::LogMessage::METHOD | notification::ShowMessage::METHOD => {
@@ -150,11 +157,14 @@ impl State {
             }
             "experimental/serverStatus" => self.status = params.decode().ok(),
             request::RegisterCapability::METHOD => {
-                for WireRegistration { id, method, register_options } in params.decode::<Registrations>().ok()?.registrations {
+                for WireRegistration { id, method, register_options } in
+                    params.decode::<Registrations>().ok()?.registrations
+                {
                     let watchers = Watcher::all_in(&register_options, &launch.root);
                     self.new_watchers.extend(watchers.iter().cloned());
                     let options = if watchers.is_empty() { register_options } else { Value::Null };
-                    self.registrations.insert(format!("{method} {id}"), Registration { method, options, watchers });
+                    self.registrations
+                        .insert(format!("{method} {id}"), Registration { method, options, watchers });
                 }
             }
             request::UnregisterCapability::METHOD => {
@@ -177,7 +187,8 @@ impl State {
             }
             "end" => {
                 self.progress_events += 1;
-                self.milestone |= *ready == Ready::AfterProgress || matches!(ready, Ready::AfterToken(awaited) if *awaited == token);
+                self.milestone |= *ready == Ready::AfterProgress
+                    || matches!(ready, Ready::AfterToken(awaited) if *awaited == token);
                 self.progress.remove(&token);
                 self.failure.take_if(|(_, reporter)| reporter.as_ref() == Some(&token));
             }
@@ -193,11 +204,19 @@ impl State {
             return;
         }
         let path = if self.pushes.contains_key(&path) { path } else { paths::real(&path) };
-        let outdated = self.pushes.get(&path).and_then(|last| last.version).zip(version).is_some_and(|(last, new)| new < last);
+        let outdated = self
+            .pushes
+            .get(&path)
+            .and_then(|last| last.version)
+            .zip(version)
+            .is_some_and(|(last, new)| new < last);
         if !outdated {
             self.push_count += 1;
             self.last_activity = Some(Instant::now());
-            self.pushes.insert(path, Push { version, number: self.push_count, arrived: Instant::now(), params: Arc::new(params) });
+            self.pushes.insert(
+                path,
+                Push { version, number: self.push_count, arrived: Instant::now(), params: Arc::new(params) },
+            );
         }
     }
 
@@ -218,7 +237,9 @@ impl State {
             Ready::Always => Poll::Done(()),
             Ready::Idle => self.idle(),
             Ready::AfterProgress if self.milestone => self.idle(),
-            Ready::AfterToken(token) if self.milestone && !self.progress.contains_key(token) => Poll::Done(()),
+            Ready::AfterToken(token) if self.milestone && !self.progress.contains_key(token) => {
+                Poll::Done(())
+            }
             Ready::AfterMessage(_) if self.milestone => Poll::Done(()),
             Ready::Quiescent if self.status.as_ref().is_some_and(|status| status.quiescent) => Poll::Done(()),
             _ => Poll::Wait,
@@ -231,8 +252,15 @@ impl State {
 
     /// The options with which it offers a method, statically or by registration.
     pub fn offer(&self, method: &str, capability: &str) -> Option<&Value> {
-        let stated = self.offers.as_ref()?.capabilities.pointer(capability).filter(|value| !matches!(value, Value::Null | Value::Bool(false)));
-        stated.or_else(|| self.registrations.values().find(|each| each.method == method).map(|each| &each.options))
+        let stated = self
+            .offers
+            .as_ref()?
+            .capabilities
+            .pointer(capability)
+            .filter(|value| !matches!(value, Value::Null | Value::Bool(false)));
+        stated.or_else(|| {
+            self.registrations.values().find(|each| each.method == method).map(|each| &each.options)
+        })
     }
 }
 

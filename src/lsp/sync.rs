@@ -46,22 +46,36 @@ impl Server {
         let (watchers, root) = (self.watchers(), &self.launch.root);
         let is_watched = |path: &Path, change| watchers.iter().any(|watcher| watcher.wants(path, change));
         let needs_restart = |path: &Path| {
-            self.known.restart_on.iter().any(|pattern| match (pattern.strip_suffix("/**"), pattern.strip_prefix('*')) {
-                (Some(folder), _) => path.iter().any(|part| part == folder),
-                (_, Some(suffix)) => path.to_string_lossy().ends_with(suffix),
-                _ => path.ends_with(pattern),
+            self.known.restart_on.iter().any(|pattern| {
+                match (pattern.strip_suffix("/**"), pattern.strip_prefix('*')) {
+                    (Some(folder), _) => path.iter().any(|part| part == folder),
+                    (_, Some(suffix)) => path.to_string_lossy().ends_with(suffix),
+                    _ => path.ends_with(pattern),
+                }
             })
         };
-        let is_near = |path: &Path| path.starts_with(root) || path.parent().is_some_and(|folder| root.starts_with(folder));
+        let is_near = |path: &Path| {
+            path.starts_with(root) || path.parent().is_some_and(|folder| root.starts_with(folder))
+        };
         let inbox = lock(&self.inbox);
-        inbox.0.iter().any(|(path, change)| needs_restart(path) && (is_near(path) || is_watched(path, *change)))
-            || inbox.0.iter().filter(|(path, change)| self.must_open(path, **change, false)).nth(MAX_FILES_TO_OPEN).is_some()
+        inbox
+            .0
+            .iter()
+            .any(|(path, change)| needs_restart(path) && (is_near(path) || is_watched(path, *change)))
+            || inbox
+                .0
+                .iter()
+                .filter(|(path, change)| self.must_open(path, **change, false))
+                .nth(MAX_FILES_TO_OPEN)
+                .is_some()
     }
 
     /// Needs an exclusive turn. It only sends, so nothing is lost if the request then runs out of time.
     pub(super) fn take_in_changes(&self) {
         let mut changes = std::mem::take(&mut lock(&self.inbox).0);
-        changes.retain(|path, change| *change != Change::Created || !self.known.creates.iter().any(|name| path.ends_with(name)));
+        changes.retain(|path, change| {
+            *change != Change::Created || !self.known.creates.iter().any(|name| path.ends_with(name))
+        });
         if changes.is_empty() {
             return;
         }
@@ -70,8 +84,11 @@ impl Server {
         // A registration may still be on its way.
         let hears_of_sources = watchers.is_empty() || self.known.changes != Changes::Open;
         let handles = |path: &Path| self.launch.definition.handles(path);
-        let told = changes.iter().filter(|(path, change)| is_watched(path, **change) || (hears_of_sources && handles(path)));
-        let events: Vec<_> = told.map(|(path, change)| json!({ "uri": to_uri(path), "type": *change as u8 })).collect();
+        let told = changes
+            .iter()
+            .filter(|(path, change)| is_watched(path, **change) || (hears_of_sources && handles(path)));
+        let events: Vec<_> =
+            told.map(|(path, change)| json!({ "uri": to_uri(path), "type": *change as u8 })).collect();
         if !events.is_empty() {
             self.connection.notify(notification::DidChangeWatchedFiles::METHOD, json!({ "changes": events }));
         }
@@ -82,7 +99,8 @@ impl Server {
         let mut to_send = Vec::new();
         for (path, change) in changes {
             documents.closed_texts.forget(&path);
-            let (watched, open) = (is_watched(&path, change), documents.open.get(&path).map(|open| open.document.text.clone()));
+            let (watched, open) =
+                (is_watched(&path, change), documents.open.get(&path).map(|open| open.document.text.clone()));
             let wanted = open.is_some() || self.must_open(&path, change, watched);
             let text = wanted.then(|| Text::read(&path).ok()).flatten();
             if open.as_deref().is_some_and(|open| text.as_ref() == Some(open)) {
@@ -92,7 +110,10 @@ impl Server {
                 documents.projects.forget();
             }
             documents.check.note_change(&path);
-            if watched || handles(&path) || self.own_watchers.iter().any(|watcher| watcher.wants(&path, change)) {
+            if watched
+                || handles(&path)
+                || self.own_watchers.iter().any(|watcher| watcher.wants(&path, change))
+            {
                 self.mark_dependents(&mut documents, &path);
             }
             if wanted {
@@ -127,7 +148,9 @@ impl Server {
 
     /// Whether it is a header: a file that the catalogue watches because others include it.
     pub(super) fn is_shared_text(&self, path: &Path) -> bool {
-        self.own_watchers.iter().any(|watcher| watcher.wants(&watcher.base.join(path.file_name().unwrap_or_default()), Change::Changed))
+        self.own_watchers.iter().any(|watcher| {
+            watcher.wants(&watcher.base.join(path.file_name().unwrap_or_default()), Change::Changed)
+        })
     }
 
     fn mark_dependents(&self, documents: &mut Documents, changed: &Path) {
@@ -165,8 +188,12 @@ impl<'a> Lease<'a> {
         let waiting: Vec<_> = lock(&self.server.documents).unparsed.iter().cloned().collect();
         for batch in waiting.chunks(super::diagnostics::BATCH) {
             // Only by parsing it as empty does the server forget a file that is gone.
-            let empty = |path| lock(&self.server.documents).send(path, Arc::new(Text::new(String::new())), false);
-            let (documents, gone): (Vec<_>, Vec<_>) = batch.iter().map(|path| self.open(path).map_or_else(|_| (empty(path), true), |open| (open, false))).unzip();
+            let empty =
+                |path| lock(&self.server.documents).send(path, Arc::new(Text::new(String::new())), false);
+            let (documents, gone): (Vec<_>, Vec<_>) = batch
+                .iter()
+                .map(|path| self.open(path).map_or_else(|_| (empty(path), true), |open| (open, false)))
+                .unzip();
             let parsed = documents.iter().try_for_each(|document| self.await_push(document).map(drop));
             let mut all = lock(&self.server.documents);
             batch.iter().zip(gone).filter(|(_, gone)| *gone).for_each(|(path, _)| all.close(path));

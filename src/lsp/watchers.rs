@@ -47,7 +47,11 @@ impl Watcher {
     pub fn new(base: &Path, pattern: &str, kinds: u8) -> Watcher {
         let whole = base.join(pattern);
         // A project's own path may hold brackets, which are then not a pattern.
-        let is_literal = |folder: &&Path| base.starts_with(folder) || !folder.to_string_lossy().contains(['*', '?', '[', '{']) || folder.is_dir();
+        let is_literal = |folder: &&Path| {
+            base.starts_with(folder)
+                || !folder.to_string_lossy().contains(['*', '?', '[', '{'])
+                || folder.is_dir()
+        };
         let base = whole.ancestors().skip(1).find(is_literal).unwrap_or(base);
         let pattern = whole.strip_prefix(base).unwrap_or(&whole).to_string_lossy().into_owned();
         Watcher { base: paths::real(base), pattern, matcher: OnceLock::new(), kinds }
@@ -55,7 +59,11 @@ impl Watcher {
 
     /// The watchers among a registration's options.
     pub fn all_in(options: &Value, root: &Path) -> Vec<Arc<Watcher>> {
-        let listed = options["watchers"].as_array().into_iter().flatten().filter_map(|each| WireWatcher::deserialize(each).ok());
+        let listed = options["watchers"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|each| WireWatcher::deserialize(each).ok());
         let watchers = listed.filter_map(|WireWatcher { glob_pattern, kind }| match glob_pattern {
             WirePattern::Plain(pattern) => Some(Watcher::new(root, &pattern, kind.unwrap_or(7))),
             WirePattern::Relative { base_uri: WireBase::Uri(uri) | WireBase::Folder { uri }, pattern } => {
@@ -66,13 +74,21 @@ impl Watcher {
     }
 
     pub fn depth(&self) -> Depth {
-        if self.pattern.contains("**") || self.pattern.contains('/') { Depth::Recursive } else { Depth::Entries }
+        if self.pattern.contains("**") || self.pattern.contains('/') {
+            Depth::Recursive
+        } else {
+            Depth::Entries
+        }
     }
 
     pub fn wants(&self, path: &Path, change: Change) -> bool {
         let matches = |inner: &Path| match self.pattern.as_str() {
             "**" | "**/*" => true,
-            pattern => self.matcher.get_or_init(|| Some(glob(pattern).ok()?.compile_matcher())).as_ref().is_none_or(|glob| glob.is_match(inner)),
+            pattern => self
+                .matcher
+                .get_or_init(|| Some(glob(pattern).ok()?.compile_matcher()))
+                .as_ref()
+                .is_none_or(|glob| glob.is_match(inner)),
         };
         self.kinds & (1 << (change as u8 - 1)) != 0 && path.strip_prefix(&self.base).is_ok_and(matches)
     }

@@ -55,23 +55,38 @@ struct WireOptions {
 /// `None` for null, and for an object that lists no changes at all.
 pub fn decode(json: &str, encoding: Encoding) -> Result<Option<Edit>, String> {
     let steps: Result<_, String> = match serde_json::from_str(json).map_err(|cause| cause.to_string())? {
-        Some(WireEdit { document_changes: Some(steps), changes }) if !steps.is_empty() || changes.is_none() => steps.into_iter().map(step).collect(),
-        Some(WireEdit { changes: Some(changes), .. }) => changes.into_iter().map(|(uri, edits)| text_step(path_of(&uri)?, None, edits)).collect(),
+        Some(WireEdit { document_changes: Some(steps), changes })
+            if !steps.is_empty() || changes.is_none() =>
+        {
+            steps.into_iter().map(step).collect()
+        }
+        Some(WireEdit { changes: Some(changes), .. }) => {
+            changes.into_iter().map(|(uri, edits)| text_step(path_of(&uri)?, None, edits)).collect()
+        }
         _ => return Ok(None),
     };
     Ok(Some(Edit { steps: steps?, encoding }))
 }
 
 fn path_of(uri: &str) -> Result<PathBuf, String> {
-    paths::from_uri(uri).ok_or_else(|| format!("`{uri}` is not the URI of a local file, such as file:///src/a.ts"))
+    paths::from_uri(uri)
+        .ok_or_else(|| format!("`{uri}` is not the URI of a local file, such as file:///src/a.ts"))
 }
 
-pub(super) fn text_step(path: PathBuf, version: Option<i64>, edits: Vec<WireTextEdit>) -> Result<Step, String> {
+pub(super) fn text_step(
+    path: PathBuf,
+    version: Option<i64>,
+    edits: Vec<WireTextEdit>,
+) -> Result<Step, String> {
     const SNIPPET: u8 = 2;
     if edits.iter().any(|edit| edit.insert_text_format == Some(SNIPPET)) {
         return Err(format!("an edit of {} is a snippet, which needs an editor", path.display()));
     }
-    Ok(Step::Text { path, version, edits: edits.into_iter().map(|edit| TextEdit { span: edit.range, text: edit.new_text }).collect() })
+    Ok(Step::Text {
+        path,
+        version,
+        edits: edits.into_iter().map(|edit| TextEdit { span: edit.range, text: edit.new_text }).collect(),
+    })
 }
 
 fn step(wire: WireStep) -> Result<Step, String> {

@@ -65,12 +65,20 @@ impl<'a> Job<'a> {
     }
 
     /// Runs `work` with the first of the file's servers that offers `feature`.
-    pub fn ask<T>(&self, file: &Path, feature: Feature, access: Access, work: impl Fn(&Lease) -> Result<T>) -> Result<T> {
+    pub fn ask<T>(
+        &self,
+        file: &Path,
+        feature: Feature,
+        access: Access,
+        work: impl Fn(&Lease) -> Result<T>,
+    ) -> Result<T> {
         let (pool, mut stub) = (self.pool_of(file), None);
         'routing: loop {
             let route = pool.route(file).map_err(|error| explain(&pool, error, stub.take()))?;
             for launch in &route.servers {
-                match self.attempt(&pool, launch, access, Some(file), |lease| lease.offers(feature).then(|| work(lease)).transpose()) {
+                match self.attempt(&pool, launch, access, Some(file), |lease| {
+                    lease.offers(feature).then(|| work(lease)).transpose()
+                }) {
                     Attempt::Done(Ok(None)) => {}
                     Attempt::Done(Ok(Some(answer))) => return Ok(answer),
                     Attempt::Done(Err(error)) => return Err(error),
@@ -81,13 +89,25 @@ impl<'a> Job<'a> {
                 }
             }
             let names: Vec<_> = route.servers.iter().map(|launch| launch.name()).collect();
-            let unsupported = || Code::Unsupported.because(format!("No server for {} offers {} (asked: {})", file.display(), feature.title, names.join(", ")));
+            let unsupported = || {
+                Code::Unsupported.because(format!(
+                    "No server for {} offers {} (asked: {})",
+                    file.display(),
+                    feature.title,
+                    names.join(", ")
+                ))
+            };
             return Err(route.missing.clone().unwrap_or_else(unsupported));
         }
     }
 
     /// Runs `work` with every server of these files, side by side, each with its own share of them.
-    pub fn ask_each<T: Send>(&self, files: Vec<PathBuf>, access: Access, work: impl Fn(&Lease, &[PathBuf]) -> Result<T> + Sync) -> Vec<Outcome<T>> {
+    pub fn ask_each<T: Send>(
+        &self,
+        files: Vec<PathBuf>,
+        access: Access,
+        work: impl Fn(&Lease, &[PathBuf]) -> Result<T> + Sync,
+    ) -> Vec<Outcome<T>> {
         self.ask_chosen(files, |_| true, access, work)
     }
 
@@ -108,11 +128,19 @@ impl<'a> Job<'a> {
                 for launch in route.iter().flat_map(|route| &route.servers).filter(|launch| chosen(launch)) {
                     let key = (launch.name().to_owned(), launch.root.clone(), launch.program.clone());
                     if !asked.contains(&key) {
-                        groups.entry(key).or_insert_with(|| (pool.clone(), launch.clone(), Vec::new())).2.push(file.clone());
+                        groups
+                            .entry(key)
+                            .or_insert_with(|| (pool.clone(), launch.clone(), Vec::new()))
+                            .2
+                            .push(file.clone());
                     }
                 }
                 if let Some(error) = route.map_or_else(Some, |route| route.missing.clone()) {
-                    outcomes.push(Outcome { launch: None, files: vec![file], result: Err(explain(&pool, error, stub.clone())) });
+                    outcomes.push(Outcome {
+                        launch: None,
+                        files: vec![file],
+                        result: Err(explain(&pool, error, stub.clone())),
+                    });
                 }
             }
             asked.extend(groups.keys().cloned());
@@ -123,7 +151,9 @@ impl<'a> Job<'a> {
             });
             for ((_, launch, share), attempt) in groups.into_iter().zip(attempts) {
                 match attempt {
-                    Attempt::Done(result) => outcomes.push(Outcome { launch: Some(launch), files: share, result }),
+                    Attempt::Done(result) => {
+                        outcomes.push(Outcome { launch: Some(launch), files: share, result })
+                    }
                     Attempt::Reroute(said) => {
                         stub = Some(said);
                         files.extend(share);
@@ -134,7 +164,14 @@ impl<'a> Job<'a> {
         outcomes
     }
 
-    fn attempt<T>(&self, pool: &Pool, launch: &Arc<Launch>, access: Access, focus: Option<&Path>, work: impl Fn(&Lease) -> Result<T>) -> Attempt<T> {
+    fn attempt<T>(
+        &self,
+        pool: &Pool,
+        launch: &Arc<Launch>,
+        access: Access,
+        focus: Option<&Path>,
+        work: impl Fn(&Lease) -> Result<T>,
+    ) -> Attempt<T> {
         let budget = if self.per_answer { self.budget.per_answer() } else { self.budget.clone() };
         let mut may_retry = true;
         loop {
@@ -151,10 +188,16 @@ impl<'a> Job<'a> {
                 (Ok(_), _) => pool.slot(launch).note_success(),
                 (Err(_), Some(Ending::Stub(said))) => {
                     pool.note_stub(&launch.program);
-                    return Attempt::Reroute(said.after(format_args!("{} is only a stand-in: ", launch.program.display())));
+                    return Attempt::Reroute(
+                        said.after(format_args!("{} is only a stand-in: ", launch.program.display())),
+                    );
                 }
                 // Work that fails has left nothing on disk, so it is safe to repeat.
-                (Err(error), Some(Ending::Crashed(_))) if error.code == Code::ServerFailed && std::mem::take(&mut may_retry) => continue,
+                (Err(error), Some(Ending::Crashed(_)))
+                    if error.code == Code::ServerFailed && std::mem::take(&mut may_retry) =>
+                {
+                    continue;
+                }
                 _ => {}
             }
             return Attempt::Done(result);

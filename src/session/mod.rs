@@ -82,16 +82,30 @@ impl Session {
         let home = Pool::new(setup.workspace(), &setup, following, launched, log.clone());
         let (alive, ended) = crossbeam_channel::bounded(0);
         let (others, order, running) = (Mutex::default(), Turns::default(), Mutex::new(Some(HashMap::new())));
-        let session = Arc::new(Session { setup, log, following, launched, home, others, order, running, _alive: alive });
+        let session = Arc::new(Session {
+            setup,
+            log,
+            following,
+            launched,
+            home,
+            others,
+            order,
+            running,
+            _alive: alive,
+        });
         if let Err(error) = commit::recover(&session.home.workspace.root) {
             eprintln!("lspipe: {error}");
         }
         if lasting {
-            let (workspace, weak, limit) = (session.home.workspace.clone(), Arc::downgrade(&session), idle_limit());
+            let (workspace, weak, limit) =
+                (session.home.workspace.clone(), Arc::downgrade(&session), idle_limit());
             wait::spawn("upkeep", move || {
                 workspace.collect();
                 while ended.recv_timeout(limit / 4) == Err(RecvTimeoutError::Timeout) {
-                    weak.upgrade().iter().flat_map(|session| session.pools()).for_each(|pool| pool.stop_idle(limit));
+                    weak.upgrade()
+                        .iter()
+                        .flat_map(|session| session.pools())
+                        .for_each(|pool| pool.stop_idle(limit));
                 }
             })?;
         }
@@ -99,8 +113,14 @@ impl Session {
     }
 
     /// Call in the order in which requests arrive.
-    pub fn admit(self: &Arc<Self>, access: Access, timeout: Duration, progress: Option<Progress>) -> Admission {
-        let (turn, (budget, canceller)) = (self.order.enqueue(access), Budget::cancellable(timeout, progress));
+    pub fn admit(
+        self: &Arc<Self>,
+        access: Access,
+        timeout: Duration,
+        progress: Option<Progress>,
+    ) -> Admission {
+        let (turn, (budget, canceller)) =
+            (self.order.enqueue(access), Budget::cancellable(timeout, progress));
         let number = turn.number;
         if let Some(running) = lock(&self.running).as_mut() {
             running.insert(number, canceller);
@@ -151,7 +171,8 @@ impl Session {
     /// Cancels every request, lets a commit finish, and stops the servers.
     pub fn close(&self) {
         lock(&self.running).take();
-        let _turn = self.order.take(Access::Exclusive, &Budget::new(Duration::from_secs(600)), "the last edit");
+        let _turn =
+            self.order.take(Access::Exclusive, &Budget::new(Duration::from_secs(600)), "the last edit");
         let servers: Vec<_> = self.pools().iter().flat_map(|pool| pool.retire(|_| true)).collect();
         in_parallel(&servers, |server| server.stop());
     }
@@ -166,6 +187,10 @@ impl Drop for Admission {
 /// The folder that stands for the workspace of a file in no repository.
 fn loose_project(path: &Path) -> &Path {
     let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-    let manifests: &[Marker] = crate::config::catalogue::CATALOGUE.language_of(path).map_or(&[], |(language, _)| &language.manifests);
-    nearest(manifests, folder, Path::new("/")).filter(|project| !paths::is_too_broad(project)).unwrap_or(folder)
+    let manifests: &[Marker] = crate::config::catalogue::CATALOGUE
+        .language_of(path)
+        .map_or(&[], |(language, _)| &language.manifests);
+    nearest(manifests, folder, Path::new("/"))
+        .filter(|project| !paths::is_too_broad(project))
+        .unwrap_or(folder)
 }

@@ -45,9 +45,14 @@ pub fn are_new(before: &[Fingerprint], now: &[Fingerprint]) -> Vec<bool> {
     let (mut unmatched, mut new): (Vec<_>, _) = (before.iter().collect(), vec![true; now.len()]);
     for likeness in likenesses {
         let mut left = HashMap::<_, Vec<_>>::new();
-        unmatched.into_iter().for_each(|old| left.entry((&old.path, old.severity, &old.code, likeness(old))).or_default().push(old));
+        unmatched.into_iter().for_each(|old| {
+            left.entry((&old.path, old.severity, &old.code, likeness(old))).or_default().push(old)
+        });
         for (each, new) in now.iter().zip(&mut new).filter(|(_, new)| **new) {
-            *new = left.get_mut(&(&each.path, each.severity, &each.code, likeness(each))).and_then(Vec::pop).is_none();
+            *new = left
+                .get_mut(&(&each.path, each.severity, &each.code, likeness(each)))
+                .and_then(Vec::pop)
+                .is_none();
         }
         unmatched = left.into_values().flatten().collect();
     }
@@ -69,8 +74,12 @@ pub struct History {
 
 impl History {
     pub fn last_seen(&self, server: &str, file: &Path) -> Option<Vec<Fingerprint>> {
-        let was_clean = || file.ancestors().any(|root| self.seen_whole.contains(&(server.to_owned(), root.to_owned())));
-        self.seen.get(server).and_then(|files| files.get(file).cloned()).or_else(|| was_clean().then(Vec::new))
+        let was_clean =
+            || file.ancestors().any(|root| self.seen_whole.contains(&(server.to_owned(), root.to_owned())));
+        self.seen
+            .get(server)
+            .and_then(|files| files.get(file).cloned())
+            .or_else(|| was_clean().then(Vec::new))
     }
 
     pub fn record(&mut self, server: &str, files: &[PathBuf], found: &[Diagnostic]) {
@@ -84,7 +93,10 @@ impl History {
     pub fn record_whole(&mut self, server: &str, root: &Path, found: &[Diagnostic]) {
         self.seen_whole.insert((server.to_owned(), root.to_owned()));
         let reported: HashSet<_> = found.iter().map(|each| &*each.at.path).collect();
-        self.seen.entry(server.to_owned()).or_default().retain(|file, _| !file.starts_with(root) && !reported.contains(file.as_path()));
+        self.seen
+            .entry(server.to_owned())
+            .or_default()
+            .retain(|file, _| !file.starts_with(root) && !reported.contains(file.as_path()));
         self.record(server, &[], found);
     }
 }

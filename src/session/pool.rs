@@ -49,7 +49,13 @@ struct Routing {
 }
 
 impl Pool {
-    pub fn new(root: &Path, setup: &Setup, following: Following, launched: SystemTime, log: Log) -> Arc<Pool> {
+    pub fn new(
+        root: &Path,
+        setup: &Setup,
+        following: Following,
+        launched: SystemTime,
+        log: Log,
+    ) -> Arc<Pool> {
         let workspace = Arc::new(Workspace::new(root.to_owned(), following, launched));
         let (edited, routing_news) = (workspace.subscribe(), workspace.subscribe());
         let (history, routing, slots) = Default::default();
@@ -69,7 +75,9 @@ impl Pool {
             return Ok(config.clone());
         }
         let config = self.load_config()?;
-        config.warnings.iter().for_each(|warning| eprintln!("lspipe: warning: {}", crate::workspace::words::printable(warning)));
+        config.warnings.iter().for_each(|warning| {
+            eprintln!("lspipe: warning: {}", crate::workspace::words::printable(warning))
+        });
         Ok(routing.config.insert(config).clone())
     }
 
@@ -98,7 +106,9 @@ impl Pool {
     pub fn route(&self, file: &Path) -> Result<Arc<Route>> {
         let config = self.config()?;
         let mut routing = lock(&self.routing);
-        if !std::mem::take(&mut lock(&self.routing_news).0).is_empty() || routing.by_file.len() > MAX_REMEMBERED_PATHS {
+        if !std::mem::take(&mut lock(&self.routing_news).0).is_empty()
+            || routing.by_file.len() > MAX_REMEMBERED_PATHS
+        {
             routing.by_folder.clear();
             routing.by_file.clear();
         }
@@ -121,17 +131,32 @@ impl Pool {
     /// Where to start looking for a file's project. A dependency belongs to the project that uses it.
     fn project_folder(&self, file: &Path, config: &Config, routing: &Routing) -> PathBuf {
         let (root, folder) = (&self.workspace.root, file.parent().unwrap_or(file));
-        let installed = if file.starts_with(root) { paths::packages_folder(folder, root) } else { Some(folder) };
+        let installed =
+            if file.starts_with(root) { paths::packages_folder(folder, root) } else { Some(folder) };
         let Some(installed) = installed else { return folder.to_owned() };
-        let running = || self.servers().into_iter().find(|server| server.launch.definition.handles(file)).map(|server| server.launch.root.clone());
+        let running = || {
+            self.servers()
+                .into_iter()
+                .find(|server| server.launch.definition.handles(file))
+                .map(|server| server.launch.root.clone())
+        };
         let beside = || installed.parent().filter(|outer| outer.starts_with(root)).map(Path::to_owned);
-        routing.pointed_to.get(folder).cloned().or_else(beside).or_else(running).unwrap_or_else(|| config.working_directory.clone())
+        routing
+            .pointed_to
+            .get(folder)
+            .cloned()
+            .or_else(beside)
+            .or_else(running)
+            .unwrap_or_else(|| config.working_directory.clone())
     }
 
     /// Remembers which project led to a file, so that questions about that file go to the same server.
     pub fn note_pointer(&self, file: &Path, root: &Path) {
         let mut routing = lock(&self.routing);
-        if let Some(folder) = file.parent().filter(|_| !file.starts_with(root) && routing.pointed_to.len() < MAX_REMEMBERED_PATHS) {
+        if let Some(folder) = file
+            .parent()
+            .filter(|_| !file.starts_with(root) && routing.pointed_to.len() < MAX_REMEMBERED_PATHS)
+        {
             routing.pointed_to.insert(folder.to_owned(), root.to_owned());
         }
     }
@@ -159,13 +184,16 @@ impl Pool {
     }
 
     pub(super) fn server(&self, launch: &Arc<Launch>) -> Result<Arc<Server>> {
-        let still_fits = |server: &Server| (Arc::ptr_eq(&server.launch, launch) || server.launch == *launch) && !server.is_outdated();
+        let still_fits = |server: &Server| {
+            (Arc::ptr_eq(&server.launch, launch) || server.launch == *launch) && !server.is_outdated()
+        };
         self.slot(launch).get_or_start(still_fits, || {
             if !self.setup.trust {
                 trust::check(launch)?;
             }
             let running = self.servers();
-            let longest_idle = running.iter().filter_map(|server| Some((server.idle_since()?, server.process_id()))).min();
+            let longest_idle =
+                running.iter().filter_map(|server| Some((server.idle_since()?, server.process_id()))).min();
             if let Some((_, process)) = longest_idle.filter(|_| running.len() >= MAX_SERVERS) {
                 self.retire(|server| server.process_id() == process);
             }
@@ -180,7 +208,9 @@ impl Pool {
     /// Takes servers out of use. Each stops when the last handle to it is dropped.
     pub fn retire(&self, chosen: impl Fn(&Server) -> bool) -> Vec<Arc<Server>> {
         let mut retired = Vec::new();
-        lock(&self.slots).retain(|_, slot| slot.server().filter(|server| chosen(server)).map(|server| retired.push(server)).is_none());
+        lock(&self.slots).retain(|_, slot| {
+            slot.server().filter(|server| chosen(server)).map(|server| retired.push(server)).is_none()
+        });
         retired
     }
 

@@ -32,8 +32,12 @@ impl Failures {
     }
 
     fn allow_start(&self, now: Instant) -> Result<()> {
-        let (Some((time, error)), Some(excess)) = (&self.last, self.in_a_row.checked_sub(FREE_FAILURES + 1)) else { return Ok(()) };
-        let left = (*time + Duration::from_secs(1 << excess.min(8)).min(LONGEST_PAUSE)).saturating_duration_since(now);
+        let (Some((time, error)), Some(excess)) = (&self.last, self.in_a_row.checked_sub(FREE_FAILURES + 1))
+        else {
+            return Ok(());
+        };
+        let left = (*time + Duration::from_secs(1 << excess.min(8)).min(LONGEST_PAUSE))
+            .saturating_duration_since(now);
         if left.is_zero() {
             return Ok(());
         }
@@ -48,12 +52,18 @@ impl Slot {
     }
 
     /// The running server if it is alive and `still_fits`, or else a new one.
-    pub fn get_or_start(&self, still_fits: impl Fn(&Server) -> bool, start: impl FnOnce() -> Result<Arc<Server>>) -> Result<Arc<Server>> {
+    pub fn get_or_start(
+        &self,
+        still_fits: impl Fn(&Server) -> bool,
+        start: impl FnOnce() -> Result<Arc<Server>>,
+    ) -> Result<Arc<Server>> {
         let mut failures = lock(&self.failures);
         if let Some(server) = self.server() {
             match server.ending() {
                 None if still_fits(&server) => return Ok(server),
-                Some(Ending::Crashed(error) | Ending::NeverStarted(error)) => failures.note(error, Instant::now()),
+                Some(Ending::Crashed(error) | Ending::NeverStarted(error)) => {
+                    failures.note(error, Instant::now())
+                }
                 None | Some(Ending::Stub(_)) => {}
             }
             // It stops here, or when the last request that uses it is done.
@@ -80,7 +90,9 @@ mod tests {
         let (mut failures, mut now) = (Failures::default(), Instant::now());
         let pauses = [(); 9].map(|()| {
             failures.note(Code::ServerFailed.because("crash"), now);
-            let pause = (0..).find(|seconds| failures.allow_start(now + Duration::from_secs(*seconds)).is_ok()).unwrap();
+            let pause = (0..)
+                .find(|seconds| failures.allow_start(now + Duration::from_secs(*seconds)).is_ok())
+                .unwrap();
             now += Duration::from_secs(pause);
             pause
         });

@@ -38,26 +38,33 @@ impl Session {
         let _ = wait::spawn("warm", move || {
             let mut projects = BTreeMap::<_, Vec<PathBuf>>::new();
             for file in session.home.code_files().unwrap_or_default() {
-                if let Some(launch) = session.home.route(&file).ok().and_then(|route| route.servers.first().cloned()) {
+                if let Some(launch) =
+                    session.home.route(&file).ok().and_then(|route| route.servers.first().cloned())
+                {
                     projects.entry((launch.name().to_owned(), launch.root.clone())).or_default().push(file);
                 }
             }
             let mut projects: Vec<_> = projects.into_values().collect();
             projects.sort_by_key(|files| std::cmp::Reverse(files.len()));
             // From the middle, since the first files tend to be scripts and configuration.
-            let samples = projects.iter().take(MAX_WARMED).map(|files| files[files.len() / 2].clone()).collect();
-            Job::new(&session, Budget::new(Duration::from_secs(60))).ask_each(samples, Access::Shared, |lease, files| {
-                let _open = lease.open(&files[0])?;
-                lease.load_project()?;
-                if lease.offers(Feature::SYMBOL_SEARCH) {
-                    lease.search_symbols("lspipe")?;
-                }
-                // A compiler run could take minutes, and a silent server seconds, with real requests waiting.
-                if lease.answers_diagnostics_on_request() {
-                    lease.diagnose(files, Severity::Warning)?;
-                }
-                Ok(())
-            });
+            let samples =
+                projects.iter().take(MAX_WARMED).map(|files| files[files.len() / 2].clone()).collect();
+            Job::new(&session, Budget::new(Duration::from_secs(60))).ask_each(
+                samples,
+                Access::Shared,
+                |lease, files| {
+                    let _open = lease.open(&files[0])?;
+                    lease.load_project()?;
+                    if lease.offers(Feature::SYMBOL_SEARCH) {
+                        lease.search_symbols("lspipe")?;
+                    }
+                    // A compiler run could take minutes, and a silent server seconds, with real requests waiting.
+                    if lease.answers_diagnostics_on_request() {
+                        lease.diagnose(files, Severity::Warning)?;
+                    }
+                    Ok(())
+                },
+            );
         });
     }
 }

@@ -48,13 +48,26 @@ pub fn report(call: &mut Call) -> Result<Reply> {
     for path in changed.iter().filter(|_| result.is_err()) {
         lock(&call.job.pool_of(path).edited).add(path.clone(), Change::Changed);
     }
-    let (mut found, missing) = result.map_err(|error| error.after("The edit was saved, but could not be checked: "))?;
-    found.sort_by(|a, b| (!a.new, a.diagnostic.severity, &a.diagnostic.at).cmp(&(!b.new, b.diagnostic.severity, &b.diagnostic.at)));
+    let (mut found, missing) =
+        result.map_err(|error| error.after("The edit was saved, but could not be checked: "))?;
+    found.sort_by(|a, b| {
+        (!a.new, a.diagnostic.severity, &a.diagnostic.at).cmp(&(
+            !b.new,
+            b.diagnostic.severity,
+            &b.diagnostic.at,
+        ))
+    });
     let total = found.len();
     found.truncate(MAX_ENTRIES);
     let entry = |Finding { diagnostic: each, new }: &Finding| {
         let (age, message) = (if *new { "new" } else { "existing" }, fold(&each.message));
-        format!("\n{}:{}: {age} {}: {}", call.show_path(&each.at.path), each.at.start(), each.severity.name(), shorten(&message, MAX_MESSAGE_CHARACTERS))
+        format!(
+            "\n{}:{}: {age} {}: {}",
+            call.show_path(&each.at.path),
+            each.at.start(),
+            each.severity.name(),
+            shorten(&message, MAX_MESSAGE_CHARACTERS)
+        )
     };
     let mut output = found.iter().map(entry).collect::<String>();
     if total > 0 {
@@ -75,14 +88,25 @@ fn changed_files(call: &Call) -> Result<Vec<PathBuf>> {
         lock(&pool.edited).0.retain(|due, _| !due.starts_with(&path));
         files.extend(if path.is_dir() { pool.known_files(&path)? } else { vec![path] });
     }
-    for pool in call.job.session.pools().iter().filter(|_| given.is_none() || call.args.get(&ALSO_CHANGED) == Some(true)) {
+    for pool in call
+        .job
+        .session
+        .pools()
+        .iter()
+        .filter(|_| given.is_none() || call.args.get(&ALSO_CHANGED) == Some(true))
+    {
         let config = pool.config()?;
         pool.workspace.collect();
-        let mut due: Vec<_> = std::mem::take(&mut lock(&pool.edited).0).into_keys().filter(|path| config.knows(path) && !path.is_symlink() && !path.is_dir()).collect();
+        let mut due: Vec<_> = std::mem::take(&mut lock(&pool.edited).0)
+            .into_keys()
+            .filter(|path| config.knows(path) && !path.is_symlink() && !path.is_dir())
+            .collect();
         pool.workspace.with_tree(|tree| due.retain(|path| tree.is_source(path)));
         if due.len() > MAX_FILES {
             call.job.note(Caveat::partial(format!("{} files changed, and only the latest {MAX_FILES} were checked. Use lsp_diagnostics on a directory.", due.len())));
-            due.sort_by_cached_key(|path| std::cmp::Reverse(path.metadata().and_then(|metadata| metadata.modified()).ok()));
+            due.sort_by_cached_key(|path| {
+                std::cmp::Reverse(path.metadata().and_then(|metadata| metadata.modified()).ok())
+            });
             due.truncate(MAX_FILES);
         }
         files.extend(due);
@@ -104,19 +128,29 @@ fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<Stri
                 }
             };
             let last = lock(&pool.history).texts.get(path);
-            revisions.insert(path.clone(), Revision { path: path.clone(), before: last.or_else(|| committed_text(path).map(Arc::new)), now });
+            revisions.insert(
+                path.clone(),
+                Revision {
+                    path: path.clone(),
+                    before: last.or_else(|| committed_text(path).map(Arc::new)),
+                    now,
+                },
+            );
         }
     }
-    let outcomes = call.job.ask_each(revisions.keys().cloned().collect(), Access::Exclusive, |lease, files| {
-        let revisions: Vec<_> = files.iter().map(|file| &revisions[file]).collect();
-        Look::take(call, lease, &call.job.pool_of(&files[0]), &revisions)
-    });
+    let outcomes =
+        call.job.ask_each(revisions.keys().cloned().collect(), Access::Exclusive, |lease, files| {
+            let revisions: Vec<_> = files.iter().map(|file| &revisions[file]).collect();
+            Look::take(call, lease, &call.job.pool_of(&files[0]), &revisions)
+        });
     let (mut looks, mut missing) = (Vec::new(), BTreeSet::new());
     for outcome in outcomes {
         match outcome.result {
             Ok(look) => looks.push((look, outcome.launch, outcome.files)),
             Err(error) if error.code == Code::NoServer => {}
-            Err(error) if error.code == Code::ServerNotFound => missing.extend((!CATALOGUE.is_markup(&outcome.files[0])).then_some(error.message)),
+            Err(error) if error.code == Code::ServerNotFound => {
+                missing.extend((!CATALOGUE.is_markup(&outcome.files[0])).then_some(error.message))
+            }
             Err(error) => return Err(error),
         }
     }
@@ -135,7 +169,10 @@ fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<Stri
             history.used.insert(revision.path.clone());
         }
         let all = look.found.into_iter().zip(look.new).map(|(diagnostic, new)| Finding { diagnostic, new });
-        findings.extend(all.filter(|each| revisions.contains_key(&*each.diagnostic.at.path) || (each.new && each.diagnostic.severity == Severity::Error)));
+        findings.extend(all.filter(|each| {
+            revisions.contains_key(&*each.diagnostic.at.path)
+                || (each.new && each.diagnostic.severity == Severity::Error)
+        }));
     }
     Ok((findings, missing))
 }
@@ -150,15 +187,26 @@ struct Look {
 
 impl Look {
     fn take(call: &Call, lease: &Lease, pool: &Pool, revisions: &[&Revision]) -> Result<Look> {
-        let mut files: Vec<_> = revisions.iter().filter(|revision| revision.now.is_some()).map(|revision| revision.path.clone()).collect();
+        let mut files: Vec<_> = revisions
+            .iter()
+            .filter(|revision| revision.now.is_some())
+            .map(|revision| revision.path.clone())
+            .collect();
         let mut found = lease.diagnose(&files, Severity::Warning)?;
         let whole = lease.diagnoses_the_disk();
         if whole {
-            found.extend(lease.diagnose_project()?.into_iter().filter(|each| each.severity <= Severity::Warning));
+            found.extend(
+                lease.diagnose_project()?.into_iter().filter(|each| each.severity <= Severity::Warning),
+            );
         } else if !lease.diagnoses_files_alone() {
             let mut users = Impact::of(lease, revisions)?.dependents(|| lease.server.sources());
-            let is_served_here = |path: &PathBuf| pool.route(path).is_ok_and(|route| route.servers.iter().any(|launch| launch.name() == lease.server.name()));
-            users.retain(|path| !files.contains(path) && lease.server.can_judge(path) && is_served_here(path));
+            let is_served_here = |path: &PathBuf| {
+                pool.route(path).is_ok_and(|route| {
+                    route.servers.iter().any(|launch| launch.name() == lease.server.name())
+                })
+            };
+            users
+                .retain(|path| !files.contains(path) && lease.server.can_judge(path) && is_served_here(path));
             if users.len() > MAX_FILES {
                 call.job.note(Caveat::partial(format!("{} files may use what changed, and only {MAX_FILES} were checked. Use lsp_diagnostics on a directory.", users.len())));
                 users.truncate(MAX_FILES);
@@ -171,14 +219,23 @@ impl Look {
 
         let (mut before, mut unseen) = (Vec::new(), Vec::new());
         let is_edited = |path: &Path| revisions.iter().any(|revision| revision.path == path);
-        for path in found.iter().filter(|each| each.severity == Severity::Error || is_edited(&each.at.path)).map(|each| &*each.at.path).collect::<BTreeSet<_>>() {
+        for path in found
+            .iter()
+            .filter(|each| each.severity == Severity::Error || is_edited(&each.at.path))
+            .map(|each| &*each.at.path)
+            .collect::<BTreeSet<_>>()
+        {
             match lock(&pool.history).last_seen(lease.server.name(), path) {
                 Some(seen) => before.extend(seen),
                 None => unseen.push(path.to_owned()),
             }
         }
         if !unseen.is_empty() {
-            let earlier = if whole { untouched_since_commit(lease, revisions, &unseen, &found)? } else { diagnose_as_before(lease, revisions, unseen)? };
+            let earlier = if whole {
+                untouched_since_commit(lease, revisions, &unseen, &found)?
+            } else {
+                diagnose_as_before(lease, revisions, unseen)?
+            };
             before.extend(earlier.iter().map(Fingerprint::of));
         }
         let new = are_new(&before, &found.iter().map(Fingerprint::of).collect::<Vec<_>>());
@@ -188,13 +245,21 @@ impl Look {
 }
 
 /// Shows the server the files as they were, and asks about those that we had not looked at then.
-fn diagnose_as_before(lease: &Lease, revisions: &[&Revision], mut unseen: Vec<PathBuf>) -> Result<Vec<Diagnostic>> {
+fn diagnose_as_before(
+    lease: &Lease,
+    revisions: &[&Revision],
+    mut unseen: Vec<PathBuf>,
+) -> Result<Vec<Diagnostic>> {
     let edited = revisions.iter().filter(|revision| revision.before != revision.now);
-    let mut texts: BTreeMap<_, _> = edited.filter_map(|revision| Some((revision.path.clone(), revision.before.clone()?))).collect();
+    let mut texts: BTreeMap<_, _> =
+        edited.filter_map(|revision| Some((revision.path.clone(), revision.before.clone()?))).collect();
     let knows_the_edit = !texts.is_empty();
     unseen.retain(|path| match revisions.iter().find(|revision| revision.path == *path) {
         Some(revision) => revision.before.is_some(),
-        None => knows_the_edit || committed_text(path).map(|text| texts.insert(path.clone(), Arc::new(text))).is_some(),
+        None => {
+            knows_the_edit
+                || committed_text(path).map(|text| texts.insert(path.clone(), Arc::new(text))).is_some()
+        }
     });
     if unseen.is_empty() {
         return Ok(Vec::new());
@@ -205,14 +270,28 @@ fn diagnose_as_before(lease: &Lease, revisions: &[&Revision], mut unseen: Vec<Pa
 
 /// A compiler cannot be shown earlier text. So a diagnostic counts as old if its line is committed,
 /// and neither the line nor the message names anything that the edit touched.
-fn untouched_since_commit(lease: &Lease, revisions: &[&Revision], unseen: &[PathBuf], found: &[Diagnostic]) -> Result<Vec<Diagnostic>> {
+fn untouched_since_commit(
+    lease: &Lease,
+    revisions: &[&Revision],
+    unseen: &[PathBuf],
+    found: &[Diagnostic],
+) -> Result<Vec<Diagnostic>> {
     let (impact, mut old) = (Impact::of(lease, revisions)?, Vec::new());
     for (path, committed) in unseen.iter().filter_map(|path| Some((path, committed_text(path)?))) {
         let lines: HashSet<_> = committed.as_str().lines().map(str::trim).collect();
         let is_old = |each: &&Diagnostic| {
-            let quotes_the_edit = each.message.split('`').skip(1).step_by(2).flat_map(words).any(|word| impact.touched.contains(word));
+            let quotes_the_edit = each
+                .message
+                .split('`')
+                .skip(1)
+                .step_by(2)
+                .flat_map(words)
+                .any(|word| impact.touched.contains(word));
             let uses_the_edit = each.severity == Severity::Error && impact.is_named_in(&each.at.text);
-            *each.at.path == **path && lines.contains(each.at.text.trim()) && !quotes_the_edit && !uses_the_edit
+            *each.at.path == **path
+                && lines.contains(each.at.text.trim())
+                && !quotes_the_edit
+                && !uses_the_edit
         };
         old.extend(found.iter().filter(is_old).cloned());
     }

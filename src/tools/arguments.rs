@@ -49,7 +49,11 @@ pub const fn flag(name: &'static str, help: &'static str) -> Param<bool> {
 }
 
 /// Read as one of `options`, in lower case.
-pub const fn choice(name: &'static str, options: &'static [&'static str], help: &'static str) -> Param<String> {
+pub const fn choice(
+    name: &'static str,
+    options: &'static [&'static str],
+    help: &'static str,
+) -> Param<String> {
     param(name, Kind::Choice(options), help)
 }
 
@@ -79,12 +83,19 @@ impl Spec {
         let bare = quoted.as_deref().map_or(raw.get(), str::trim);
         let value = match self.kind {
             Kind::Any => return Some(raw),
-            Kind::Object => return RawValue::from_string(bare.starts_with('{').then_some(bare)?.to_owned()).ok(),
+            Kind::Object => {
+                return RawValue::from_string(bare.starts_with('{').then_some(bare)?.to_owned()).ok();
+            }
             Kind::Text => return quoted.is_some().then_some(raw),
-            Kind::Count => json!(bare.parse::<f64>().ok().filter(|number| *number >= 0.0 && number.fract() == 0.0)? as usize),
+            Kind::Count => {
+                json!(bare.parse::<f64>().ok().filter(|number| *number >= 0.0 && number.fract() == 0.0)?
+                    as usize)
+            }
             Kind::Flag => json!(bare.to_lowercase().parse::<bool>().ok()?),
             Kind::Choice(options) => json!(options.iter().find(|option| option.eq_ignore_ascii_case(bare))?),
-            Kind::Texts => json!(serde_json::from_str::<Vec<String>>(bare).ok().or_else(|| Some(vec![quoted.clone()?]))?),
+            Kind::Texts => {
+                json!(serde_json::from_str::<Vec<String>>(bare).ok().or_else(|| Some(vec![quoted.clone()?]))?)
+            }
         };
         serde_json::value::to_raw_value(&value).ok()
     }
@@ -118,7 +129,8 @@ impl Spec {
 }
 
 pub fn schema<'a>(specs: impl Iterator<Item = &'a Spec> + Clone) -> Value {
-    let properties: serde_json::Map<_, _> = specs.clone().map(|spec| (spec.name.to_owned(), spec.schema())).collect();
+    let properties: serde_json::Map<_, _> =
+        specs.clone().map(|spec| (spec.name.to_owned(), spec.schema())).collect();
     let required: Vec<_> = specs.filter(|spec| spec.required).map(|spec| spec.name).collect();
     let mut schema = json!({ "type": "object", "properties": properties });
     if !required.is_empty() {
@@ -132,20 +144,32 @@ pub fn schema<'a>(specs: impl Iterator<Item = &'a Spec> + Clone) -> Value {
 pub struct Arguments(BTreeMap<String, Box<RawValue>>);
 
 impl Arguments {
-    pub fn read<'a>(json: Option<&RawValue>, specs: impl Iterator<Item = &'a Spec> + Clone) -> Result<Arguments> {
+    pub fn read<'a>(
+        json: Option<&RawValue>,
+        specs: impl Iterator<Item = &'a Spec> + Clone,
+    ) -> Result<Arguments> {
         let json = json.map_or("{}", RawValue::get);
         let quoted: Option<String> = serde_json::from_str(json).ok();
-        let given: BTreeMap<String, Option<Box<RawValue>>> = serde_json::from_str(quoted.as_deref().unwrap_or(json))
-            .map_err(|_| Code::BadRequest.because(format!("The arguments must be an object, not {}", shorten(json, 80))))?;
+        let given: BTreeMap<String, Option<Box<RawValue>>> =
+            serde_json::from_str(quoted.as_deref().unwrap_or(json)).map_err(|_| {
+                Code::BadRequest
+                    .because(format!("The arguments must be an object, not {}", shorten(json, 80)))
+            })?;
         let mut checked = BTreeMap::new();
         for (name, value) in given {
             let Some(spec) = specs.clone().find(|spec| spec.name == name) else {
                 let known: Vec<_> = specs.map(|spec| spec.name).collect();
-                fail!(BadRequest, "Unknown argument `{}`. This tool takes: {}", shorten(&name, 80), known.join(", "));
+                fail!(
+                    BadRequest,
+                    "Unknown argument `{}`. This tool takes: {}",
+                    shorten(&name, 80),
+                    known.join(", ")
+                );
             };
             if let Some(value) = value {
                 let shown = shorten(value.get(), 80).into_owned();
-                let wrong = || Code::BadRequest.because(format!("`{name}` must be {}, not {shown}", spec.expected()));
+                let wrong =
+                    || Code::BadRequest.because(format!("`{name}` must be {}, not {shown}", spec.expected()));
                 let value = spec.normalise(value).ok_or_else(wrong)?;
                 checked.insert(name, value);
             }

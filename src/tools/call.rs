@@ -46,9 +46,14 @@ impl Caller {
     pub fn tool(&self, name: &str) -> Result<&'static Tool> {
         let found = TOOLS.iter().find(|tool| tool.name == name);
         found.filter(|tool| self.may_use(tool)).ok_or_else(|| {
-            let problem = if found.is_some() { "--tools or --read-only has turned off" } else { "Unknown tool" };
+            let problem =
+                if found.is_some() { "--tools or --read-only has turned off" } else { "Unknown tool" };
             let names: Vec<_> = self.offered().map(|tool| tool.name).collect();
-            Code::UnknownTool.because(format!("{problem} `{}`. Use one of: {}", shorten(name, 80), names.join(", ")))
+            Code::UnknownTool.because(format!(
+                "{problem} `{}`. Use one of: {}",
+                shorten(name, 80),
+                names.join(", ")
+            ))
         })
     }
 }
@@ -105,7 +110,9 @@ impl Call<'_> {
         let caveats = self.job.caveats();
         let settled = caveats.iter().map(|caveat| caveat.settled).max().unwrap_or_default();
         let data = Data { own, settled, caveats: caveats.into_iter().map(|caveat| caveat.reason).collect() };
-        let data = serde_json::value::to_raw_value(&data).map_err(|cause| Code::ServerFailed.because(format!("Cannot write the answer as JSON: {cause}")))?;
+        let data = serde_json::value::to_raw_value(&data).map_err(|cause| {
+            Code::ServerFailed.because(format!("Cannot write the answer as JSON: {cause}"))
+        })?;
         Ok(Reply { output, data })
     }
 
@@ -135,7 +142,8 @@ impl Call<'_> {
     }
 
     pub fn show_path(&self, path: &Path) -> String {
-        let shown = path.strip_prefix(&self.caller.root).ok().filter(|_| self.wants_context()).unwrap_or(path);
+        let shown =
+            path.strip_prefix(&self.caller.root).ok().filter(|_| self.wants_context()).unwrap_or(path);
         printable(&shown.to_string_lossy()).into_owned()
     }
 
@@ -154,7 +162,9 @@ impl Call<'_> {
     pub fn page<T>(&self, mut items: Vec<T>, default_limit: usize, noun: &str) -> Page<T> {
         let (total, offset) = (items.len(), self.args.get(&OFFSET).unwrap_or(0));
         items.drain(..offset.min(total));
-        items.truncate(Some(self.args.get(&LIMIT).unwrap_or(default_limit)).filter(|limit| *limit > 0).unwrap_or(total));
+        items.truncate(
+            Some(self.args.get(&LIMIT).unwrap_or(default_limit)).filter(|limit| *limit > 0).unwrap_or(total),
+        );
         let end = offset.saturating_add(items.len());
         let heading = (items.len() < total).then(|| match (offset, items.len()) {
             (0, shown) => format!("Found {total} {noun} (showing first {shown}):"),
@@ -162,7 +172,12 @@ impl Call<'_> {
             _ => format!("Found {total} {noun} (showing {}-{end}):", offset + 1),
         });
         let pages = self.wants_context() || offset > 0;
-        Page { items, total, heading, footing: (pages && end < total).then(|| format!("Pass offset {end} for the next.")) }
+        Page {
+            items,
+            total,
+            heading,
+            footing: (pages && end < total).then(|| format!("Pass offset {end} for the next.")),
+        }
     }
 }
 

@@ -42,14 +42,26 @@ pub struct Gap {
 
 impl Survey {
     /// `named` files are checked whatever their project says. With `remember`, this counts as a look for `lsp_after_edit`.
-    pub fn take(call: &Call, named: &[PathBuf], walked: Vec<PathBuf>, mildest: Severity, remember: bool) -> Survey {
+    pub fn take(
+        call: &Call,
+        named: &[PathBuf],
+        walked: Vec<PathBuf>,
+        mildest: Severity,
+        remember: bool,
+    ) -> Survey {
         let is_named: HashSet<_> = named.iter().collect();
-        let files = named.iter().cloned().chain(walked.into_iter().filter(|file| !is_named.contains(file))).collect();
+        let files =
+            named.iter().cloned().chain(walked.into_iter().filter(|file| !is_named.contains(file))).collect();
         let outcomes = call.job.ask_each(files, Access::Shared, |lease, files| {
             let mut unreadable = Vec::new();
-            let readable = files.iter().filter(|file| files.len() == 1 || Text::read(file).map_err(|cause| unreadable.push(((*file).clone(), cause))).is_ok());
-            let (mut files, found): (Vec<_>, Vec<_>) = readable.cloned().partition(|file| is_named.contains(file));
-            let (inside, outside) = if found.is_empty() { Default::default() } else { lease.split_by_project(found)? };
+            let readable = files.iter().filter(|file| {
+                files.len() == 1
+                    || Text::read(file).map_err(|cause| unreadable.push(((*file).clone(), cause))).is_ok()
+            });
+            let (mut files, found): (Vec<_>, Vec<_>) =
+                readable.cloned().partition(|file| is_named.contains(file));
+            let (inside, outside) =
+                if found.is_empty() { Default::default() } else { lease.split_by_project(found)? };
             files.extend(inside);
             let diagnostics = lease.diagnose(&files, mildest)?;
             if let Some(first) = files.first().filter(|_| remember) {
@@ -58,7 +70,11 @@ impl Survey {
             Ok((diagnostics, files.len(), outside.len(), unreadable))
         });
         let mut survey = Survey::default();
-        let gap = |file: PathBuf, cause: Error| Gap { serious: is_named.contains(&file) || is_serious(call, &file, &cause), file, cause };
+        let gap = |file: PathBuf, cause: Error| Gap {
+            serious: is_named.contains(&file) || is_serious(call, &file, &cause),
+            file,
+            cause,
+        };
         for outcome in outcomes {
             match (outcome.result, outcome.launch) {
                 (Ok((diagnostics, files, excluded, unreadable)), launch) => {
@@ -66,9 +82,15 @@ impl Survey {
                     survey.excluded += excluded;
                     survey.gaps.extend(unreadable.into_iter().map(|(file, cause)| gap(file, cause)));
                     let launch = launch.filter(|_| files > 0);
-                    survey.checked.extend(launch.map(|launch| Checked { server: launch.name().to_owned(), root: launch.root.clone(), files }));
+                    survey.checked.extend(launch.map(|launch| Checked {
+                        server: launch.name().to_owned(),
+                        root: launch.root.clone(),
+                        files,
+                    }));
                 }
-                (Err(cause), _) if matches!(cause.code, Code::NoServer | Code::ServerNotFound | Code::UnreadableFile) => {
+                (Err(cause), _)
+                    if matches!(cause.code, Code::NoServer | Code::ServerNotFound | Code::UnreadableFile) =>
+                {
                     survey.gaps.extend(outcome.files.into_iter().map(|file| gap(file, cause.clone())));
                 }
                 (Err(cause), _) if survey.failures.contains(&cause) => {}
@@ -83,7 +105,9 @@ impl Survey {
 fn is_serious(call: &Call, file: &Path, cause: &Error) -> bool {
     match cause.code {
         Code::NoServer | Code::FileNotFound => false,
-        Code::ServerNotFound => call.job.pool_of(file).config().is_ok_and(|config| config.expects_server_for(file)),
+        Code::ServerNotFound => {
+            call.job.pool_of(file).config().is_ok_and(|config| config.expects_server_for(file))
+        }
         _ => !CATALOGUE.is_markup(file),
     }
 }
@@ -142,30 +166,57 @@ pub fn run(call: &mut Call) -> Result<Reply> {
     let had_files = !named.is_empty() || !walked.is_empty();
     let shard: Option<Shard> = call.args.get(&SHARD).map(|text| text.parse()).transpose()?;
     for files in [&mut named, &mut walked] {
-        files.retain(|file| shard.is_none_or(|shard| shard.holds(file, &call.job.session.home.workspace.root)));
+        files.retain(|file| {
+            shard.is_none_or(|shard| shard.holds(file, &call.job.session.home.workspace.root))
+        });
         files.sort();
         files.dedup();
     }
-    let mildest = call.args.get(&SEVERITY).map_or(Severity::Warning, |name| Severity::named(&name).unwrap_or(Severity::Hint));
+    let mildest = call
+        .args
+        .get(&SEVERITY)
+        .map_or(Severity::Warning, |name| Severity::named(&name).unwrap_or(Severity::Hint));
     let survey = Survey::take(call, &named, walked, mildest, false);
 
     let mut gaps = BTreeMap::<_, Vec<_>>::new();
     for gap in &survey.gaps {
-        let cause = if gap.cause.code == Code::NoServer && !gap.serious { "No language server is enabled" } else { &gap.cause.message };
+        let cause = if gap.cause.code == Code::NoServer && !gap.serious {
+            "No language server is enabled"
+        } else {
+            &gap.cause.message
+        };
         gaps.entry((gap.serious, cause)).or_default().push(&gap.file);
     }
     let describe = |serious: bool| {
         let chosen = gaps.iter().filter(move |((is_serious, _), _)| *is_serious == serious);
-        chosen.map(|((_, cause), files)| format!("{}, such as {}: {cause}", counted(files.len(), "file"), crate::workspace::paths::relative(files[0], &call.caller.root).display()))
+        chosen.map(|((_, cause), files)| {
+            format!(
+                "{}, such as {}: {cause}",
+                counted(files.len(), "file"),
+                crate::workspace::paths::relative(files[0], &call.caller.root).display()
+            )
+        })
     };
-    let excluded = (survey.excluded > 0).then(|| format!("{} that the project's own configuration leaves out", counted(survey.excluded, "file")));
+    let excluded = (survey.excluded > 0).then(|| {
+        format!("{} that the project's own configuration leaves out", counted(survey.excluded, "file"))
+    });
     let mut blind: Vec<_> = survey.failures.iter().map(Error::to_string).chain(describe(true)).collect();
     if blind.is_empty() && survey.checked.is_empty() && !(shard.is_some() && had_files) {
         blind.push("Nothing was checked: no file here belongs to a project with a language server. See `lspipe doctor`.".to_owned());
     }
-    let (hidden, uncertain): (Vec<_>, Vec<_>) = call.job.caveats().into_iter().partition(|caveat| caveat.behind_errors);
-    let reasons = |caveats: Vec<crate::lsp::answer::Caveat>| caveats.into_iter().map(|caveat| caveat.reason).collect();
+    let (hidden, uncertain): (Vec<_>, Vec<_>) =
+        call.job.caveats().into_iter().partition(|caveat| caveat.behind_errors);
+    let reasons =
+        |caveats: Vec<crate::lsp::answer::Caveat>| caveats.into_iter().map(|caveat| caveat.reason).collect();
     let (total, skipped) = (survey.diagnostics.len(), describe(false).chain(excluded).collect());
-    let report = Report { diagnostics: survey.diagnostics, total, checked: survey.checked, skipped, blind, uncertain: reasons(uncertain), hidden: reasons(hidden) };
+    let report = Report {
+        diagnostics: survey.diagnostics,
+        total,
+        checked: survey.checked,
+        skipped,
+        blind,
+        uncertain: reasons(uncertain),
+        hidden: reasons(hidden),
+    };
     call.reply(counted(total, "diagnostic"), report)
 }

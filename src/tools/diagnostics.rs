@@ -46,7 +46,9 @@ fn report(call: &Call, given: Option<String>, wanted: std::ops::RangeInclusive<S
             None => fail!(NoServer, "No file in {given} belongs to a project that has a language server"),
         }
     }
-    for gap in survey.gaps.iter().filter(|gap| gap.serious && (given.is_some() || gap.cause.code != Code::NoServer)) {
+    for gap in
+        survey.gaps.iter().filter(|gap| gap.serious && (given.is_some() || gap.cause.code != Code::NoServer))
+    {
         call.job.note(Caveat::partial(format!("Not everything was checked. {}", gap.cause)));
     }
     survey.diagnostics.retain(|each| wanted.contains(&each.severity));
@@ -54,12 +56,22 @@ fn report(call: &Call, given: Option<String>, wanted: std::ops::RangeInclusive<S
     let (with_paths, with_sources) = (given.is_none() || folder.is_some(), survey.checked.len() > 1);
     let mut last_path = None;
     let lines = page.items.iter().flat_map(|each| {
-        let heading = (with_paths && last_path.replace(&each.at.path) != Some(&each.at.path)).then(|| call.show_path(&each.at.path));
+        let heading = (with_paths && last_path.replace(&each.at.path) != Some(&each.at.path))
+            .then(|| call.show_path(&each.at.path));
         let source = if with_sources { format!(" ({})", fold(&each.source)) } else { String::new() };
-        let line = format!("{} [{}]: {}{source}{}", each.severity.name(), each.at.start(), fold(&each.message), call.source_line("\n    ", &each.at));
+        let line = format!(
+            "{} [{}]: {}{source}{}",
+            each.severity.name(),
+            each.at.start(),
+            fold(&each.message),
+            call.source_line("\n    ", &each.at)
+        );
         heading.into_iter().chain([line])
     });
-    call.reply(page.text("No diagnostics found", lines), Diagnostics { diagnostics: &page.items, total: page.total })
+    call.reply(
+        page.text("No diagnostics found", lines),
+        Diagnostics { diagnostics: &page.items, total: page.total },
+    )
 }
 
 fn used_files(call: &Call) -> Vec<PathBuf> {
@@ -67,7 +79,9 @@ fn used_files(call: &Call) -> Vec<PathBuf> {
         let root = &pool.workspace.root;
         let mut history = lock(&pool.history);
         history.used.retain(|file| file.is_file());
-        let is_own = |file: &&PathBuf| file.starts_with(root) && crate::workspace::paths::packages_folder(file, root).is_none();
+        let is_own = |file: &&PathBuf| {
+            file.starts_with(root) && crate::workspace::paths::packages_folder(file, root).is_none()
+        };
         history.used.iter().filter(is_own).cloned().collect::<Vec<_>>()
     };
     call.job.session.pools().iter().flat_map(of_pool).collect()

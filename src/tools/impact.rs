@@ -42,7 +42,9 @@ pub struct Impact {
 impl Impact {
     pub fn of(lease: &Lease, revisions: &[&Revision]) -> Result<Impact> {
         let mut impact = Impact::default();
-        for revision in revisions.iter().filter(|revision| revision.before != revision.now || revision.now.is_none()) {
+        for revision in
+            revisions.iter().filter(|revision| revision.before != revision.now || revision.now.is_none())
+        {
             impact.changed.push(revision.path.clone());
             impact.add(lease, revision)?;
         }
@@ -55,21 +57,42 @@ impl Impact {
             before.iter().flat_map(|text| (1..=lines(before)).map(|line| text.line(line))).collect(),
             now.iter().flat_map(|text| (1..=lines(now)).map(|line| text.line(line))).collect(),
         );
-        let outline = if now.is_some() && lease.offers(Feature::OUTLINE) { lease.outline(&lease.open(path)?)? } else { Vec::new() };
+        let outline = if now.is_some() && lease.offers(Feature::OUTLINE) {
+            lease.outline(&lease.open(path)?)?
+        } else {
+            Vec::new()
+        };
         let mut balance = HashMap::<&str, isize>::new();
         let give_up = Instant::now() + Duration::from_millis(200);
-        for (tag, gone, added) in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(give_up)).iter().map(similar::DiffOp::as_tag_tuple) {
+        for (tag, gone, added) in
+            similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(give_up))
+                .iter()
+                .map(similar::DiffOp::as_tag_tuple)
+        {
             if tag == DiffTag::Equal {
                 continue;
             }
-            old[gone.clone()].iter().flat_map(|line| words(line)).for_each(|word| *balance.entry(word).or_default() -= 1);
-            new[added.clone()].iter().flat_map(|line| words(line)).for_each(|word| *balance.entry(word).or_default() += 1);
+            old[gone.clone()]
+                .iter()
+                .flat_map(|line| words(line))
+                .for_each(|word| *balance.entry(word).or_default() -= 1);
+            new[added.clone()]
+                .iter()
+                .flat_map(|line| words(line))
+                .for_each(|word| *balance.entry(word).or_default() += 1);
             // Lines that were only removed lay between two lines, and belong to a symbol only if both do.
-            let around = outline.iter().filter(|symbol| !symbol.local && symbol.lines.0 <= added.end && added.start < symbol.lines.1);
+            let around = outline.iter().filter(|symbol| {
+                !symbol.local && symbol.lines.0 <= added.end && added.start < symbol.lines.1
+            });
             let mut accounted_for = false;
             for symbol in around {
                 accounted_for = true;
-                if symbol.parents.is_empty() && symbol.name == symbol.bare_name() { &mut self.certain } else { &mut self.likely }.insert(symbol.bare_name().to_owned());
+                if symbol.parents.is_empty() && symbol.name == symbol.bare_name() {
+                    &mut self.certain
+                } else {
+                    &mut self.likely
+                }
+                .insert(symbol.bare_name().to_owned());
             }
             if before.is_none() || (!accounted_for && !gone.is_empty()) {
                 self.certain.insert(import_name(path));
@@ -80,7 +103,8 @@ impl Impact {
         }
         let remaining: HashSet<_> = now.iter().flat_map(|text| words(text.as_str())).collect();
         for (word, _) in balance.iter().filter(|(_, balance)| **balance < 0) {
-            if remaining.contains(word) { &mut self.possible } else { &mut self.likely }.insert((*word).to_owned());
+            if remaining.contains(word) { &mut self.possible } else { &mut self.likely }
+                .insert((*word).to_owned());
         }
         self.touched.extend(balance.into_keys().map(str::to_owned));
         Ok(())
@@ -102,13 +126,20 @@ impl Impact {
         let modules: BTreeSet<_> = self.changed.iter().map(|path| import_name(path)).collect();
         let hits = search::scan(&sources, |path, text| {
             let mentioned = mentioned_among(text.as_str(), &names);
-            let is_near = || self.changed.iter().any(|changed| changed.parent() == path.parent()) || modules.iter().any(|name| is_mentioned(text.as_str(), name));
+            let is_near = || {
+                self.changed.iter().any(|changed| changed.parent() == path.parent())
+                    || modules.iter().any(|name| is_mentioned(text.as_str(), name))
+            };
             (!mentioned.is_empty()).then(|| (path.to_owned(), is_near(), mentioned))
         });
         let mut users = vec![0; names.len()];
         hits.iter().flat_map(|(.., mentioned)| mentioned).for_each(|name| users[*name] += 1);
-        let counts = |name: usize, near: bool| name < certain || (name < likely && near) || users[name] <= FEW_FILES;
-        let mut direct: Vec<_> = hits.iter().filter(|(_, near, mentioned)| mentioned.iter().any(|name| counts(*name, *near))).collect();
+        let counts =
+            |name: usize, near: bool| name < certain || (name < likely && near) || users[name] <= FEW_FILES;
+        let mut direct: Vec<_> = hits
+            .iter()
+            .filter(|(_, near, mentioned)| mentioned.iter().any(|name| counts(*name, *near)))
+            .collect();
         direct.sort_by_key(|(_, near, _)| !near);
         let mut found: Vec<_> = direct.into_iter().map(|(path, ..)| path.clone()).collect();
 
@@ -117,7 +148,9 @@ impl Impact {
             let carriers: BTreeSet<_> = found.iter().map(|path| import_name(path)).collect();
             let carriers: Vec<_> = carriers.iter().collect();
             sources.retain(|path| !found.contains(path));
-            let further = search::scan(&sources, |path, text| (!mentioned_among(text.as_str(), &carriers).is_empty()).then(|| path.to_owned()));
+            let further = search::scan(&sources, |path, text| {
+                (!mentioned_among(text.as_str(), &carriers).is_empty()).then(|| path.to_owned())
+            });
             if found.len() + further.len() <= FEW_FILES {
                 found.extend(further);
             }
@@ -130,6 +163,10 @@ impl Impact {
 fn mentioned_among(text: &str, names: &[&String]) -> Vec<usize> {
     // For many names, splitting the text once is quicker than searching it for each.
     let own: Option<HashSet<_>> = (names.len() > 64).then(|| words(text).collect());
-    let is_there = |name: &str| own.as_ref().filter(|_| words(name).eq([name])).map_or_else(|| is_mentioned(text, name), |own| own.contains(name));
+    let is_there = |name: &str| {
+        own.as_ref()
+            .filter(|_| words(name).eq([name]))
+            .map_or_else(|| is_mentioned(text, name), |own| own.contains(name))
+    };
     (0..names.len()).filter(|index| is_there(names[*index])).collect()
 }

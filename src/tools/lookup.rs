@@ -39,20 +39,31 @@ pub fn resolve(call: &Call, written: &str) -> Result<Target> {
     let (mut file, mut line, mut written) = (call.args.get(&FILE), call.args.get(&LINE), written.trim());
     let single_colon = |at: &usize| !written[..*at].ends_with(':') && !written[at + 1..].starts_with(':');
     if let Some(at) = written.rmatch_indices(':').map(|(at, _)| at).find(single_colon) {
-        let numbered = written[..at].rsplit_once(':').and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
+        let numbered =
+            written[..at].rsplit_once(':').and_then(|(file, line)| Some((file, Some(line.parse().ok()?))));
         let (named, numbered) = numbered.unwrap_or((&written[..at], None));
         (file, line, written) = (Some(named.to_owned()), numbered, &written[at + 1..]);
     }
-    let mut parts: Vec<_> = written.trim_end_matches("()").split(['.', ':', '/']).filter(|part| !part.is_empty()).collect();
+    let mut parts: Vec<_> =
+        written.trim_end_matches("()").split(['.', ':', '/']).filter(|part| !part.is_empty()).collect();
     let Some(own) = parts.pop() else { fail!(BadRequest, "`symbol` must be a name, such as Parser.parse") };
-    let name = Name { written, qualifiers: parts.into_iter().flat_map(words).filter(|part| *part != "crate").collect(), own };
+    let name = Name {
+        written,
+        qualifiers: parts.into_iter().flat_map(words).filter(|part| *part != "crate").collect(),
+        own,
+    };
 
     let (candidates, searched) = match (file, line) {
         (None, None) => in_workspace(call, &name)?,
         (None, Some(_)) => fail!(BadRequest, "Missing argument `filePath`, which `line` needs"),
         (Some(file), line) => {
             let file = call.file(&file)?;
-            (call.job.ask(&file, Feature::DEFINITION, Access::Shared, |lease| in_file(lease, &file, line, &name))?, vec![file])
+            (
+                call.job.ask(&file, Feature::DEFINITION, Access::Shared, |lease| {
+                    in_file(lease, &file, line, &name)
+                })?,
+                vec![file],
+            )
         }
     };
     let mut distinct = one_per_symbol(best_qualified(candidates, &name));
@@ -60,8 +71,15 @@ pub fn resolve(call: &Call, written: &str) -> Result<Target> {
         0 => Err(not_found(&name, &searched, line)),
         1 => Ok(distinct.remove(0).into_target()),
         count => {
-            let listed: String = distinct.iter().take(MAX_LISTED).map(|each| format!("\n{}", each.describe(call, name.own))).collect();
-            fail!(AmbiguousSymbol, "`{written}` names {count} symbols. Pass the start of one of these lines as the symbol, or qualify the name:{listed}")
+            let listed: String = distinct
+                .iter()
+                .take(MAX_LISTED)
+                .map(|each| format!("\n{}", each.describe(call, name.own)))
+                .collect();
+            fail!(
+                AmbiguousSymbol,
+                "`{written}` names {count} symbols. Pass the start of one of these lines as the symbol, or qualify the name:{listed}"
+            )
         }
     }
 }
@@ -69,7 +87,12 @@ pub fn resolve(call: &Call, written: &str) -> Result<Target> {
 fn in_workspace(call: &Call, name: &Name) -> Result<(Vec<Candidate>, Vec<PathBuf>)> {
     let files = call.job.pool_of(&call.caller.root).code_files()?;
     let navigates = |launch: &crate::config::launch::Launch| !launch.definition.known.linter;
-    let outcomes = call.job.ask_chosen(search::mentioning(&files, name.own), navigates, Access::Shared, |lease, files| declared_in(lease, files, name));
+    let outcomes = call.job.ask_chosen(
+        search::mentioning(&files, name.own),
+        navigates,
+        Access::Shared,
+        |lease, files| declared_in(lease, files, name),
+    );
     let (mut candidates, mut not_installed) = (Vec::new(), None);
     for outcome in outcomes {
         match outcome.result {
@@ -95,7 +118,8 @@ fn declared_in(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Cand
     if files.len() > 3 && lease.offers(Feature::SYMBOL_SEARCH) {
         let _open = lease.open(&files[0])?;
         let (matches, _) = lease.search_symbols(name.own)?;
-        let homes: BTreeSet<_> = matches.iter().filter(|each| each.bare_name() == name.own).map(|each| &*each.at.path).collect();
+        let homes: BTreeSet<_> =
+            matches.iter().filter(|each| each.bare_name() == name.own).map(|each| &*each.at.path).collect();
         if matches.len() < SUSPICIOUSLY_MANY {
             found = read(&mut files.iter().filter(|file| homes.contains(file.as_path())))?;
         }
@@ -107,8 +131,13 @@ fn declared_in(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Cand
 }
 
 fn declarations(lease: &Lease, document: &Document, name: &Name) -> Result<Vec<Candidate>> {
-    let named = lease.outline(document)?.into_iter().filter(|symbol| symbol.bare_name() == name.own && closeness(symbol, name).is_some());
-    Ok(named.map(|symbol| Candidate { at: symbol.at.clone(), symbol: Some(symbol), definitions: Vec::new() }).collect())
+    let named = lease
+        .outline(document)?
+        .into_iter()
+        .filter(|symbol| symbol.bare_name() == name.own && closeness(symbol, name).is_some());
+    Ok(named
+        .map(|symbol| Candidate { at: symbol.at.clone(), symbol: Some(symbol), definitions: Vec::new() })
+        .collect())
 }
 
 fn in_file(lease: &Lease, file: &Path, line: Option<usize>, name: &Name) -> Result<Vec<Candidate>> {
@@ -121,11 +150,21 @@ fn in_file(lease: &Lease, file: &Path, line: Option<usize>, name: &Name) -> Resu
             return with_definitions(lease, best_qualified(declared, name));
         }
     }
-    let mut offsets: Vec<_> = mentions(text.as_str(), name.own).filter(|at| line.is_none_or(|line| text.position(*at).line == line)).collect();
-    let follows_qualifier = |at: &usize| name.qualifiers.last().is_some_and(|last| text.as_str()[..*at].trim_end_matches(['.', ':', '-', '>', '?']).ends_with(last));
+    let mut offsets: Vec<_> = mentions(text.as_str(), name.own)
+        .filter(|at| line.is_none_or(|line| text.position(*at).line == line))
+        .collect();
+    let follows_qualifier = |at: &usize| {
+        name.qualifiers.last().is_some_and(|last| {
+            text.as_str()[..*at].trim_end_matches(['.', ':', '-', '>', '?']).ends_with(last)
+        })
+    };
     let as_written = offsets.iter().any(follows_qualifier);
     offsets.retain(|at| !as_written || follows_qualifier(at));
-    let mention = |at: usize| Candidate { at: Location::new(document.path.clone(), text, at..at + name.own.len()), symbol: None, definitions: Vec::new() };
+    let mention = |at: usize| Candidate {
+        at: Location::new(document.path.clone(), text, at..at + name.own.len()),
+        symbol: None,
+        definitions: Vec::new(),
+    };
     let mut found: Vec<_> = offsets.into_iter().take(MAX_COMPARED).map(mention).collect();
     if line.is_some() && found.len() == 1 {
         return Ok(found);
@@ -137,7 +176,10 @@ fn in_file(lease: &Lease, file: &Path, line: Option<usize>, name: &Name) -> Resu
         let mut fitting = Vec::new();
         for each in one_per_symbol(found) {
             let home = &each.definitions[0];
-            if declarations(lease, &lease.open(&home.path)?, name)?.iter().any(|declared| declared.at.line == home.line) {
+            if declarations(lease, &lease.open(&home.path)?, name)?
+                .iter()
+                .any(|declared| declared.at.line == home.line)
+            {
                 fitting.push(each);
             }
         }
@@ -149,7 +191,8 @@ fn in_file(lease: &Lease, file: &Path, line: Option<usize>, name: &Name) -> Resu
 fn with_definitions(lease: &Lease, mut candidates: Vec<Candidate>) -> Result<Vec<Candidate>> {
     for each in candidates.iter_mut().take(MAX_COMPARED).filter(|_| lease.offers(Feature::DEFINITION)) {
         let document = lease.open(&each.at.path)?;
-        each.definitions = lease.go_to(Feature::DEFINITION, &document, document.text.offset_of(each.at.start()))?;
+        each.definitions =
+            lease.go_to(Feature::DEFINITION, &document, document.text.offset_of(each.at.start()))?;
     }
     Ok(candidates)
 }
@@ -159,7 +202,13 @@ fn closeness(symbol: &Symbol, name: &Name) -> Option<u8> {
     let Some(last) = name.qualifiers.last() else { return Some(0) };
     let module = symbol.at.path.with_extension("").to_string_lossy().replace('-', "_");
     let receiver = &symbol.name[..symbol.name.rfind(name.own).unwrap_or(0)];
-    let owners: Vec<_> = symbol.parents.iter().map(String::as_str).chain([receiver]).filter(|owner| !owner.is_empty()).collect();
+    let owners: Vec<_> = symbol
+        .parents
+        .iter()
+        .map(String::as_str)
+        .chain([receiver])
+        .filter(|owner| !owner.is_empty())
+        .collect();
     let mut path = words(&module).chain(owners.iter().flat_map(|owner| words(owner)));
     let is_direct = owners.last().is_none_or(|owner| words(owner).any(|word| word == *last));
     name.qualifiers.iter().all(|wanted| path.any(|word| word == *wanted)).then_some(u8::from(!is_direct))
@@ -167,7 +216,11 @@ fn closeness(symbol: &Symbol, name: &Name) -> Option<u8> {
 
 /// A variable inside some function counts only if nothing else has the name.
 fn best_qualified(mut candidates: Vec<Candidate>, name: &Name) -> Vec<Candidate> {
-    let rank = |each: &Candidate| each.symbol.as_ref().map(|symbol| (closeness(symbol, name), symbol.local && name.qualifiers.is_empty()));
+    let rank = |each: &Candidate| {
+        each.symbol
+            .as_ref()
+            .map(|symbol| (closeness(symbol, name), symbol.local && name.qualifiers.is_empty()))
+    };
     let best = candidates.iter().map(rank).min();
     candidates.retain(|each| Some(rank(each)) == best);
     candidates
@@ -175,7 +228,11 @@ fn best_qualified(mut candidates: Vec<Candidate>, name: &Name) -> Vec<Candidate>
 
 /// Declarations, imports and overloads of one symbol count once, and the one with the body stands for them.
 fn one_per_symbol(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
-    candidates.sort_by_key(|each| each.symbol.as_ref().map(|symbol| std::cmp::Reverse((symbol.lines.1 - symbol.lines.0, each.is_own_definition()))));
+    candidates.sort_by_key(|each| {
+        each.symbol
+            .as_ref()
+            .map(|symbol| std::cmp::Reverse((symbol.lines.1 - symbol.lines.0, each.is_own_definition())))
+    });
     let mut distinct: Vec<Candidate> = Vec::new();
     for each in candidates {
         match distinct.iter_mut().take(MAX_COMPARED).find(|known| known.is_same_as(&each)) {
@@ -202,25 +259,48 @@ impl Candidate {
 
     fn is_same_as(&self, other: &Candidate) -> bool {
         let overloads = |(a, b): (&Symbol, &Symbol)| {
-            a.is_callable() && b.is_callable() && a.at.path == b.at.path && a.parents == b.parents && a.name.split(a.bare_name()).next() == b.name.split(b.bare_name()).next()
+            a.is_callable()
+                && b.is_callable()
+                && a.at.path == b.at.path
+                && a.parents == b.parents
+                && a.name.split(a.bare_name()).next() == b.name.split(b.bare_name()).next()
         };
         // A method's definition may be given as that of the trait's method, which all its implementations share.
-        let differently_owned = |(a, b): (&Symbol, &Symbol)| a.kind == "method" && b.kind == "method" && !a.parents.is_empty() && !b.parents.is_empty() && a.parents != b.parents;
+        let differently_owned = |(a, b): (&Symbol, &Symbol)| {
+            a.kind == "method"
+                && b.kind == "method"
+                && !a.parents.is_empty()
+                && !b.parents.is_empty()
+                && a.parents != b.parents
+        };
         let symbols = self.symbol.as_ref().zip(other.symbol.as_ref());
-        symbols.is_some_and(overloads) || (!symbols.is_some_and(differently_owned) && self.places().any(|own| other.places().any(|place| same_place(own, place))))
+        symbols.is_some_and(overloads)
+            || (!symbols.is_some_and(differently_owned)
+                && self.places().any(|own| other.places().any(|place| same_place(own, place))))
     }
 
     fn into_target(self) -> Target {
-        let has_body = self.symbol.as_ref().is_some_and(|symbol| symbol.lines.1 > symbol.lines.0 || self.definitions.is_empty());
+        let has_body = self
+            .symbol
+            .as_ref()
+            .is_some_and(|symbol| symbol.lines.1 > symbol.lines.0 || self.definitions.is_empty());
         Target::at(&self.at, has_body || self.is_own_definition())
     }
 
     fn describe(&self, call: &Call, own: &str) -> String {
         let what = match &self.symbol {
-            Some(symbol) => format!("{} {}", symbol.kind, [&symbol.parents[..], std::slice::from_ref(&symbol.name)].concat().join(".")),
+            Some(symbol) => format!(
+                "{} {}",
+                symbol.kind,
+                [&symbol.parents[..], std::slice::from_ref(&symbol.name)].concat().join(".")
+            ),
             None => format!("at character {}", self.at.character),
         };
-        fold(&format!("{}:{}:{own} ({what})", self.at.path.strip_prefix(&call.caller.root).unwrap_or(&self.at.path).display(), self.at.line))
+        fold(&format!(
+            "{}:{}:{own} ({what})",
+            self.at.path.strip_prefix(&call.caller.root).unwrap_or(&self.at.path).display(),
+            self.at.line
+        ))
     }
 }
 
@@ -228,19 +308,28 @@ fn not_found(name: &Name, files: &[PathBuf], line: Option<usize>) -> Error {
     let (near, wanted) = (Mutex::new(BTreeSet::new()), name.own.to_lowercase());
     let may_be_near = |word: &&str| word.len().abs_diff(name.own.len()) <= name.own.len().max(4) / 2 + 2;
     search::scan(files, |_, text: Text| {
-        let own: BTreeSet<_> = words(line.map_or(text.as_str(), |line| text.line(line))).filter(may_be_near).collect();
+        let own: BTreeSet<_> =
+            words(line.map_or(text.as_str(), |line| text.line(line))).filter(may_be_near).collect();
         let mut near = lock(&near);
         own.into_iter().for_each(|word| _ = near.contains(word) || near.insert(word.to_owned()));
         None::<()>
     });
     let near = std::mem::take(&mut *lock(&near));
-    let (other_case, rest): (Vec<_>, Vec<_>) = near.iter().map(String::as_str).filter(|word| *word != name.written).partition(|word| word.to_lowercase() == wanted);
+    let (other_case, rest): (Vec<_>, Vec<_>) = near
+        .iter()
+        .map(String::as_str)
+        .filter(|word| *word != name.written)
+        .partition(|word| word.to_lowercase() == wanted);
     let suggestions = [other_case, similar::get_close_matches(name.own, &rest, 5, 0.65)].concat();
     let place = match (files, line) {
         ([file], Some(line)) => format!("on line {line} of {}", file.display()),
         ([file], None) => format!("in {}", file.display()),
         _ => "in the workspace".to_owned(),
     };
-    let advice = if suggestions.is_empty() { "For a local or imported name, give `filePath` and `line` too.".to_owned() } else { format!("Near names: {}", suggestions.join(", ")) };
+    let advice = if suggestions.is_empty() {
+        "For a local or imported name, give `filePath` and `line` too.".to_owned()
+    } else {
+        format!("Near names: {}", suggestions.join(", "))
+    };
     Code::SymbolNotFound.because(format!("No symbol `{}` {place}. {advice}", name.written))
 }

@@ -32,15 +32,27 @@ pub fn go_to(call: &Call, feature: Feature, if_empty: &str) -> Result<Reply> {
     let target = Target::of(call)?;
     // Asked at a definition, some servers answer with its declaration.
     let known = target.definition.clone().filter(|_| feature == Feature::DEFINITION);
-    list(call, &target, feature, if_empty, |lease, spot| known.clone().map_or_else(|| lease.go_to(feature, &spot.document, spot.offset), |found| Ok(vec![found])))
+    list(call, &target, feature, if_empty, |lease, spot| {
+        known
+            .clone()
+            .map_or_else(|| lease.go_to(feature, &spot.document, spot.offset), |found| Ok(vec![found]))
+    })
 }
 
 pub fn references(call: &mut Call) -> Result<Reply> {
     let declaration = call.args.get(&DECLARATION).unwrap_or(true);
-    list(call, &Target::of(call)?, Feature::REFERENCES, "No references found", |lease, spot| lease.references(&spot.document, spot.offset, declaration))
+    list(call, &Target::of(call)?, Feature::REFERENCES, "No references found", |lease, spot| {
+        lease.references(&spot.document, spot.offset, declaration)
+    })
 }
 
-fn list(call: &Call, target: &Target, feature: Feature, if_empty: &str, find: impl Fn(&Lease, &Spot) -> Result<Vec<Location>>) -> Result<Reply> {
+fn list(
+    call: &Call,
+    target: &Target,
+    feature: Feature,
+    if_empty: &str,
+    find: impl Fn(&Lease, &Spot) -> Result<Vec<Location>>,
+) -> Result<Reply> {
     let (found, identifiers) = target.ask(call, feature, Access::Shared, |lease, spot| {
         let found = find(lease, spot)?;
         if feature != Feature::REFERENCES {
@@ -58,23 +70,34 @@ fn list(call: &Call, target: &Target, feature: Feature, if_empty: &str, find: im
 pub fn hover(call: &mut Call) -> Result<Reply> {
     let hinted = Target::of(call)?.ask(call, Feature::HOVER, Access::Shared, |lease, spot| {
         let text = lease.hover(&spot.document, spot.offset)?;
-        Ok(Hinted { identifiers: text.is_empty().then(|| spot.identifiers()), data: serde_json::json!({ "text": text }) })
+        Ok(Hinted {
+            identifiers: text.is_empty().then(|| spot.identifiers()),
+            data: serde_json::json!({ "text": text }),
+        })
     })?;
     let lines: Vec<_> = hinted.data["text"].as_str().unwrap_or_default().lines().map(printable).collect();
-    call.reply(if lines.is_empty() { "No hover information found".to_owned() } else { lines.join("\n") }, &hinted)
+    call.reply(
+        if lines.is_empty() { "No hover information found".to_owned() } else { lines.join("\n") },
+        &hinted,
+    )
 }
 
 pub fn calls(call: &mut Call) -> Result<Reply> {
-    let direction = if call.args.get(&DIRECTION).as_deref() == Some("outgoing") { Direction::Outgoing } else { Direction::Incoming };
+    let direction = if call.args.get(&DIRECTION).as_deref() == Some("outgoing") {
+        Direction::Outgoing
+    } else {
+        Direction::Incoming
+    };
     let depth = call.args.get(&DEPTH).unwrap_or(1);
     if !(1..=MAX_DEPTH).contains(&depth) {
         fail!(BadRequest, "`depth` must be from 1 to {MAX_DEPTH}");
     }
-    let (calls, identifiers) = Target::of(call)?.ask(call, Feature::CALLS, Access::Shared, |lease, spot| {
-        let calls = lease.calls(&spot.document, spot.offset, direction, depth)?;
-        let identifiers = calls.is_empty().then(|| spot.identifiers());
-        Ok((calls, identifiers))
-    })?;
+    let (calls, identifiers) =
+        Target::of(call)?.ask(call, Feature::CALLS, Access::Shared, |lease, spot| {
+            let calls = lease.calls(&spot.document, spot.offset, direction, depth)?;
+            let identifiers = calls.is_empty().then(|| spot.identifiers());
+            Ok((calls, identifiers))
+        })?;
     let mut lines = Vec::new();
     draw(call, &calls, 0, &mut lines);
     let output = if lines.is_empty() { "No calls found".to_owned() } else { lines.join("\n") };
@@ -83,10 +106,18 @@ pub fn calls(call: &mut Call) -> Result<Reply> {
 
 fn draw(call: &Call, calls: &[answer::Call], level: usize, lines: &mut Vec<String>) {
     for each in calls {
-        let (symbol, sites) = (&each.symbol, each.sites.iter().map(|site| site.start().to_string()).collect::<Vec<_>>());
+        let (symbol, sites) =
+            (&each.symbol, each.sites.iter().map(|site| site.start().to_string()).collect::<Vec<_>>());
         let sites = if sites.is_empty() { String::new() } else { format!(" (call at {})", sites.join(", ")) };
         let source = each.sites.first().map(|site| call.source_line(": ", site)).unwrap_or_default();
-        lines.push(format!("{}{} {} {}:{}{sites}{source}", "  ".repeat(level), symbol.kind, fold(&symbol.name), call.show_path(&symbol.at.path), symbol.at.start()));
+        lines.push(format!(
+            "{}{} {} {}:{}{sites}{source}",
+            "  ".repeat(level),
+            symbol.kind,
+            fold(&symbol.name),
+            call.show_path(&symbol.at.path),
+            symbol.at.start()
+        ));
         draw(call, &each.calls, level + 1, lines);
     }
 }

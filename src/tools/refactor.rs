@@ -20,16 +20,30 @@ use crate::workspace::text::{Encoding, unreadable};
 use crate::workspace::words::fold;
 
 pub fn apply_edit(call: &mut Call) -> Result<Reply> {
-    let malformed = |cause: String| Code::BadRequest.because(format!("`edit` is not a WorkspaceEdit: {cause}"));
+    let malformed =
+        |cause: String| Code::BadRequest.because(format!("`edit` is not a WorkspaceEdit: {cause}"));
     let json = call.args.need(&EDIT)?;
     let edit = match wire_edit::decode(json.get(), Encoding::Utf16).map_err(malformed)? {
-        None if json.get().contains('"') => return Err(malformed("it has neither `changes` nor `documentChanges`".into())),
+        None if json.get().contains('"') => {
+            return Err(malformed("it has neither `changes` nor `documentChanges`".into()));
+        }
         edit => edit.unwrap_or_default(),
     };
-    let named = edit.steps.first().map(|(Step::Text { path, .. } | Step::Create { path, .. } | Step::Rename { from: path, .. } | Step::Delete { path, .. })| path);
+    let named = edit.steps.first().map(
+        |(Step::Text { path, .. }
+         | Step::Create { path, .. }
+         | Step::Rename { from: path, .. }
+         | Step::Delete { path, .. })| path,
+    );
     // A worktree inside ours has its own lock and servers. An edit cannot reach any further out.
     let home = &call.job.session.home.workspace.root;
-    let pool = call.job.pool_of(named.map(|path| paths::real_parent(path)).as_deref().filter(|path| path.starts_with(home)).unwrap_or(home));
+    let pool = call.job.pool_of(
+        named
+            .map(|path| paths::real_parent(path))
+            .as_deref()
+            .filter(|path| path.starts_with(home))
+            .unwrap_or(home),
+    );
     let plan = Plan::new(&edit, &pool.workspace.root, &|_| None)?;
     write::commit(call, &pool.workspace, &plan)?;
     write::reply(call, &plan, "Changed", "Would change")
@@ -58,7 +72,9 @@ pub fn move_file(call: &mut Call) -> Result<Reply> {
         to.extend(from.file_name());
     }
     let files = if from.is_dir() { call.job.pool_of(&from).known_files(&from)? } else { vec![from.clone()] };
-    let Some(sample) = files.iter().find(|file| !CATALOGUE.is_markup(file)).or(files.first()) else { fail!(NoServer, "No file in {} has a language server", from.display()) };
+    let Some(sample) = files.iter().find(|file| !CATALOGUE.is_markup(file)).or(files.first()) else {
+        fail!(NoServer, "No file in {} has a language server", from.display())
+    };
     let plan = call.job.ask(sample, Feature::MOVE_FILE, Access::Exclusive, |lease| {
         let _open = lease.open(sample)?;
         plan_and_commit(call, lease, &lease.move_file(&from, &to)?)
@@ -70,13 +86,18 @@ pub fn move_file(call: &mut Call) -> Result<Reply> {
 pub fn code_actions(call: &mut Call) -> Result<Reply> {
     let whole_file = call.args.get(&SYMBOL).is_none() && call.args.get(&LINE).is_none();
     let target = if whole_file { None } else { Some(Target::of(call)?) };
-    let file = target.as_ref().map_or_else(|| call.file(&call.args.need(&FILE)?), |target| Ok(target.file.clone()))?;
+    let file = target
+        .as_ref()
+        .map_or_else(|| call.file(&call.args.need(&FILE)?), |target| Ok(target.file.clone()))?;
     let (kind, wanted) = (call.args.get(&KIND), call.args.get(&APPLY));
-    let list = |lease: &Lease| offered_actions(lease, &file, target.as_ref(), kind.as_deref(), wanted.is_some());
+    let list =
+        |lease: &Lease| offered_actions(lease, &file, target.as_ref(), kind.as_deref(), wanted.is_some());
 
     // A linter's fixes are as welcome as the type checker's.
     let mut offers = Vec::new();
-    let route = call.job.ask_each(vec![file.clone()], Access::Shared, |lease, _| lease.offers(Feature::CODE_ACTIONS).then(|| list(lease)).transpose());
+    let route = call.job.ask_each(vec![file.clone()], Access::Shared, |lease, _| {
+        lease.offers(Feature::CODE_ACTIONS).then(|| list(lease)).transpose()
+    });
     let any_server = route.iter().any(|outcome| outcome.launch.is_some());
     for outcome in route.into_iter().filter(|outcome| outcome.launch.is_some() || !any_server) {
         offers.extend(outcome.result?.zip(outcome.launch));
@@ -84,26 +105,54 @@ pub fn code_actions(call: &mut Call) -> Result<Reply> {
     if offers.is_empty() {
         fail!(Unsupported, "No server for {} offers code actions", file.display());
     }
-    let titles: Vec<_> = offers.iter().flat_map(|(actions, _)| actions).map(|action| fold(&action.title)).collect();
+    let titles: Vec<_> =
+        offers.iter().flat_map(|(actions, _)| actions).map(|action| fold(&action.title)).collect();
     let Some(wanted) = &wanted else {
         let actions: Vec<_> = offers.iter().flat_map(|(actions, _)| actions).collect();
-        return call.reply(if titles.is_empty() { "No code actions found".to_owned() } else { titles.join("\n") }, json!({ "actions": actions }));
+        return call.reply(
+            if titles.is_empty() { "No code actions found".to_owned() } else { titles.join("\n") },
+            json!({ "actions": actions }),
+        );
     };
 
     let is_wanted = |action: &Action| fold(&action.title) == fold(wanted);
-    let not_offered = || Code::BadRequest.because(format!("`apply` must be one of the titles offered here, not {wanted:?}. They are:\n{}", titles.join("\n")));
-    let (_, launch) = offers.iter().find(|(actions, _)| actions.iter().any(is_wanted)).ok_or_else(not_offered)?;
-    let outcomes = call.job.ask_chosen(vec![file.clone()], |other| other.name() == launch.name(), Access::Exclusive, |lease, _| {
-        let _open = lease.open(&file)?;
-        plan_and_commit(call, lease, &lease.edit_of_action(|| list(lease)?.into_iter().find(is_wanted).ok_or_else(not_offered))?)
-    });
-    let plan = outcomes.into_iter().find(|outcome| outcome.launch.is_some()).ok_or_else(not_offered)?.result?;
+    let not_offered = || {
+        Code::BadRequest.because(format!(
+            "`apply` must be one of the titles offered here, not {wanted:?}. They are:\n{}",
+            titles.join("\n")
+        ))
+    };
+    let (_, launch) =
+        offers.iter().find(|(actions, _)| actions.iter().any(is_wanted)).ok_or_else(not_offered)?;
+    let outcomes = call.job.ask_chosen(
+        vec![file.clone()],
+        |other| other.name() == launch.name(),
+        Access::Exclusive,
+        |lease, _| {
+            let _open = lease.open(&file)?;
+            plan_and_commit(
+                call,
+                lease,
+                &lease.edit_of_action(|| list(lease)?.into_iter().find(is_wanted).ok_or_else(not_offered))?,
+            )
+        },
+    );
+    let plan =
+        outcomes.into_iter().find(|outcome| outcome.launch.is_some()).ok_or_else(not_offered)?.result?;
     write::reply(call, &plan, &format!("Applied \"{wanted}\" to"), &format!("Would apply \"{wanted}\" to"))
 }
 
-fn offered_actions(lease: &Lease, file: &Path, target: Option<&Target>, kind: Option<&str>, to_write: bool) -> Result<Vec<Action>> {
-    let needs_diagnostics = kind.is_none_or(|kind| kind.starts_with("quickfix") || kind.starts_with("source.fixAll"));
-    let diagnostics = if needs_diagnostics { lease.diagnose(&[file.to_owned()], Severity::Hint)? } else { Vec::new() };
+fn offered_actions(
+    lease: &Lease,
+    file: &Path,
+    target: Option<&Target>,
+    kind: Option<&str>,
+    to_write: bool,
+) -> Result<Vec<Action>> {
+    let needs_diagnostics =
+        kind.is_none_or(|kind| kind.starts_with("quickfix") || kind.starts_with("source.fixAll"));
+    let diagnostics =
+        if needs_diagnostics { lease.diagnose(&[file.to_owned()], Severity::Hint)? } else { Vec::new() };
     let offset = target.map(|target| target.spot(lease, to_write)).transpose()?.map(|spot| spot.offset);
     lease.code_actions(&lease.open(file)?, offset.map(|offset| offset..offset), kind, &diagnostics)
 }

@@ -22,7 +22,9 @@ use crate::workspace::words::{fold, mentions, printable};
 const MAX_LISTED_LEFTOVERS: usize = 10;
 
 pub fn prepare(call: &mut Call) -> Result<Reply> {
-    let ask = |lease: &Lease, spot: &Spot| Ok((lease.prepare_rename(&spot.document, spot.offset)?, spot.identifiers()));
+    let ask = |lease: &Lease, spot: &Spot| {
+        Ok((lease.prepare_rename(&spot.document, spot.offset)?, spot.identifiers()))
+    };
     match Target::of(call)?.ask(call, Feature::RENAME, Access::Shared, ask)? {
         (Renamable::Yes(at, name), _) => {
             let output = format!("Rename allowed: \"{}\" at {}-{}", printable(&name), at.start(), at.end());
@@ -30,7 +32,10 @@ pub fn prepare(call: &mut Call) -> Result<Reply> {
         }
         (Renamable::No(reason), identifiers) => {
             let data = json!({ "allowed": false, "name": null, "reason": reason });
-            call.reply("Rename not allowed at this location".into(), Hinted { data, identifiers: Some(identifiers) })
+            call.reply(
+                "Rename not allowed at this location".into(),
+                Hinted { data, identifiers: Some(identifiers) },
+            )
         }
     }
 }
@@ -64,9 +69,17 @@ pub fn rename(call: &mut Call) -> Result<Reply> {
         };
         Ok((old, Written { verified: Some(verified), leftovers: Some(leftovers), ..Written::of(call, &plan) }))
     })?;
-    let mut output = written.text(call, &format!("Renamed \"{old}\" to \"{new}\" in"), &format!("Would rename \"{old}\" to \"{new}\" in"));
+    let mut output = written.text(
+        call,
+        &format!("Renamed \"{old}\" to \"{new}\" in"),
+        &format!("Would rename \"{old}\" to \"{new}\" in"),
+    );
     if let Some(left) = written.leftovers.as_ref().filter(|left| !left.is_empty()) {
-        output += &format!("\n{} of \"{}\" left in comments, strings or other code:", counted(left.len(), "mention"), printable(&old));
+        output += &format!(
+            "\n{} of \"{}\" left in comments, strings or other code:",
+            counted(left.len(), "mention"),
+            printable(&old)
+        );
         output.extend(left.iter().take(MAX_LISTED_LEFTOVERS).map(|each| format!("\n  {}", call.show(each))));
     }
     call.reply(output, written)
@@ -75,31 +88,53 @@ pub fn rename(call: &mut Call) -> Result<Reply> {
 /// Whether the name is the end of a quoted path that leads to a file of that name.
 fn names_a_file(lease: &Lease, spot: &Spot, at: &Location, old: &str) -> Result<bool> {
     let text = &spot.document.text;
-    if !text.as_str()[text.offset_of(at.end())..].starts_with(['"', '\'']) || !lease.offers(Feature::DEFINITION) {
+    if !text.as_str()[text.offset_of(at.end())..].starts_with(['"', '\''])
+        || !lease.offers(Feature::DEFINITION)
+    {
         return Ok(false);
     }
-    let is_named = |path: &Path| path.ancestors().take(2).any(|part| part.file_stem() == Path::new(old).file_stem());
-    Ok(lease.go_to(Feature::DEFINITION, &spot.document, spot.offset)?.iter().any(|found| found.path != at.path && is_named(&found.path) && found.spanned() != old))
+    let is_named =
+        |path: &Path| path.ancestors().take(2).any(|part| part.file_stem() == Path::new(old).file_stem());
+    Ok(lease
+        .go_to(Feature::DEFINITION, &spot.document, spot.offset)?
+        .iter()
+        .any(|found| found.path != at.path && is_named(&found.path) && found.spanned() != old))
 }
 
 /// Whole-word mentions of the old name in the files as they will be.
 fn leftovers(lease: &Lease, plan: &Plan, old: &str) -> Vec<Location> {
     let find = |path: &Path, text: Text| {
         let path: std::sync::Arc<Path> = path.into();
-        Some(mentions(text.as_str(), old).map(|at| Location::new(path.clone(), &text, at..at + old.len())).collect::<Vec<_>>())
+        Some(
+            mentions(text.as_str(), old)
+                .map(|at| Location::new(path.clone(), &text, at..at + old.len()))
+                .collect::<Vec<_>>(),
+        )
     };
     let mut untouched = lease.server.sources();
     untouched.retain(|path| plan.difference_at(path).is_none());
-    let edited = plan.files().filter_map(|each| find(&each.path, Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?));
+    let edited = plan
+        .files()
+        .filter_map(|each| find(&each.path, Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?));
     let mut found: Vec<_> = search::scan(&untouched, find).into_iter().chain(edited).flatten().collect();
     found.sort();
     found
 }
 
 /// Mentions in files that a half-blind server did not edit may well be uses that it never saw.
-fn refuse_if_partial(call: &Call, lease: &Lease, plan: &Plan, leftovers: &[Location], verify: bool) -> Result<()> {
+fn refuse_if_partial(
+    call: &Call,
+    lease: &Lease,
+    plan: &Plan,
+    leftovers: &[Location],
+    verify: bool,
+) -> Result<()> {
     let caveats = lease.take_caveats();
-    let mut missed: Vec<PathBuf> = leftovers.iter().filter(|each| plan.difference_at(&each.path).is_none()).map(|each| each.path.to_path_buf()).collect();
+    let mut missed: Vec<PathBuf> = leftovers
+        .iter()
+        .filter(|each| plan.difference_at(&each.path).is_none())
+        .map(|each| each.path.to_path_buf())
+        .collect();
     missed.dedup();
     match caveats.iter().find(|caveat| caveat.settled == Settled::Partial) {
         Some(partial) if verify && !missed.is_empty() => fail!(

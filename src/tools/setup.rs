@@ -31,21 +31,37 @@ pub fn examine(job: &Job) -> Result<Vec<Finding>> {
     let pool = &job.session.home;
     let config = pool.config()?;
     let language = |file: &PathBuf| CATALOGUE.language_of(file).map(|(language, _)| language);
-    let name = |file: &PathBuf| language(file).map_or_else(|| format!(".{}", file.extension().unwrap_or_default().display()), |known| known.name.clone());
+    let name = |file: &PathBuf| {
+        language(file).map_or_else(
+            || format!(".{}", file.extension().unwrap_or_default().display()),
+            |known| known.name.clone(),
+        )
+    };
     let outcomes = job.ask_each(pool.known_files(&pool.workspace.root)?, Access::Shared, |_, _| Ok(()));
     let mut findings = BTreeMap::new();
     for outcome in outcomes {
         let (launch, error) = (outcome.launch.as_deref(), outcome.result.err());
-        let serious = error.as_ref().is_some_and(|error| launch.is_some() || (error.code == Code::ServerNotFound && outcome.files.iter().any(|file| config.expects_server_for(file))));
-        let problem = error.map(|error| if error.code == Code::NoServer { "no server is enabled here".to_owned() } else { error.message });
-        let key = launch.map_or_else(|| (true, name(&outcome.files[0]), PathBuf::new()), |launch| (false, launch.name().to_owned(), launch.root.clone()));
+        let serious = error.as_ref().is_some_and(|error| {
+            launch.is_some()
+                || (error.code == Code::ServerNotFound
+                    && outcome.files.iter().any(|file| config.expects_server_for(file)))
+        });
+        let problem = error.map(|error| {
+            if error.code == Code::NoServer { "no server is enabled here".to_owned() } else { error.message }
+        });
+        let key = launch.map_or_else(
+            || (true, name(&outcome.files[0]), PathBuf::new()),
+            |launch| (false, launch.name().to_owned(), launch.root.clone()),
+        );
         let finding = findings.entry(key).or_insert_with(|| Finding {
             languages: BTreeSet::new(),
             files: 0,
             server: launch.map(|launch| launch.name().to_owned()),
             program: launch.map(|launch| launch.program.display().to_string()),
             root: launch.map(|launch| launch.root.display().to_string()),
-            config_file: launch.and_then(|launch| launch.definition.config_file.as_ref()).map(|file| file.display().to_string()),
+            config_file: launch
+                .and_then(|launch| launch.definition.config_file.as_ref())
+                .map(|file| file.display().to_string()),
             problem,
             serious: false,
         });
@@ -63,7 +79,12 @@ pub fn grant_trust(session: &Session) -> Result<Vec<Grant>> {
     let mut grants: BTreeSet<_> = config.servers.iter().flat_map(|server| server.asks.clone()).collect();
     let mut launches = BTreeMap::new();
     for route in pool.known_files(&pool.workspace.root)?.iter().filter_map(|file| pool.route(file).ok()) {
-        launches.extend(route.servers.iter().map(|launch| ((launch.name().to_owned(), launch.root.clone()), launch.clone())));
+        launches.extend(
+            route
+                .servers
+                .iter()
+                .map(|launch| ((launch.name().to_owned(), launch.root.clone()), launch.clone())),
+        );
     }
     grants.extend(launches.values().flat_map(|launch| trust::needs(launch)));
     let grants: Vec<_> = grants.into_iter().collect();

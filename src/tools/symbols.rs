@@ -24,28 +24,46 @@ struct Symbols<'a> {
 
 pub fn list(call: &mut Call) -> Result<Reply> {
     let (file, query) = (call.args.get(&FILE), call.args.get(&QUERY).filter(|query| !query.is_empty()));
-    let in_workspace = call.args.get(&SCOPE).map_or(file.is_none() && query.is_some(), |scope| scope == "workspace");
+    let in_workspace =
+        call.args.get(&SCOPE).map_or(file.is_none() && query.is_some(), |scope| scope == "workspace");
     let symbols = if in_workspace {
-        let Some(query) = query else { fail!(BadRequest, "Missing argument `query`, which a workspace search needs") };
+        let Some(query) = query else {
+            fail!(BadRequest, "Missing argument `query`, which a workspace search needs")
+        };
         let mut found = search(call, file.as_deref(), &query)?;
         found.sort_by_cached_key(|symbol| (mismatch(symbol, &query), symbol.name.len(), symbol.at.clone()));
         found
     } else {
         let file = call.file(&call.args.need(&FILE)?)?;
-        let mut found = call.job.ask(&file, Feature::OUTLINE, Access::Shared, |lease| lease.outline(&lease.open(&file)?))?;
-        found.retain(|symbol| query.as_ref().is_none_or(|query| symbol.name.to_lowercase().contains(&query.to_lowercase())));
+        let mut found = call
+            .job
+            .ask(&file, Feature::OUTLINE, Access::Shared, |lease| lease.outline(&lease.open(&file)?))?;
+        found.retain(|symbol| {
+            query.as_ref().is_none_or(|query| symbol.name.to_lowercase().contains(&query.to_lowercase()))
+        });
         found
     };
     let page = call.page(symbols, call.caller.max_symbols, "symbols");
-    let lines = page.items.iter().map(|symbol| format!("{} {} {}", symbol.kind, fold(&symbol.name), call.show(&symbol.at)));
+    let lines = page
+        .items
+        .iter()
+        .map(|symbol| format!("{} {} {}", symbol.kind, fold(&symbol.name), call.show(&symbol.at)));
     call.reply(page.text("No symbols found", lines), Symbols { symbols: &page.items, total: page.total })
 }
 
 /// The smaller, the better the match. Among equals the workspace's own symbols come before imports of them.
 fn mismatch(symbol: &Symbol, query: &str) -> [bool; 5] {
     let (name, wanted) = (symbol.bare_name().to_lowercase(), query.to_lowercase());
-    let is_import = ["import ", "from ", "use ", "pub use "].iter().any(|start| symbol.at.text.trim_start().starts_with(start));
-    [symbol.bare_name() != query && symbol.name != query, name != wanted, !name.starts_with(&wanted), !name.contains(&wanted), is_import]
+    let is_import = ["import ", "from ", "use ", "pub use "]
+        .iter()
+        .any(|start| symbol.at.text.trim_start().starts_with(start));
+    [
+        symbol.bare_name() != query && symbol.name != query,
+        name != wanted,
+        !name.starts_with(&wanted),
+        !name.contains(&wanted),
+        is_import,
+    ]
 }
 
 fn search(call: &Call, file: Option<&str>, query: &str) -> Result<Vec<Symbol>> {
@@ -62,14 +80,24 @@ fn search(call: &Call, file: Option<&str>, query: &str) -> Result<Vec<Symbol>> {
         let file = call.file(file)?;
         return call.job.ask(&file, Feature::SYMBOL_SEARCH, Access::Shared, |lease| ask(lease, &file));
     }
-    let (all, wanted) = (call.job.pool_of(&folder).code_files()?, query.rsplit(['.', ':']).next().unwrap_or(query).to_lowercase());
-    let files = search::scan(&all, |path, text| text.as_str().to_lowercase().contains(&wanted).then(|| path.to_owned()));
-    let outcomes = call.job.ask_chosen(files, |launch| !launch.definition.known.linter, Access::Shared, |lease, files| {
-        if !lease.offers(Feature::SYMBOL_SEARCH) {
-            fail!(Unsupported, "{} does not offer workspace symbols", lease.server.name());
-        }
-        ask(lease, &files[0])
+    let (all, wanted) = (
+        call.job.pool_of(&folder).code_files()?,
+        query.rsplit(['.', ':']).next().unwrap_or(query).to_lowercase(),
+    );
+    let files = search::scan(&all, |path, text| {
+        text.as_str().to_lowercase().contains(&wanted).then(|| path.to_owned())
     });
+    let outcomes = call.job.ask_chosen(
+        files,
+        |launch| !launch.definition.known.linter,
+        Access::Shared,
+        |lease, files| {
+            if !lease.offers(Feature::SYMBOL_SEARCH) {
+                fail!(Unsupported, "{} does not offer workspace symbols", lease.server.name());
+            }
+            ask(lease, &files[0])
+        },
+    );
     let any_answered = outcomes.iter().any(|outcome| outcome.result.is_ok());
     let mut symbols = Vec::new();
     for outcome in outcomes {
@@ -77,7 +105,9 @@ fn search(call: &Call, file: Option<&str>, query: &str) -> Result<Vec<Symbol>> {
             Ok(found) => symbols.extend(found),
             Err(error) if error.code == Code::NoServer => {}
             Err(error) if any_answered && matches!(error.code, Code::ServerNotFound | Code::Unsupported) => {
-                call.job.note(Caveat::partial(format!("Some files that hold the query were not searched. {error}")));
+                call.job.note(Caveat::partial(format!(
+                    "Some files that hold the query were not searched. {error}"
+                )));
             }
             Err(error) => return Err(error),
         }
@@ -88,21 +118,36 @@ fn search(call: &Call, file: Option<&str>, query: &str) -> Result<Vec<Symbol>> {
 pub fn read(call: &mut Call) -> Result<Reply> {
     let target = Target::of(call)?;
     let (found, identifiers) = target.ask(call, Feature::DEFINITION, Access::Shared, |lease, spot| {
-        let mut places = target.definition.clone().map_or_else(|| lease.go_to(Feature::DEFINITION, &spot.document, spot.offset), |known| Ok(vec![known]))?;
+        let mut places = target.definition.clone().map_or_else(
+            || lease.go_to(Feature::DEFINITION, &spot.document, spot.offset),
+            |known| Ok(vec![known]),
+        )?;
         let leads_on = !places.is_empty();
         // Asked at a body, some servers lead to its prototype, and others nowhere.
         let own = crate::workspace::words::word_at(spot.document.text.as_str(), spot.offset);
         places.extend(own.map(|word| Location::new(spot.document.path.clone(), &spot.document.text, word)));
-        let sources = places.iter().enumerate().map(|(index, place)| source_at(lease, place, leads_on && index == 0));
-        let longest = sources.collect::<Result<Vec<_>>>()?.into_iter().flatten().rev().max_by_key(|(location, _)| location.end_line - location.line);
+        let sources =
+            places.iter().enumerate().map(|(index, place)| source_at(lease, place, leads_on && index == 0));
+        let longest = sources
+            .collect::<Result<Vec<_>>>()?
+            .into_iter()
+            .flatten()
+            .rev()
+            .max_by_key(|(location, _)| location.end_line - location.line);
         Ok((longest, spot.identifiers()))
     })?;
     let Some((location, text)) = found else {
-        return call.reply("No definition found".into(), Hinted { data: json!({ "text": "", "location": null }), identifiers: Some(identifiers) });
+        return call.reply(
+            "No definition found".into(),
+            Hinted { data: json!({ "text": "", "location": null }), identifiers: Some(identifiers) },
+        );
     };
     let width = location.end_line.to_string().len();
-    let numbered = text.lines().zip(location.line..).map(|(line, number)| format!("\n{number:width$} {}", printable(&shorten(line, MAX_SOURCE_LINE_CHARACTERS))));
-    let output = format!("{}:{}{}", call.show_path(&location.path), location.start(), numbered.collect::<String>());
+    let numbered = text.lines().zip(location.line..).map(|(line, number)| {
+        format!("\n{number:width$} {}", printable(&shorten(line, MAX_SOURCE_LINE_CHARACTERS)))
+    });
+    let output =
+        format!("{}:{}{}", call.show_path(&location.path), location.start(), numbered.collect::<String>());
     call.reply(output, json!({ "text": text, "location": location }))
 }
 
@@ -111,7 +156,11 @@ fn source_at(lease: &Lease, place: &Location, or_its_lines: bool) -> Result<Opti
     let document = lease.open(&place.path)?;
     let outline = if lease.offers(Feature::OUTLINE) { lease.outline(&document)? } else { Vec::new() };
     let named = outline.iter().find(|symbol| symbol.at.start() == place.start()).or_else(|| {
-        outline.iter().find(|symbol| or_its_lines && symbol.bare_name() == place.spanned() && (symbol.lines.0..=symbol.lines.1).contains(&place.line))
+        outline.iter().find(|symbol| {
+            or_its_lines
+                && symbol.bare_name() == place.spanned()
+                && (symbol.lines.0..=symbol.lines.1).contains(&place.line)
+        })
     });
     let (first, mut last) = match named {
         Some(symbol) => symbol.lines,
@@ -119,8 +168,12 @@ fn source_at(lease: &Lease, place: &Location, or_its_lines: bool) -> Result<Opti
         None => return Ok(None),
     };
     // Overloads stand one after the other, with the body last.
-    let siblings = outline.iter().filter(|other| named.is_some_and(|symbol| symbol.parents == other.parents && symbol.at.start() < other.at.start()));
-    last = siblings.take_while(|other| named.is_some_and(|symbol| symbol.name == other.name)).fold(last, |last, other| last.max(other.lines.1));
+    let siblings = outline.iter().filter(|other| {
+        named.is_some_and(|symbol| symbol.parents == other.parents && symbol.at.start() < other.at.start())
+    });
+    last = siblings
+        .take_while(|other| named.is_some_and(|symbol| symbol.name == other.name))
+        .fold(last, |last, other| last.max(other.lines.1));
     let text = &document.text;
     // A macro goes on while its lines end in a backslash.
     while text.line(last).ends_with('\\') {
@@ -128,5 +181,8 @@ fn source_at(lease: &Lease, place: &Location, or_its_lines: bool) -> Result<Opti
     }
     let edge = |line, character| text.offset_of(crate::workspace::text::Position { line, character });
     let lines: Vec<_> = (first..=last).map(|line| text.line(line)).collect();
-    Ok(Some((Location::new(document.path.clone(), text, edge(first, 0)..edge(last, usize::MAX)), lines.join("\n"))))
+    Ok(Some((
+        Location::new(document.path.clone(), text, edge(first, 0)..edge(last, usize::MAX)),
+        lines.join("\n"),
+    )))
 }

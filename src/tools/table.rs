@@ -21,7 +21,8 @@ pub const CONTEXT: Param<bool> = flag("context", "Relative paths and source line
 pub const DECLARATION: Param<bool> = flag("includeDeclaration", "");
 pub const SCOPE: Param<String> = choice("scope", &["document", "workspace"], "");
 pub const QUERY: Param<String> = text("query", "");
-pub const SEVERITY: Param<String> = choice("severity", &["error", "warning", "information", "hint", "all"], "");
+pub const SEVERITY: Param<String> =
+    choice("severity", &["error", "warning", "information", "hint", "all"], "");
 pub const NEW_NAME: Param<String> = text("newName", "");
 pub const DRY_RUN: Param<bool> = flag("dryRun", "Only show the diff");
 pub const VERIFY: Param<bool> = flag("verify", "false: apply even if it adds errors");
@@ -179,11 +180,41 @@ pub static TOOLS: [Tool; 22] = [
         effect: Effect::Restarts,
         run: manage::restart,
     },
-    Tool { name: "lsp_status", description: "List the running language servers.", params: &[], effect: Effect::Immediate, run: manage::status },
-    Tool { name: "lsp_cancel", description: "", params: &[&[ID.required()]], effect: Effect::Immediate, run: manage::cancel },
-    Tool { name: "Diagnostics", description: "", params: &[&[AURA_PATH.0], PAGE], effect: Effect::Reads, run: diagnostics::list_for_aura },
-    Tool { name: "LspRestart", description: "", params: &[&[SERVER.0]], effect: Effect::Restarts, run: manage::restart },
-    Tool { name: "lsp_check", description: "", params: &[&[PATHS.required(), SEVERITY.0, SHARD.0]], effect: Effect::Reads, run: check::run },
+    Tool {
+        name: "lsp_status",
+        description: "List the running language servers.",
+        params: &[],
+        effect: Effect::Immediate,
+        run: manage::status,
+    },
+    Tool {
+        name: "lsp_cancel",
+        description: "",
+        params: &[&[ID.required()]],
+        effect: Effect::Immediate,
+        run: manage::cancel,
+    },
+    Tool {
+        name: "Diagnostics",
+        description: "",
+        params: &[&[AURA_PATH.0], PAGE],
+        effect: Effect::Reads,
+        run: diagnostics::list_for_aura,
+    },
+    Tool {
+        name: "LspRestart",
+        description: "",
+        params: &[&[SERVER.0]],
+        effect: Effect::Restarts,
+        run: manage::restart,
+    },
+    Tool {
+        name: "lsp_check",
+        description: "",
+        params: &[&[PATHS.required(), SEVERITY.0, SHARD.0]],
+        effect: Effect::Reads,
+        run: check::run,
+    },
 ];
 
 impl Tool {
@@ -203,7 +234,8 @@ impl Tool {
 
     /// Whether other requests may run beside this one.
     pub fn access(&self, arguments: &Arguments) -> Access {
-        let only_lists = self.specs().any(|spec| spec.name == APPLY.0.name) && arguments.get(&APPLY).is_none();
+        let only_lists =
+            self.specs().any(|spec| spec.name == APPLY.0.name) && arguments.get(&APPLY).is_none();
         match self.effect {
             Effect::Writes if only_lists || arguments.get(&DRY_RUN) == Some(true) => Access::Shared,
             Effect::Writes | Effect::Restarts => Access::Exclusive,

@@ -28,22 +28,40 @@ pub struct Spot {
 impl Target {
     pub fn of(call: &Call) -> Result<Target> {
         match (call.args.get(&SYMBOL), call.args.get(&FILE)) {
-            (Some(name), _) if call.args.get(&CHARACTER).is_none() || call.args.get(&LINE).is_none() => lookup::resolve(call, &name),
-            (None, None) => fail!(BadRequest, "Missing argument `filePath`: give `filePath`, `line` and `character`, or a `symbol`"),
+            (Some(name), _) if call.args.get(&CHARACTER).is_none() || call.args.get(&LINE).is_none() => {
+                lookup::resolve(call, &name)
+            }
+            (None, None) => fail!(
+                BadRequest,
+                "Missing argument `filePath`: give `filePath`, `line` and `character`, or a `symbol`"
+            ),
             _ => {
-                let position = Position { line: call.args.need(&LINE)?, character: call.args.need(&CHARACTER)? };
+                let position =
+                    Position { line: call.args.need(&LINE)?, character: call.args.need(&CHARACTER)? };
                 Ok(Target { file: call.file(&call.args.need(&FILE)?)?, position, definition: None })
             }
         }
     }
 
     pub fn at(location: &Location, is_definition: bool) -> Target {
-        Target { file: location.path.to_path_buf(), position: location.start(), definition: is_definition.then(|| location.clone()) }
+        Target {
+            file: location.path.to_path_buf(),
+            position: location.start(),
+            definition: is_definition.then(|| location.clone()),
+        }
     }
 
     /// Runs `work` with the server that offers `feature`. Exclusive access is for writing, where no position is clamped.
-    pub fn ask<T>(&self, call: &Call, feature: Feature, access: Access, work: impl Fn(&Lease, &Spot) -> Result<T>) -> Result<T> {
-        call.job.ask(&self.file, feature, access, |lease| work(lease, &self.spot(lease, access == Access::Exclusive)?))
+    pub fn ask<T>(
+        &self,
+        call: &Call,
+        feature: Feature,
+        access: Access,
+        work: impl Fn(&Lease, &Spot) -> Result<T>,
+    ) -> Result<T> {
+        call.job.ask(&self.file, feature, access, |lease| {
+            work(lease, &self.spot(lease, access == Access::Exclusive)?)
+        })
     }
 
     pub fn spot(&self, lease: &Lease, to_write: bool) -> Result<Spot> {
@@ -52,7 +70,11 @@ impl Target {
         let offset = document.text.offset_of(self.position);
         let reached = document.text.position(offset).character;
         if to_write && reached < character {
-            fail!(BadPosition, "The position is past the end of line {line} of {}, which has {reached} characters", self.file.display());
+            fail!(
+                BadPosition,
+                "The position is past the end of line {line} of {}, which has {reached} characters",
+                self.file.display()
+            );
         }
         Ok(Spot { document, offset })
     }
@@ -77,7 +99,11 @@ impl Spot {
     pub fn identifiers(&self) -> Vec<Identifier> {
         let text = &self.document.text;
         let line = text.line(text.position(self.offset).line);
-        let column = |word: &str| text.position(word.as_ptr().addr() - text.as_str().as_ptr().addr()).character;
-        words(line).take(50).map(|word| Identifier { name: word.to_owned(), character: column(word) }).collect()
+        let column =
+            |word: &str| text.position(word.as_ptr().addr() - text.as_str().as_ptr().addr()).character;
+        words(line)
+            .take(50)
+            .map(|word| Identifier { name: word.to_owned(), character: column(word) })
+            .collect()
     }
 }

@@ -27,7 +27,8 @@ pub struct Rename<'a> {
 impl Rename<'_> {
     /// Whether it was verified. The state before is diagnosed only if there are errors after.
     pub fn verify_and_commit(&self, call: &Call, lease: &Lease) -> Result<bool> {
-        let moves_files = self.plan.files().any(|each| each.before.bytes().is_none() || each.after.bytes().is_none());
+        let moves_files =
+            self.plan.files().any(|each| each.before.bytes().is_none() || each.after.bytes().is_none());
         match (moves_files || lease.diagnoses_the_disk(), is_dry_run(call)) {
             (true, true) => return Ok(false),
             (true, false) => self.on_disk(call, lease)?,
@@ -41,7 +42,9 @@ impl Rename<'_> {
 
     fn in_memory(&self, call: &Call, lease: &Lease) -> Result<()> {
         let edited = self.plan.files().filter(|each| lease.server.launch.definition.handles(&each.path));
-        let texts = edited.filter_map(|each| Some((each.path.clone(), Arc::new(Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?))));
+        let texts = edited.filter_map(|each| {
+            Some((each.path.clone(), Arc::new(Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?)))
+        });
         let overlay = lease.overlay(texts);
         let after = self.errors(lease, |path| path)?;
         if after.is_empty() && !is_dry_run(call) {
@@ -84,11 +87,19 @@ impl Rename<'_> {
 
     /// In the edited files and those that still mention the old name, each found by way of `locate`.
     fn errors<'a>(&'a self, lease: &Lease, locate: impl Fn(&'a Path) -> &'a Path) -> Result<Vec<Diagnostic>> {
-        let edited = self.plan.files().filter(|each| each.after.bytes().is_some()).map(|each| each.path.as_path());
-        let concerned: BTreeSet<_> = edited.chain(self.leftovers.iter().map(|each| &*each.path)).map(locate).collect();
+        let edited =
+            self.plan.files().filter(|each| each.after.bytes().is_some()).map(|each| each.path.as_path());
+        let concerned: BTreeSet<_> =
+            edited.chain(self.leftovers.iter().map(|each| &*each.path)).map(locate).collect();
         let is_ours = |path: &Path| self.plan.difference_at(path).is_some() || lease.server.can_judge(path);
-        let files = concerned.into_iter().filter(|path| lease.server.launch.definition.handles(path) && is_ours(path) && Text::read(path).is_ok());
-        let found = if lease.diagnoses_the_disk() { lease.diagnose_project() } else { lease.diagnose(&files.map(Path::to_owned).collect::<Vec<_>>(), Severity::Error) };
+        let files = concerned.into_iter().filter(|path| {
+            lease.server.launch.definition.handles(path) && is_ours(path) && Text::read(path).is_ok()
+        });
+        let found = if lease.diagnoses_the_disk() {
+            lease.diagnose_project()
+        } else {
+            lease.diagnose(&files.map(Path::to_owned).collect::<Vec<_>>(), Severity::Error)
+        };
         Ok(found.map_err(unfinished)?.into_iter().filter(|each| each.severity == Severity::Error).collect())
     }
 
@@ -99,23 +110,39 @@ impl Rename<'_> {
         let fingerprints = |errors: &[Diagnostic]| {
             let of = |each: &Diagnostic| {
                 let plain = Fingerprint::of(each);
-                Fingerprint { path: self.origin(&each.at.path).display().to_string(), message: blur(&plain.message), text: blur(&plain.text), ..plain }
+                Fingerprint {
+                    path: self.origin(&each.at.path).display().to_string(),
+                    message: blur(&plain.message),
+                    text: blur(&plain.text),
+                    ..plain
+                }
             };
             errors.iter().map(of).collect::<Vec<_>>()
         };
-        let added: Vec<_> = after.iter().zip(are_new(&fingerprints(before), &fingerprints(after))).filter(|(_, new)| *new).map(|(each, _)| each).collect();
+        let added: Vec<_> = after
+            .iter()
+            .zip(are_new(&fingerprints(before), &fingerprints(after)))
+            .filter(|(_, new)| *new)
+            .map(|(each, _)| each)
+            .collect();
         if added.is_empty() {
             return Ok(());
         }
-        let listed = added.iter().take(MAX_LISTED).map(|each| format!("\n{}:{}: {}", call.show_path(&each.at.path), each.at.start(), fold(&each.message)));
+        let listed = added.iter().take(MAX_LISTED).map(|each| {
+            format!("\n{}:{}: {}", call.show_path(&each.at.path), each.at.start(), fold(&each.message))
+        });
         let (count, listed) = (counted(added.len(), "error"), listed.collect::<String>());
-        fail!(EditRefused, "Rename refused, nothing was changed: it would add {count}:{listed}\nChoose another name, or turn verification off to apply it anyway.")
+        fail!(
+            EditRefused,
+            "Rename refused, nothing was changed: it would add {count}:{listed}\nChoose another name, or turn verification off to apply it anyway."
+        )
     }
 }
 
 fn unfinished(cause: Error) -> Error {
     match cause.code {
         Code::Cancelled => cause,
-        _ => Code::EditRefused.because(format!("Rename refused, nothing was changed: it could not be verified. {cause}")),
+        _ => Code::EditRefused
+            .because(format!("Rename refused, nothing was changed: it could not be verified. {cause}")),
     }
 }

@@ -17,6 +17,8 @@ use crate::workspace::Workspace;
 use crate::workspace::tree::Change;
 use crate::workspace::words::printable;
 
+const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b'%');
+
 /// The `data` of a writing tool.
 #[derive(Default, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -81,7 +83,8 @@ pub fn announce(workspace: &Workspace, plan: &Plan) {
 impl Written {
     pub fn of(call: &Call, plan: &Plan) -> Written {
         let moved_away: std::collections::HashSet<_> = plan.origins.values().collect();
-        let listed = plan.files().filter(|each| each.after != Node::Absent || !moved_away.contains(&each.path));
+        let listed =
+            plan.files().filter(|each| each.after != Node::Absent || !moved_away.contains(&each.path));
         let files = listed.map(|each| {
             let from = plan.origins.get(&each.path).filter(|from| **from != each.path);
             let action = match (from, &each.before, &each.after) {
@@ -91,14 +94,20 @@ impl Written {
                 _ => "edited",
             };
             let changes = plan.changes.get(&each.path).copied().unwrap_or(0);
-            WrittenFile { path: each.path.clone(), changes, action: action.to_owned(), from: from.map(|from| from.display().to_string()) }
+            WrittenFile {
+                path: each.path.clone(),
+                changes,
+                action: action.to_owned(),
+                from: from.map(|from| from.display().to_string()),
+            }
         });
         let patch = is_dry_run(call).then(|| diff::unified(plan));
         let exact = patch.as_deref().filter(|patch| str::from_utf8(patch).is_err());
         Written {
             applied: patch.is_none() && !plan.differences.is_empty(),
             files: files.collect(),
-            diff_percent_encoded: exact.map(|patch| percent_encoding::percent_encode(patch, &percent_encoding::CONTROLS.add(b'%')).to_string()),
+            diff_percent_encoded: exact
+                .map(|patch| percent_encoding::percent_encode(patch, ESCAPED).to_string()),
             diff: patch.map(|patch| String::from_utf8_lossy(&patch).into_owned()),
             ..Written::default()
         }
@@ -109,14 +118,22 @@ impl Written {
         if self.files.is_empty() && !self.applied {
             return "No changes required".to_owned();
         }
-        let mut text = format!("{} {}:", printable(if self.applied { done } else { intended }), counted(self.files.len(), "file"));
+        let mut text = format!(
+            "{} {}:",
+            printable(if self.applied { done } else { intended }),
+            counted(self.files.len(), "file")
+        );
         for file in &self.files {
             let action = match &file.from {
                 Some(from) => Some(format!("moved from {}", call.show_path(from.as_ref()))),
                 None => (file.action != "edited").then(|| file.action.clone()),
             };
             let changes = (file.changes > 0 || action.is_none()).then(|| counted(file.changes, "change"));
-            text += &format!("\n- {} ({})", call.show_path(&file.path), action.into_iter().chain(changes).collect::<Vec<_>>().join(", "));
+            text += &format!(
+                "\n- {} ({})",
+                call.show_path(&file.path),
+                action.into_iter().chain(changes).collect::<Vec<_>>().join(", ")
+            );
         }
         self.diff.iter().flat_map(|diff| diff.lines()).fold(text, |text, line| text + "\n" + &printable(line))
     }

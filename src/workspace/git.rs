@@ -11,7 +11,9 @@ use super::text::Text;
 fn git<S: AsRef<OsStr>>(repository: &Path, arguments: impl IntoIterator<Item = S>) -> Option<Vec<u8>> {
     let mut command = Command::new("git");
     // A file system monitor is a program that the repository's own config names.
-    command.args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "--no-optional-locks"]).args(arguments);
+    command
+        .args(["-c", "core.fsmonitor=false", "--literal-pathspecs", "--no-optional-locks"])
+        .args(arguments);
     let done = command.current_dir(repository).stdin(Stdio::null()).stderr(Stdio::null()).output().ok()?;
     done.status.success().then_some(done.stdout)
 }
@@ -32,6 +34,11 @@ pub fn tracked(repository: &Path, files: &[&Path]) -> Option<String> {
 
 /// Files that differ from the index or are not in it, ignored ones aside.
 pub fn unstaged(repository: &Path) -> Vec<PathBuf> {
-    let listed = git(repository, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"]).unwrap_or_default();
-    listed.split(|byte| *byte == 0).filter(|name| !name.is_empty()).map(|name| repository.join(OsStr::from_bytes(name))).collect()
+    let listed = git(repository, ["ls-files", "-z", "--modified", "--others", "--exclude-standard"])
+        .unwrap_or_default();
+    listed
+        .split(|byte| *byte == 0)
+        .filter(|name| !name.is_empty())
+        .map(|name| repository.join(OsStr::from_bytes(name)))
+        .collect()
 }

@@ -14,7 +14,9 @@ pub struct Ignores(Option<Arc<(Gitignore, Ignores)>>);
 impl Ignores {
     /// The rules that come from outside a repository's files: the user's and the clone's.
     pub fn outer(repository: &Path) -> Ignores {
-        let files = ignore::gitignore::gitconfig_excludes_path().into_iter().chain([repository.join(".git/info/exclude")]);
+        let files = ignore::gitignore::gitconfig_excludes_path()
+            .into_iter()
+            .chain([repository.join(".git/info/exclude")]);
         Ignores::default().with(repository, files)
     }
 

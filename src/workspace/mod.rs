@@ -35,7 +35,14 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(root: PathBuf, following: Following, launched: SystemTime) -> Workspace {
-        Workspace { root, following, launched, tree: Mutex::default(), listed: AtomicBool::new(false), inboxes: Mutex::default() }
+        Workspace {
+            root,
+            following,
+            launched,
+            tree: Mutex::default(),
+            listed: AtomicBool::new(false),
+            inboxes: Mutex::default(),
+        }
     }
 
     pub fn with_tree<R>(&self, work: impl FnOnce(&mut Tree) -> R) -> R {
@@ -75,7 +82,9 @@ impl Workspace {
     fn deliver(&self, changes: std::collections::BTreeMap<PathBuf, Change>) {
         if !changes.is_empty() {
             lock(&self.inboxes).retain(|inbox| {
-                let add_all = |inbox: Inbox| changes.iter().for_each(|(path, change)| lock(&inbox).add(path.clone(), *change));
+                let add_all = |inbox: Inbox| {
+                    changes.iter().for_each(|(path, change)| lock(&inbox).add(path.clone(), *change))
+                };
                 inbox.upgrade().map(add_all).is_some()
             });
         }

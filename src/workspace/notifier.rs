@@ -39,7 +39,11 @@ mod platform {
 
         /// False if the kernel has no watch to spare.
         pub fn watch(&mut self, folder: &Path) -> bool {
-            let events = WatchFlags::MODIFY | WatchFlags::CLOSE_WRITE | WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE;
+            let events = WatchFlags::MODIFY
+                | WatchFlags::CLOSE_WRITE
+                | WatchFlags::CREATE
+                | WatchFlags::DELETE
+                | WatchFlags::MOVE;
             match inotify::add_watch(&self.descriptor, folder, events | WatchFlags::ONLYDIR) {
                 Ok(watch) => {
                     // A moved folder keeps its watch, and is known by its new path from here on.
@@ -57,10 +61,14 @@ mod platform {
             loop {
                 match events.next() {
                     Ok(event) if event.events().contains(ReadFlags::QUEUE_OVERFLOW) => complete = false,
-                    Ok(event) if event.events().contains(ReadFlags::IGNORED) => touched.extend(self.folders.remove(&event.wd())),
+                    Ok(event) if event.events().contains(ReadFlags::IGNORED) => {
+                        touched.extend(self.folders.remove(&event.wd()))
+                    }
                     Ok(event) => {
                         let named = self.folders.get(&event.wd()).zip(event.file_name());
-                        touched.extend(named.map(|(folder, name)| folder.join(OsStr::from_bytes(name.to_bytes()))));
+                        touched.extend(
+                            named.map(|(folder, name)| folder.join(OsStr::from_bytes(name.to_bytes()))),
+                        );
                     }
                     Err(cause) => return (complete && cause == Errno::AGAIN).then_some(touched),
                 }

@@ -74,7 +74,8 @@ pub fn repository_of(path: &Path) -> Option<&Path> {
 
 /// Git keeps a submodule's data in its parent's `.git/modules`, and a worktree's in `.git/worktrees`.
 pub fn is_submodule(repository: &Path) -> bool {
-    std::fs::read_to_string(repository.join(".git")).is_ok_and(|pointer| pointer.rfind("/modules/") > pointer.rfind("/worktrees/"))
+    std::fs::read_to_string(repository.join(".git"))
+        .is_ok_and(|pointer| pointer.rfind("/modules/") > pointer.rfind("/worktrees/"))
 }
 
 const PACKAGE_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "bower_components"];
@@ -90,7 +91,11 @@ pub fn holds_packages(name: &OsStr, has: impl Fn(&str) -> bool) -> bool {
 /// The outermost folder of installed packages that holds `path`, looking no higher than `top`.
 pub fn packages_folder<'a>(path: &'a Path, top: &Path) -> Option<&'a Path> {
     let folders = path.ancestors().take_while(|folder| *folder != top);
-    folders.filter(|folder| holds_packages(folder.file_name().unwrap_or_default(), |name| folder.join(name).exists())).last()
+    folders
+        .filter(|folder| {
+            holds_packages(folder.file_name().unwrap_or_default(), |name| folder.join(name).exists())
+        })
+        .last()
 }
 
 /// Whether a file outside the workspace belongs to a toolchain or a package cache.
@@ -112,7 +117,15 @@ pub fn looks_installed(path: &Path) -> bool {
 
 /// The word by which other files import this file or folder.
 pub fn import_name(path: &Path) -> String {
-    let stem = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().split('.').find(|part| !part.is_empty()).unwrap_or_default().to_owned();
+    let stem = |path: &Path| {
+        path.file_name()
+            .unwrap_or_default()
+            .to_string_lossy()
+            .split('.')
+            .find(|part| !part.is_empty())
+            .unwrap_or_default()
+            .to_owned()
+    };
     match (stem(path).as_str(), path.parent()) {
         ("index" | "__init__" | "mod" | "init", Some(folder)) => stem(folder),
         (name, _) => name.to_owned(),
@@ -125,7 +138,8 @@ pub fn below<'a, V>(
     folder: &'a Path,
 ) -> impl Iterator<Item = (&'a PathBuf, &'a V)> {
     use std::ops::Bound;
-    map.range::<Path, _>((Bound::Included(folder), Bound::Unbounded)).take_while(move |(path, _)| path.starts_with(folder))
+    map.range::<Path, _>((Bound::Included(folder), Bound::Unbounded))
+        .take_while(move |(path, _)| path.starts_with(folder))
 }
 
 /// For `#[serde(serialize_with)]`: a name that is not UTF-8 must not cost the whole reply.
@@ -141,7 +155,12 @@ mod tests {
     fn every_spelling_of_a_uri_gives_the_same_path() {
         let path = Path::new("/a b/[id]/é@x#.ts");
         assert_eq!(to_uri(path), "file:///a%20b/%5Bid%5D/%C3%A9%40x%23.ts");
-        for uri in [&to_uri(path), "file:///a b/[id]/é@x#.ts", "FILE:/a%20b/[id]/%c3%a9@x%23.ts", "file://localhost/a b/[id]/é@x#.ts"] {
+        for uri in [
+            &to_uri(path),
+            "file:///a b/[id]/é@x#.ts",
+            "FILE:/a%20b/[id]/%c3%a9@x%23.ts",
+            "file://localhost/a b/[id]/é@x#.ts",
+        ] {
             assert_eq!(from_uri(uri).as_deref(), Some(path), "{uri}");
         }
         assert_eq!(from_uri("jdt://contents/String.class"), None);

@@ -12,7 +12,8 @@ const SHARE: usize = 128;
 
 /// What `look` finds in each readable file, in order.
 pub fn scan<R: Send>(files: &[PathBuf], look: impl Fn(&Path, Text) -> Option<R> + Sync) -> Vec<R> {
-    let threads = if files.len() > SHARE { std::thread::available_parallelism().map_or(1, NonZero::get) } else { 1 };
+    let threads =
+        if files.len() > SHARE { std::thread::available_parallelism().map_or(1, NonZero::get) } else { 1 };
     let shares: Vec<_> = files.chunks(files.len().div_ceil(threads).max(SHARE)).collect();
     let found = in_parallel(&shares, |share| {
         share.iter().filter_map(|path| look(path, Text::read(path).ok()?)).collect::<Vec<_>>()

@@ -24,7 +24,10 @@ impl Stamp {
     /// `None` if the file is missing, or so recently written that another write could leave the same stamp.
     pub fn settled(path: &Path) -> Option<Stamp> {
         let now = SystemTime::now();
-        path.metadata().ok().filter(|metadata| !may_have_changed_since(metadata, now)).map(|metadata| Stamp::of(&metadata))
+        path.metadata()
+            .ok()
+            .filter(|metadata| !may_have_changed_since(metadata, now))
+            .map(|metadata| Stamp::of(&metadata))
     }
 }
 

@@ -7,7 +7,10 @@ use std::path::{Path, PathBuf};
 
 /// FNV-1a. Stored names and shards depend on it, so it cannot be the standard library's changing hash.
 pub fn stable_hash(bytes: impl AsRef<[u8]>) -> u64 {
-    bytes.as_ref().iter().fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3))
+    bytes
+        .as_ref()
+        .iter()
+        .fold(0xcbf2_9ce4_8422_2325, |hash, byte| (hash ^ u64::from(*byte)).wrapping_mul(0x100_0000_01b3))
 }
 
 pub fn key_of(folder: &Path) -> String {
@@ -32,7 +35,8 @@ pub fn create_private(folder: &Path) -> io::Result<()> {
 /// Replaces a file in one step. A new one gets `mode`, less the umask.
 pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
     let permissions = std::os::unix::fs::PermissionsExt::from_mode(mode);
-    let mut file = tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(path))?;
+    let mut file =
+        tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(path))?;
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(path)?;

@@ -97,7 +97,9 @@ impl PartialEq for Text {
 
 pub fn unreadable(path: &Path, cause: &std::io::Error) -> Error {
     match cause.kind() {
-        ErrorKind::NotFound | ErrorKind::NotADirectory => Code::FileNotFound.because(format!("File not found: {}", path.display())),
+        ErrorKind::NotFound | ErrorKind::NotADirectory => {
+            Code::FileNotFound.because(format!("File not found: {}", path.display()))
+        }
         _ => Code::UnreadableFile.because(format!("Cannot read {}: {cause}", path.display())),
     }
 }
@@ -132,7 +134,11 @@ impl Text {
             fail!(UnreadableFile, "{} is encoded as UTF-16. Save it as UTF-8.", path.display());
         }
         if memchr::memchr(0, &bytes).is_some() {
-            fail!(UnreadableFile, "{} holds a NUL byte, so it is binary or UTF-16, not UTF-8 text", path.display());
+            fail!(
+                UnreadableFile,
+                "{} holds a NUL byte, so it is binary or UTF-16, not UTF-8 text",
+                path.display()
+            );
         }
         let bom = bytes.starts_with(BOM);
         if bom {
@@ -157,7 +163,14 @@ impl Text {
 
     pub fn new(string: String) -> Text {
         let ascii = string.is_ascii();
-        Text { string, bom: false, strays: Vec::new(), ascii, line_starts: OnceLock::new(), counts: OnceLock::new() }
+        Text {
+            string,
+            bom: false,
+            strays: Vec::new(),
+            ascii,
+            line_starts: OnceLock::new(),
+            counts: OnceLock::new(),
+        }
     }
 
     pub fn as_str(&self) -> &str {
@@ -176,7 +189,8 @@ impl Text {
     /// Whether a server that reads the file itself could count columns on this line (from 0) otherwise.
     pub fn is_ambiguous_on(&self, line: u32) -> bool {
         let first_stray = |range: Range<usize>| self.strays_in(range).first().copied();
-        (self.bom && line == 0) || (!self.strays.is_empty() && first_stray(self.line_range(line as usize)).is_some())
+        (self.bom && line == 0)
+            || (!self.strays.is_empty() && first_stray(self.line_range(line as usize)).is_some())
     }
 
     fn strays_in(&self, range: Range<usize>) -> &[(u32, [u8; 3], u8)] {
@@ -206,7 +220,8 @@ impl Text {
     fn line_starts(&self) -> &[u32] {
         self.line_starts.get_or_init(|| {
             let bytes = self.string.as_bytes();
-            let ends = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|at| !bytes[*at..].starts_with(b"\r\n"));
+            let ends =
+                memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|at| !bytes[*at..].starts_with(b"\r\n"));
             [0].into_iter().chain(ends.map(|at| at as u32 + 1)).collect()
         })
     }
@@ -218,9 +233,12 @@ impl Text {
 
     /// The bytes of a line (from 0) without its line break; past the last, the end of the text.
     fn line_range(&self, line: usize) -> Range<usize> {
-        let start_of = |line: usize| self.line_starts().get(line).map_or(self.string.len(), |start| *start as usize);
+        let start_of =
+            |line: usize| self.line_starts().get(line).map_or(self.string.len(), |start| *start as usize);
         let start = start_of(line);
-        start..start + self.string[start..start_of(line.saturating_add(1))].trim_end_matches(['\r', '\n']).len()
+        start
+            ..start
+                + self.string[start..start_of(line.saturating_add(1))].trim_end_matches(['\r', '\n']).len()
     }
 
     /// A line, counted from 1, without its line break.
@@ -230,7 +248,9 @@ impl Text {
 
     /// The most common line break.
     pub fn line_break(&self) -> &'static str {
-        let ending = |wanted: &str| self.line_starts().iter().filter(|end| self.string[..**end as usize].ends_with(wanted)).count();
+        let ending = |wanted: &str| {
+            self.line_starts().iter().filter(|end| self.string[..**end as usize].ends_with(wanted)).count()
+        };
         let crlf = ending("\r\n");
         let counts = [(ending("\r"), "\r"), (crlf, "\r\n"), (ending("\n") - crlf, "\n")];
         counts.into_iter().max_by_key(|(count, _)| *count).map_or("\n", |(_, line_break)| line_break)
@@ -239,7 +259,10 @@ impl Text {
     fn counts(&self) -> &[[u32; 2]] {
         self.counts.get_or_init(|| {
             let sums = self.string.as_bytes().chunks(STRIDE).scan([0, 0], |sum, chunk| {
-                *sum = [sum[0] + Encoding::Utf16.count(chunk) as u32, sum[1] + Encoding::Utf32.count(chunk) as u32];
+                *sum = [
+                    sum[0] + Encoding::Utf16.count(chunk) as u32,
+                    sum[1] + Encoding::Utf32.count(chunk) as u32,
+                ];
                 Some(*sum)
             });
             [[0, 0]].into_iter().chain(sums).collect()
@@ -267,7 +290,11 @@ impl Text {
         let (mut fits, mut too_far) = ((line.start + column).min(line.end), line.end + 1);
         while !self.ascii && too_far - fits > 1 {
             let middle = fits.midpoint(too_far);
-            if self.units_between(line.start..middle, encoding) <= column { fits = middle } else { too_far = middle }
+            if self.units_between(line.start..middle, encoding) <= column {
+                fits = middle
+            } else {
+                too_far = middle
+            }
         }
         self.string.floor_char_boundary(fits)
     }
@@ -280,7 +307,10 @@ impl Text {
     pub fn point(&self, offset: usize, encoding: Encoding) -> Point {
         let starts = self.line_starts();
         let line = starts.partition_point(|start| *start as usize <= offset) - 1;
-        Point { line: line as u32, character: self.units_between(starts[line] as usize..offset, encoding) as u32 }
+        Point {
+            line: line as u32,
+            character: self.units_between(starts[line] as usize..offset, encoding) as u32,
+        }
     }
 
     pub fn position(&self, offset: usize) -> Position {
@@ -291,7 +321,10 @@ impl Text {
     /// Clamps to the line, and to the text.
     pub fn offset_of(&self, position: Position) -> usize {
         let narrow = |number: usize| u32::try_from(number).unwrap_or(u32::MAX);
-        self.offset(Point { line: narrow(position.line.saturating_sub(1)), character: narrow(position.character) }, Encoding::Utf32)
+        self.offset(
+            Point { line: narrow(position.line.saturating_sub(1)), character: narrow(position.character) },
+            Encoding::Utf32,
+        )
     }
 }
 

@@ -134,7 +134,9 @@ impl Tree {
         }
         let mut changes = std::mem::take(&mut self.changes);
         for (link, target) in self.links.iter().take(if changes.0.is_empty() { 0 } else { usize::MAX }) {
-            let through_link = |(path, change): (&PathBuf, &Change)| Some((link.join(path.strip_prefix(target).ok()?), *change));
+            let through_link = |(path, change): (&PathBuf, &Change)| {
+                Some((link.join(path.strip_prefix(target).ok()?), *change))
+            };
             for (path, change) in below(&changes.0, target).filter_map(through_link).collect::<Vec<_>>() {
                 changes.add(path.components().collect(), change);
             }
@@ -156,7 +158,9 @@ impl Tree {
             let known = folder.ancestors().find(|above| self.folders.contains_key(*above));
             let listed = known.into_iter().flat_map(|known| below(&self.folders, known));
             let near = listed.filter(|(path, _)| path.starts_with(folder) || folder.starts_with(path));
-            let unlisted = near.flat_map(|(path, record)| record.subfolders(path)).filter(|path| !self.folders.contains_key(path));
+            let unlisted = near
+                .flat_map(|(path, record)| record.subfolders(path))
+                .filter(|path| !self.folders.contains_key(path));
             for path in unlisted.collect::<Vec<_>>() {
                 self.compare_folder(&path, true);
             }
@@ -168,7 +172,8 @@ impl Tree {
 
     /// Whether a change to this file would be seen.
     pub fn covers(&self, file: &Path) -> bool {
-        self.following != Following::No && file.parent().is_some_and(|folder| self.folders.contains_key(folder))
+        self.following != Following::No
+            && file.parent().is_some_and(|folder| self.folders.contains_key(folder))
     }
 
     /// Whether this is one of the workspace's own files, or was before it was deleted.
@@ -180,10 +185,13 @@ impl Tree {
 
     /// The files at and below `folder` that are not ignored and whose path passes `keep`, in a stable order.
     pub fn sources(&self, folder: &Path, keep: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
-        let own = below(&self.folders, folder).filter(|(_, record)| !record.standing.ignored && !record.standing.foreign);
+        let own = below(&self.folders, folder)
+            .filter(|(_, record)| !record.standing.ignored && !record.standing.foreign);
         let files = own.flat_map(|(path, record)| {
             let names = record.entries.iter().filter(|(_, entry)| matches!(entry, Entry::File(_)));
-            names.map(|(name, _)| path.join(&**name)).filter(|file| keep(file) && !record.standing.ignores.ignores(file, false))
+            names
+                .map(|(name, _)| path.join(&**name))
+                .filter(|file| keep(file) && !record.standing.ignores.ignores(file, false))
         });
         files.collect()
     }
@@ -234,7 +242,9 @@ impl Tree {
         for name in gone {
             self.compare_entry(folder, &name, None, false, same_rules);
         }
-        for (name, entry) in listing.into_iter().filter(|(name, _)| !NEVER_SEEN.iter().any(|never| name == *never)) {
+        for (name, entry) in
+            listing.into_iter().filter(|(name, _)| !NEVER_SEEN.iter().any(|never| name == *never))
+        {
             self.compare_entry(folder, &name, entry.metadata().ok(), false, same_rules);
         }
     }
@@ -242,7 +252,14 @@ impl Tree {
     fn inherited_standing(&self, folder: &Path) -> Standing {
         let name = folder.file_name().unwrap_or_default();
         let mut standing = match folder.parent().and_then(|parent| self.folders.get(parent)) {
-            _ if folder == self.root => return Standing { ignores: Ignores::default(), ignored: false, foreign: false, bulk_depth: 0 },
+            _ if folder == self.root => {
+                return Standing {
+                    ignores: Ignores::default(),
+                    ignored: false,
+                    foreign: false,
+                    bulk_depth: 0,
+                };
+            }
             Some(parent) => parent.standing.clone(),
             None => Standing { ignores: Ignores::default(), ignored: true, foreign: false, bulk_depth: 0 },
         };
@@ -254,7 +271,13 @@ impl Tree {
     }
 
     /// What the folder's own entries add to its standing, and whether its ignore rules are as before.
-    fn own_standing(&self, folder: &Path, mut standing: Standing, has: impl Fn(&str) -> bool, same_rules: bool) -> (Standing, bool) {
+    fn own_standing(
+        &self,
+        folder: &Path,
+        mut standing: Standing,
+        has: impl Fn(&str) -> bool,
+        same_rules: bool,
+    ) -> (Standing, bool) {
         if folder != self.root {
             if has("CACHEDIR.TAG") || paths::holds_packages(folder.file_name().unwrap_or_default(), &has) {
                 (standing.ignored, standing.bulk_depth) = (true, folder.components().count());
@@ -263,7 +286,10 @@ impl Tree {
         }
         let known = self.folders.get(folder).filter(|record| {
             let on_disk = |name: &str| has(name).then(|| Stamp::settled(&folder.join(name)).map(Entry::File));
-            same_rules && IGNORE_FILES.iter().all(|name| on_disk(name) == record.entries.get(OsStr::new(name)).map(|entry| Some(*entry)))
+            same_rules
+                && IGNORE_FILES.iter().all(|name| {
+                    on_disk(name) == record.entries.get(OsStr::new(name)).map(|entry| Some(*entry))
+                })
         });
         if let Some(record) = known {
             standing.ignores = record.standing.ignores.clone();
@@ -278,11 +304,19 @@ impl Tree {
     /// A wish for a whole tree stops at packages and caches inside it: those must be asked for by name.
     fn is_followed(&self, folder: &Path, standing: &Standing) -> bool {
         let reach = folder.components().count() + 1 - standing.bulk_depth.max(1);
-        let within_wish = || folder.ancestors().take(reach).any(|above| self.wanted.get(above) == Some(&Depth::Recursive));
+        let within_wish =
+            || folder.ancestors().take(reach).any(|above| self.wanted.get(above) == Some(&Depth::Recursive));
         !standing.ignored || below(&self.wanted, folder).next().is_some() || within_wish()
     }
 
-    fn compare_entry(&mut self, folder: &Path, name: &OsStr, metadata: Option<Metadata>, touched: bool, same_rules: bool) {
+    fn compare_entry(
+        &mut self,
+        folder: &Path,
+        name: &OsStr,
+        metadata: Option<Metadata>,
+        touched: bool,
+        same_rules: bool,
+    ) {
         let Some(record) = self.folders.get_mut(folder) else { return };
         let path = folder.join(name);
         let new = metadata.as_ref().and_then(|metadata| match metadata.file_type() {
@@ -308,7 +342,8 @@ impl Tree {
             _ => {}
         }
         let is_listed = new == Some(Entry::Folder) && self.folders.contains_key(&path);
-        let rewritten = self.was_rewritten(&path, metadata.as_ref().filter(|metadata| metadata.is_file()), touched);
+        let rewritten =
+            self.was_rewritten(&path, metadata.as_ref().filter(|metadata| metadata.is_file()), touched);
         let is_news = |since| metadata.as_ref().is_some_and(|metadata| changed_at(metadata) >= since);
         let change = match (old.filter(|_| !was_listed), new.filter(|_| !is_listed)) {
             (Some(Entry::Folder), None) if is_listed => return,
@@ -323,9 +358,11 @@ impl Tree {
     /// Whether a file that was too recent for its stamp to be trusted may hold other bytes now.
     fn was_rewritten(&mut self, path: &Path, metadata: Option<&Metadata>, touched: bool) -> bool {
         let before = if self.unsettled.is_empty() { None } else { self.unsettled.remove(path) };
-        let recent = self.following != Following::No && metadata.is_some_and(|metadata| may_have_changed_since(metadata, self.now));
+        let recent = self.following != Following::No
+            && metadata.is_some_and(|metadata| may_have_changed_since(metadata, self.now));
         let worth_reading = self.notifier.is_none() && !touched && (recent || before.is_some());
-        let contents = worth_reading.then(|| read_bytes(path, MAX_FILE_BYTES).ok().map(Stamp::digest)).flatten();
+        let contents =
+            worth_reading.then(|| read_bytes(path, MAX_FILE_BYTES).ok().map(Stamp::digest)).flatten();
         if recent {
             self.unsettled.insert(path.to_owned(), contents);
         }
@@ -347,11 +384,14 @@ impl Tree {
 
     fn follow_links(&mut self) {
         let since = self.news_since.unwrap_or(self.now);
-        let unseen = |target: &&PathBuf| !self.folders.contains_key(*target) && !self.wanted.contains_key(*target);
+        let unseen =
+            |target: &&PathBuf| !self.folders.contains_key(*target) && !self.wanted.contains_key(*target);
         for target in self.links.values().filter(unseen).cloned().collect::<Vec<_>>() {
             match target.parent() {
                 _ if target.is_dir() => self.want(&target, Depth::Recursive, since),
-                Some(folder) if !self.folders.contains_key(folder) => self.want(folder, Depth::Entries, since),
+                Some(folder) if !self.folders.contains_key(folder) => {
+                    self.want(folder, Depth::Entries, since)
+                }
                 _ => {}
             }
         }

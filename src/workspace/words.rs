@@ -7,7 +7,8 @@ pub fn is_word_char(character: char) -> bool {
 }
 
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character| !is_word_char(character)).filter(|word| word.chars().next().is_some_and(|first| !first.is_numeric()))
+    text.split(|character| !is_word_char(character))
+        .filter(|word| word.chars().next().is_some_and(|first| !first.is_numeric()))
 }
 
 /// The word at `offset`, or ending there.
@@ -20,7 +21,9 @@ pub fn word_at(text: &str, offset: usize) -> Option<Range<usize>> {
 /// The offsets at which `name` stands as a whole word.
 pub fn mentions<'a>(text: &'a str, name: &'a str) -> impl Iterator<Item = usize> + 'a {
     memchr::memmem::find_iter(text.as_bytes(), name.as_bytes()).filter(move |at| {
-        !name.is_empty() && !text[..*at].ends_with(is_word_char) && !text[at + name.len()..].starts_with(is_word_char)
+        !name.is_empty()
+            && !text[..*at].ends_with(is_word_char)
+            && !text[at + name.len()..].starts_with(is_word_char)
     })
 }
 
@@ -31,7 +34,9 @@ pub fn is_mentioned(text: &str, name: &str) -> bool {
 /// At most `limit` characters of `text`, with an ellipsis if there were more.
 pub fn shorten(text: &str, limit: usize) -> std::borrow::Cow<'_, str> {
     match text.len() > limit {
-        true => text.char_indices().nth(limit).map_or(text.into(), |(cut, _)| format!("{}…", &text[..cut]).into()),
+        true => {
+            text.char_indices().nth(limit).map_or(text.into(), |(cut, _)| format!("{}…", &text[..cut]).into())
+        }
         false => text.into(),
     }
 }
@@ -39,11 +44,16 @@ pub fn shorten(text: &str, limit: usize) -> std::borrow::Cow<'_, str> {
 /// `text` on one line, with control characters spelled out so that they cannot act on a terminal.
 pub fn printable(text: &str) -> std::borrow::Cow<'_, str> {
     // Besides controls: line separators, and the marks that reorder text.
-    let acts = |next: char| (next.is_control() && next != '\t') || matches!(next, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let acts = |next: char| {
+        (next.is_control() && next != '\t')
+            || matches!(next, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
     if !text.contains(acts) {
         return text.into();
     }
-    text.chars().map(|next| if acts(next) { next.escape_default().to_string() } else { next.to_string() }).collect()
+    text.chars()
+        .map(|next| if acts(next) { next.escape_default().to_string() } else { next.to_string() })
+        .collect()
 }
 
 /// A message of several lines as one printable line.

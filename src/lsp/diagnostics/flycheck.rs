@@ -57,7 +57,10 @@ impl Lease<'_> {
             _ => {
                 round_trip()?;
                 // An abandoned run that began only now would pass for ours.
-                let follows = self.wait("start cargo check", |state| (Some(state.checks_begun) > earlier || state.failure.is_some()).then_some(state.checks_begun))?;
+                let follows = self.wait("start cargo check", |state| {
+                    (Some(state.checks_begun) > earlier || state.failure.is_some())
+                        .then_some(state.checks_begun)
+                })?;
                 self.state(|state| state.failure = None);
                 self.server.connection.notify("rust-analyzer/runFlycheck", json!({ "textDocument": null }));
                 let mut documents = lock(&self.server.documents);
@@ -66,7 +69,9 @@ impl Lease<'_> {
             }
         };
         let result = meanwhile()?;
-        self.wait("run cargo check", |state| (state.failure.is_some() || (state.checks_begun > follows && !state.is_checking())).then_some(()))?;
+        self.wait("run cargo check", |state| {
+            (state.failure.is_some() || (state.checks_begun > follows && !state.is_checking())).then_some(())
+        })?;
         round_trip()?;
         match self.state(|state| state.failure.clone()) {
             Some((cause, _)) => {
@@ -85,7 +90,10 @@ impl Lease<'_> {
             self.diagnose_project()?.into_iter().partition(|each| wanted.contains(&*each.at.path))
         };
         for (path, _) in files.iter().zip(linked).filter(|(_, linked)| !linked) {
-            self.note(Caveat::partial(format!("{} is part of no crate, so cargo does not check it. Add a `mod` line for it.", path.display())));
+            self.note(Caveat::partial(format!(
+                "{} is part of no crate, so cargo does not check it. Add a `mod` line for it.",
+                path.display()
+            )));
             found.extend(self.pull(&self.subjects(std::slice::from_ref(path), false)?)?);
         }
         self.note_unbuilt(files, found.iter().chain(&elsewhere));
@@ -94,12 +102,18 @@ impl Lease<'_> {
 
     /// Cargo does not check a package whose dependency has errors.
     fn note_unbuilt<'a>(&self, files: &[PathBuf], all: impl Iterator<Item = &'a Diagnostic>) {
-        let package_of = |path: &Path| nearest(&self.server.known.roots, path, &self.server.workspace.root).map(Path::to_owned);
-        let failing: HashSet<_> = all.filter(|each| each.severity == Severity::Error).map(|each| &*each.at.path).collect();
+        let package_of = |path: &Path| {
+            nearest(&self.server.known.roots, path, &self.server.workspace.root).map(Path::to_owned)
+        };
+        let failing: HashSet<_> =
+            all.filter(|each| each.severity == Severity::Error).map(|each| &*each.at.path).collect();
         let broken: std::collections::BTreeSet<_> = failing.into_iter().filter_map(package_of).collect();
         let Some(first) = broken.first() else { return };
         if files.iter().filter_map(|path| package_of(path)).any(|package| !broken.contains(&package)) {
-            let reason = format!("cargo does not check packages that depend on {}, which has errors. Fix those first.", first.display());
+            let reason = format!(
+                "cargo does not check packages that depend on {}, which has errors. Fix those first.",
+                first.display()
+            );
             self.note(Caveat { behind_errors: true, ..Caveat::partial(reason) });
         }
     }
@@ -109,9 +123,13 @@ impl Lease<'_> {
         self.run_check(|| {
             let is_linked = |path: &PathBuf| lock(&self.server.documents).check.linked.contains(path);
             let unknown: Vec<_> = files.iter().filter(|path| !is_linked(path)).collect();
-            let questions: Vec<_> = unknown.iter().map(|path| json!({ "textDocument": { "uri": to_uri(path) } })).collect();
+            let questions: Vec<_> =
+                unknown.iter().map(|path| json!({ "textDocument": { "uri": to_uri(path) } })).collect();
             let outcomes = self.try_ask_all(Reach::Project, "experimental/openCargoToml", &questions)?;
-            let linked = unknown.into_iter().zip(outcomes).filter(|(_, outcome)| outcome.as_ref().is_ok_and(|manifest| manifest.json() != "null"));
+            let linked = unknown
+                .into_iter()
+                .zip(outcomes)
+                .filter(|(_, outcome)| outcome.as_ref().is_ok_and(|manifest| manifest.json() != "null"));
             lock(&self.server.documents).check.linked.extend(linked.map(|(path, _)| path.clone()));
             Ok(files.iter().map(is_linked).collect())
         })

@@ -87,7 +87,12 @@ impl Lease<'_> {
         let mut found = Vec::new();
         for (number, batch) in files.chunks(BATCH).enumerate() {
             if files.len() > BATCH {
-                self.budget.report(format_args!("{}: checked {} of {} files", self.server.name(), number * BATCH, files.len()));
+                self.budget.report(format_args!(
+                    "{}: checked {} of {} files",
+                    self.server.name(),
+                    number * BATCH,
+                    files.len()
+                ));
             }
             let subjects = self.subjects(batch, known.diagnoses_closed_files && files.len() > 1)?;
             let reported = match known.diagnostics {
@@ -97,7 +102,10 @@ impl Lease<'_> {
                 _ => self.diagnose_by_push(&subjects)?,
             };
             // Only fixes need the originals, and those are asked for file by file.
-            let slim = |each: Diagnostic| Diagnostic { original: each.original.filter(|_| files.len() == 1), ..each };
+            let slim = |each: Diagnostic| Diagnostic {
+                original: each.original.filter(|_| files.len() == 1),
+                ..each
+            };
             found.extend(reported.into_iter().filter(matters).map(slim));
         }
         if known.scope == Scope::Tsconfig {
@@ -111,13 +119,23 @@ impl Lease<'_> {
         if may_stay_closed && self.server.known.scope == Scope::Tsconfig {
             // The first file of each project is opened, which keeps that project loaded.
             let projects = self.projects_of(files)?;
-            closed = projects.iter().enumerate().map(|(index, project)| project.is_some() && projects[..index].contains(project)).collect();
+            closed = projects
+                .iter()
+                .enumerate()
+                .map(|(index, project)| project.is_some() && projects[..index].contains(project))
+                .collect();
         }
         let subject = |(path, closed): (&PathBuf, bool)| {
             let on_disk = (closed && self.text_of(path).is_none()).then(|| Text::read(path)).transpose()?;
             match on_disk.filter(Text::reads_alike_everywhere) {
-                Some(text) => Ok(Subject { path: path.as_path().into(), text: Arc::new(text), document: None }),
-                None => self.open(path).map(|open| Subject { path: open.path.clone(), text: open.text.clone(), document: Some(open) }),
+                Some(text) => {
+                    Ok(Subject { path: path.as_path().into(), text: Arc::new(text), document: None })
+                }
+                None => self.open(path).map(|open| Subject {
+                    path: open.path.clone(),
+                    text: open.text.clone(),
+                    document: Some(open),
+                }),
             }
         };
         files.iter().zip(closed).map(subject).collect()
@@ -125,7 +143,9 @@ impl Lease<'_> {
 
     fn pull(&self, subjects: &[Subject]) -> Result<Vec<Diagnostic>> {
         let method = Feature::PULL.method;
-        let identifier = self.offer(Feature::PULL).and_then(|offer| offer.get("identifier").filter(|name| name.is_string()).cloned());
+        let identifier = self
+            .offer(Feature::PULL)
+            .and_then(|offer| offer.get("identifier").filter(|name| name.is_string()).cloned());
         let question = |subject: &Subject| {
             let mut params = json!({ "textDocument": { "uri": to_uri(&subject.path) } });
             identifier.iter().for_each(|name| params["identifier"] = name.clone());
@@ -137,14 +157,20 @@ impl Lease<'_> {
         };
         let mut found = Vec::new();
         for (subject, outcome) in subjects.iter().zip(outcomes) {
-            let reply = outcome.map_err(|refusal| self.refused(method, &refusal).after(format_args!("{}: ", subject.path.display())))?;
+            let reply = outcome.map_err(|refusal| {
+                self.refused(method, &refusal).after(format_args!("{}: ", subject.path.display()))
+            })?;
             found.extend(self.read_report(reply.json(), &subject.path, &subject.text)?);
         }
         Ok(found)
     }
 
     fn read_report(&self, json: &str, path: &Arc<Path>, text: &Text) -> Result<Vec<Diagnostic>> {
-        self.decode::<WireReport>(json)?.items.into_iter().map(|item| self.read_diagnostic(item, path, text)).collect()
+        self.decode::<WireReport>(json)?
+            .items
+            .into_iter()
+            .map(|item| self.read_diagnostic(item, path, text))
+            .collect()
     }
 
     fn read_diagnostic(&self, item: &RawValue, path: &Arc<Path>, text: &Text) -> Result<Diagnostic> {
@@ -152,10 +178,16 @@ impl Lease<'_> {
         let (WireMessage::Plain(message) | WireMessage::Marked { value: message }) = wire.message;
         Ok(Diagnostic {
             at: Location::new(path.clone(), text, text.range(wire.range, self.encoding)),
-            severity: wire.severity.and_then(|level| Severity::ALL.get(level.wrapping_sub(1)).copied()).unwrap_or(Severity::Error),
+            severity: wire
+                .severity
+                .and_then(|level| Severity::ALL.get(level.wrapping_sub(1)).copied())
+                .unwrap_or(Severity::Error),
             message,
             code: wire.code,
-            source: wire.source.filter(|source| !source.is_empty()).unwrap_or_else(|| self.server.name().to_owned()),
+            source: wire
+                .source
+                .filter(|source| !source.is_empty())
+                .unwrap_or_else(|| self.server.name().to_owned()),
             original: Some(item.to_owned()),
         })
     }
@@ -164,7 +196,9 @@ impl Lease<'_> {
     fn pushed(&self, path: &Path) -> Result<Vec<Diagnostic>> {
         let push = self.state(|state| state.pushes.get(path).cloned());
         match push.and_then(|push| Some((push, self.file(path.to_owned())?))) {
-            Some((push, file)) => file.text.map_or(Ok(Vec::new()), |text| self.read_report(push.params.json(), &file.path, &text)),
+            Some((push, file)) => file
+                .text
+                .map_or(Ok(Vec::new()), |text| self.read_report(push.params.json(), &file.path, &text)),
             None => Ok(Vec::new()),
         }
     }
@@ -182,7 +216,9 @@ impl Lease<'_> {
                 if !is_mild_config_error(&problem.code) {
                     return Err(self.not_loaded(&cause));
                 }
-                self.note(Caveat::partial(format!("Results may differ from the compiler's until this is fixed: {cause}")));
+                self.note(Caveat::partial(format!(
+                    "Results may differ from the compiler's until this is fixed: {cause}"
+                )));
             }
         }
         Ok(())

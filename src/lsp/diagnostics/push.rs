@@ -32,8 +32,13 @@ impl Lease<'_> {
         self.await_ready(Reach::File)?;
         let mut documents = lock(&self.server.documents);
         // What was pushed while the project loaded may rest on half of it.
-        let loaded_since = matches!(self.server.known.ready, Ready::AfterProgress | Ready::AfterMessage(_)) && self.state(|state| state.push_count) != push_count;
-        let current = |subject: &Subject| match documents.open.get(&*subject.path).is_some_and(|open| open.stale || loaded_since) {
+        let loaded_since = matches!(self.server.known.ready, Ready::AfterProgress | Ready::AfterMessage(_))
+            && self.state(|state| state.push_count) != push_count;
+        let current = |subject: &Subject| match documents
+            .open
+            .get(&*subject.path)
+            .is_some_and(|open| open.stale || loaded_since)
+        {
             true => documents.resend(&subject.path),
             false => documents.get(&subject.path).or_else(|| subject.document.clone()),
         };
@@ -53,7 +58,11 @@ impl Lease<'_> {
                 Heard::PullOffered => return self.pull(subjects),
                 Heard::Nothing => {
                     self.budget.note_answer();
-                    let reason = format!("{} sent nothing for {} s, so its last report is assumed to hold. Run the compiler to be sure.", self.server.name(), SILENCE.as_secs());
+                    let reason = format!(
+                        "{} sent nothing for {} s, so its last report is assumed to hold. Run the compiler to be sure.",
+                        self.server.name(),
+                        SILENCE.as_secs()
+                    );
                     self.note(Caveat { settled: Settled::Assumed, reason, behind_errors: false });
                 }
             }
@@ -70,7 +79,10 @@ impl Lease<'_> {
 
     fn listen(&self, document: &Document, asked: Instant) -> Result<Heard> {
         let known = self.server.known;
-        let sent = lock(&self.server.documents).open.get(&*document.path).map(|open| (open.pushes_before, open.in_step));
+        let sent = lock(&self.server.documents)
+            .open
+            .get(&*document.path)
+            .map(|open| (open.pushes_before, open.in_step));
         let (pushes_before, in_step) = sent.unwrap_or_default();
         let may_stay_silent = known.diagnostics == Diagnostics::Auto;
         self.wait(&format!("report diagnostics for {}", document.path.display()), |state| {
@@ -86,10 +98,12 @@ impl Lease<'_> {
             match state.pushes.get(&*document.path).filter(|push| push.number > pushes_before) {
                 Some(push) if push.version >= Some(document.version) => Poll::Done(Heard::Current),
                 // Closing a file draws an empty push without a version.
-                Some(push) if push.version.is_none() && known.diagnostics != Diagnostics::Reopen => match push.arrived + REFILL {
-                    final_at if Instant::now() < final_at => Poll::WaitUntil(final_at),
-                    _ => Poll::Done(if in_step { Heard::Current } else { Heard::Undated }),
-                },
+                Some(push) if push.version.is_none() && known.diagnostics != Diagnostics::Reopen => {
+                    match push.arrived + REFILL {
+                        final_at if Instant::now() < final_at => Poll::WaitUntil(final_at),
+                        _ => Poll::Done(if in_step { Heard::Current } else { Heard::Undated }),
+                    }
+                }
                 _ if !may_stay_silent => Poll::Wait,
                 _ if Instant::now() < silent_at => Poll::WaitUntil(silent_at),
                 _ => Poll::Done(Heard::Nothing),

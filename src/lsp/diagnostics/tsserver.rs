@@ -60,20 +60,36 @@ struct ProjectError {
 }
 
 fn command(name: &str, arguments: Value) -> Value {
-    json!(lsp_types::ExecuteCommandParams { command: "typescript.tsserverRequest".into(), arguments: vec![name.into(), arguments], ..Default::default() })
+    json!(lsp_types::ExecuteCommandParams {
+        command: "typescript.tsserverRequest".into(),
+        arguments: vec![name.into(), arguments],
+        ..Default::default()
+    })
 }
 
 impl Lease<'_> {
     pub(in crate::lsp) fn tsserver<T: DeserializeOwned>(&self, name: &str, arguments: Value) -> Result<T> {
-        self.decode::<Response<T>>(self.ask(Reach::File, METHOD, command(name, arguments))?.json()).map(|response| response.body)
+        self.decode::<Response<T>>(self.ask(Reach::File, METHOD, command(name, arguments))?.json())
+            .map(|response| response.body)
     }
 
-    pub(super) fn diagnose_by_tsserver(&self, subjects: &[Subject], mildest: Severity) -> Result<Vec<Diagnostic>> {
-        let kinds: &[_] = &["syntacticDiagnosticsSync", "semanticDiagnosticsSync", "suggestionDiagnosticsSync"][..if mildest == Severity::Hint { 3 } else { 2 }];
-        let questions = subjects.iter().flat_map(|subject| kinds.iter().map(|kind| command(kind, json!({ "file": subject.path.to_string_lossy() }))));
+    pub(super) fn diagnose_by_tsserver(
+        &self,
+        subjects: &[Subject],
+        mildest: Severity,
+    ) -> Result<Vec<Diagnostic>> {
+        let kinds: &[_] =
+            &["syntacticDiagnosticsSync", "semanticDiagnosticsSync", "suggestionDiagnosticsSync"]
+                [..if mildest == Severity::Hint { 3 } else { 2 }];
+        let questions = subjects.iter().flat_map(|subject| {
+            kinds.iter().map(|kind| command(kind, json!({ "file": subject.path.to_string_lossy() })))
+        });
         let mut found = Vec::new();
-        for (index, outcome) in self.try_ask_all(Reach::File, METHOD, &questions.collect::<Vec<_>>())?.into_iter().enumerate() {
-            let (reply, subject) = (outcome.map_err(|refusal| self.refused(METHOD, &refusal))?, &subjects[index / kinds.len()]);
+        for (index, outcome) in
+            self.try_ask_all(Reach::File, METHOD, &questions.collect::<Vec<_>>())?.into_iter().enumerate()
+        {
+            let (reply, subject) =
+                (outcome.map_err(|refusal| self.refused(METHOD, &refusal))?, &subjects[index / kinds.len()]);
             for problem in self.decode::<Response<Vec<Problem>>>(reply.json())?.body {
                 found.push(self.convert(&problem, &subject.path, &subject.text)?);
             }
@@ -86,23 +102,34 @@ impl Lease<'_> {
             return Ok(known.clone());
         }
         let name = config.to_string_lossy();
-        let mut problems: Vec<Problem> = self.tsserver("semanticDiagnosticsSync", json!({ "file": name, "projectFileName": name }))?;
+        let mut problems: Vec<Problem> =
+            self.tsserver("semanticDiagnosticsSync", json!({ "file": name, "projectFileName": name }))?;
         // Problems with no place in the file, such as a missing base config, are only in this report.
-        let reports: Vec<ProjectReport> = self.tsserver("synchronizeProjectList", json!({ "knownProjects": [] }))?;
-        let unplaced = reports.into_iter().filter(|report| *report.info.project_name == **config).flat_map(|report| report.project_errors);
+        let reports: Vec<ProjectReport> =
+            self.tsserver("synchronizeProjectList", json!({ "knownProjects": [] }))?;
+        let unplaced = reports
+            .into_iter()
+            .filter(|report| *report.info.project_name == **config)
+            .flat_map(|report| report.project_errors);
         problems.extend(unplaced.map(|error| {
             let text = error.message.as_str().map_or_else(|| error.message.to_string(), str::to_owned);
             Problem { start: None, end: None, text, code: Some(error.code), category: "error".into() }
         }));
         let text = Text::read(config)?;
-        let problems: Vec<_> = problems.iter().map(|problem| self.convert(problem, config, &text)).collect::<Result<_>>()?;
+        let problems: Vec<_> =
+            problems.iter().map(|problem| self.convert(problem, config, &text)).collect::<Result<_>>()?;
         crate::wait::lock(&self.server.documents).projects.problems.insert(config.clone(), problems.clone());
         Ok(problems)
     }
 
     /// By way of LSP's shape, which is what the server expects back when asked for fixes.
     fn convert(&self, problem: &Problem, path: &Arc<Path>, text: &Text) -> Result<Diagnostic> {
-        let point = |place: Option<Place>| place.map_or_else(Point::default, |at| Point { line: at.line.saturating_sub(1), character: at.offset.saturating_sub(1) });
+        let point = |place: Option<Place>| {
+            place.map_or_else(Point::default, |at| Point {
+                line: at.line.saturating_sub(1),
+                character: at.offset.saturating_sub(1),
+            })
+        };
         let severity = match problem.category.as_str() {
             "warning" => Severity::Warning,
             "message" => Severity::Information,
@@ -111,6 +138,10 @@ impl Lease<'_> {
         };
         let range = Span { start: point(problem.start), end: point(problem.end) };
         let item = json!({ "range": range, "severity": severity as u8 + 1, "code": problem.code, "source": "typescript", "message": problem.text });
-        self.read_diagnostic(&serde_json::value::to_raw_value(&item).map_err(|cause| self.malformed(cause))?, path, text)
+        self.read_diagnostic(
+            &serde_json::value::to_raw_value(&item).map_err(|cause| self.malformed(cause))?,
+            path,
+            text,
+        )
     }
 }

@@ -1,0 +1,5 @@
+//! Tests of the binary, from outside.
+
+mod real;
+mod scripted;
+mod support;

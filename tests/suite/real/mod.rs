@@ -1,0 +1,1 @@
+//! Against real language servers.

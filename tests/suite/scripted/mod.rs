@@ -1,0 +1,1 @@
+//! Against the scripted server, which can be told to misbehave.
