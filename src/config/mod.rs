@@ -29,6 +29,21 @@ pub struct Config {
 }
 
 impl Config {
+    /// Whether both would start the same servers, whatever their working directories.
+    pub fn acts_like(&self, other: &Config) -> bool {
+        let local = |config: &Config, server: &Definition| {
+            let here = &config.working_directory;
+            let program =
+                server.command.first().filter(|name| name.contains('/')).map(|name| here.join(name));
+            (
+                server.start_markers.iter().any(|marker| marker.is_in(here)),
+                program.filter(|path| path.exists()),
+            )
+        };
+        self.servers == other.servers
+            && self.servers.iter().all(|server| local(self, server) == local(other, server))
+    }
+
     pub fn load(workspace: &Path, working_directory: &Path, explicit: Option<&Path>) -> Result<Config> {
         let mut servers = Definition::built_in();
         let mut warnings = Vec::new();

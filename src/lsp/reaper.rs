@@ -65,7 +65,7 @@ pub fn run(group: u32, scratch: &Path) {
         let killed = numbers
             .filter(is_marked)
             .filter_map(Pid::from_raw)
-            .map(|process| kill_process(process, Signal::KILL))
+            .filter(|process| kill_process(*process, Signal::KILL).is_ok())
             .count();
         let _ = std::fs::remove_dir_all(scratch);
         // A dying process may just have made another, or a file.

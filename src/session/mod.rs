@@ -14,9 +14,12 @@ use std::time::{Duration, SystemTime};
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use serde::{Deserialize, Serialize};
 
-pub use job::{Job, Outcome};
+pub use job::Job;
 pub use pool::Pool;
 
+pub use crate::lsp::reaper::own_program;
+
+use crate::config::Config;
 use crate::config::marker::{Marker, nearest};
 use crate::edit::commit;
 use crate::error::Result;
@@ -24,6 +27,7 @@ use crate::lsp::{Log, Server};
 use crate::wait::{self, Access, Budget, Canceller, Progress, Turn, Turns, in_parallel, lock};
 use crate::workspace::paths;
 use crate::workspace::tree::Following;
+use crate::workspace::words::tell;
 
 /// What decides which servers run, and how. Sessions with equal setups are interchangeable.
 #[derive(Clone, Deserialize, Serialize)]
@@ -37,6 +41,15 @@ pub struct Setup {
 impl Setup {
     pub fn workspace(&self) -> &Path {
         paths::repository_of(&self.root).unwrap_or(&self.root)
+    }
+
+    /// The same setup from the top of the workspace, unless its config depends on where in it `root` lies.
+    pub fn widened(&self) -> Setup {
+        let load = |folder| Config::load(self.workspace(), folder, self.config.as_deref());
+        let is_alike =
+            || load(&self.root).is_ok_and(|own| load(self.workspace()).is_ok_and(|top| own.acts_like(&top)));
+        let root = if self.root == self.workspace() || is_alike() { self.workspace() } else { &self.root };
+        Setup { root: root.to_owned(), ..self.clone() }
     }
 }
 
@@ -70,6 +83,11 @@ pub fn idle_limit() -> Duration {
 }
 
 impl Session {
+    /// Fails as `start` would, for a session that will start where nobody can see it.
+    pub fn vet(setup: &Setup) -> Result<()> {
+        setup.log.as_deref().map(Log::open).transpose().map(drop)
+    }
+
     /// A `lasting` session follows the disk; one for a single command has no need to.
     pub fn start(setup: Setup, lasting: bool) -> Result<Arc<Session>> {
         let launched = SystemTime::now();
@@ -94,7 +112,7 @@ impl Session {
             _alive: alive,
         });
         if let Err(error) = commit::recover(&session.home.workspace.root) {
-            eprintln!("lspipe: {error}");
+            tell(format_args!("lspipe: {error}"));
         }
         if lasting {
             let (workspace, weak, limit) =

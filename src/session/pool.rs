@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::lsp::{Log, Server};
 use crate::wait::lock;
 use crate::workspace::tree::Following;
+use crate::workspace::words::tell;
 use crate::workspace::{Inbox, Workspace, paths};
 
 /// With more than this running, starting another stops the one that has been idle longest.
@@ -75,9 +76,7 @@ impl Pool {
             return Ok(config.clone());
         }
         let config = self.load_config()?;
-        config.warnings.iter().for_each(|warning| {
-            eprintln!("lspipe: warning: {}", crate::workspace::words::printable(warning))
-        });
+        config.warnings.iter().for_each(|warning| tell(format_args!("lspipe: warning: {warning}")));
         Ok(routing.config.insert(config).clone())
     }
 

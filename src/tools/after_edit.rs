@@ -44,8 +44,8 @@ struct Findings {
 pub fn report(call: &mut Call) -> Result<Reply> {
     let changed = changed_files(call)?;
     let result = look(call, &changed);
-    // After a failure they are due again, so that the next call reports on them.
-    for path in changed.iter().filter(|_| result.is_err()) {
+    // Unless the caller hears of them now, they are due again, so that the next call reports on them.
+    for path in changed.iter().filter(|_| result.is_err() || call.caller.has_left()) {
         lock(&call.job.pool_of(path).edited).add(path.clone(), Change::Changed);
     }
     let (mut found, missing) =
@@ -62,9 +62,8 @@ pub fn report(call: &mut Call) -> Result<Reply> {
     let entry = |Finding { diagnostic: each, new }: &Finding| {
         let (age, message) = (if *new { "new" } else { "existing" }, fold(&each.message));
         format!(
-            "\n{}:{}: {age} {}: {}",
-            call.show_path(&each.at.path),
-            each.at.start(),
+            "\n{}: {age} {}: {}",
+            call.show_place(&each.at),
             each.severity.name(),
             shorten(&message, MAX_MESSAGE_CHARACTERS)
         )
@@ -155,15 +154,16 @@ fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<Stri
         }
     }
     // Only now, so that what a failed call had found is still new the next time.
-    let mut findings = Vec::new();
+    let (mut findings, has_left) = (Vec::new(), call.caller.has_left());
     for (look, launch, files) in looks {
         let (pool, Some(launch)) = (call.job.pool_of(&files[0]), launch) else { continue };
         let mut history = lock(&pool.history);
         match &look.files {
+            _ if has_left => {}
             Some(looked_at) => history.record(launch.name(), looked_at, &look.found),
             None => history.record_whole(launch.name(), &launch.root, &look.found),
         }
-        for revision in files.iter().map(|file| &revisions[file]) {
+        for revision in files.iter().filter(|_| !has_left).map(|file| &revisions[file]) {
             let text = revision.now.clone().unwrap_or_else(|| Arc::new(Text::new(String::new())));
             history.texts.keep(revision.path.clone(), text.clone(), text.as_str().len());
             history.used.insert(revision.path.clone());

@@ -1,6 +1,7 @@
 //! One call of a tool, and the text conventions that all tools share.
 
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -12,9 +13,11 @@ use crate::lsp::answer::{Location, Settled};
 use crate::session::Job;
 use crate::wait::lock;
 use crate::workspace::paths;
-use crate::workspace::text::{MAX_FILE_BYTES, check_regular};
+use crate::workspace::text::{MAX_FILE_BYTES, Position, check_regular};
 use crate::workspace::words::{fold, printable, shorten};
 
+/// Begins each last line of `output` that says why the answer is less than certain.
+pub const NOTE: &str = "\nNote: ";
 const MAX_CONTEXT_CHARACTERS: usize = 200;
 
 /// What one caller has chosen. Several callers may share a session.
@@ -30,9 +33,26 @@ pub struct Caller {
     /// `None` offers all.
     pub tools: Option<Vec<String>>,
     pub read_only: bool,
+    /// A shell's current directory. Its text has paths as seen from there, and columns from 1.
+    pub shell: Option<PathBuf>,
+    /// When it stops waiting, though the request goes on.
+    pub leaves_at: Option<SystemTime>,
 }
 
 impl Caller {
+    pub fn show_path(&self, path: &Path) -> String {
+        let shown = self.shell.as_ref().map_or_else(|| path.to_owned(), |here| paths::relative(path, here));
+        printable(&shown.to_string_lossy()).into_owned()
+    }
+
+    pub fn show_position(&self, position: Position) -> Position {
+        Position { character: position.character + usize::from(self.shell.is_some()), ..position }
+    }
+
+    pub fn has_left(&self) -> bool {
+        self.leaves_at.is_some_and(|time| SystemTime::now() >= time)
+    }
+
     pub fn may_use(&self, tool: &Tool) -> bool {
         let listed = self.tools.as_ref().is_none_or(|names| names.iter().any(|name| name == tool.name));
         (listed || tool.name == "lsp_cancel") && !(self.read_only && tool.effect == super::Effect::Writes)
@@ -101,7 +121,7 @@ impl<T> Page<T> {
 impl Call<'_> {
     pub fn reply(&self, mut output: String, data: impl Serialize) -> Result<Reply> {
         for caveat in self.job.caveats() {
-            output += &format!("\nNote: {}", fold(&caveat.reason));
+            output += &format!("{NOTE}{}", fold(&caveat.reason));
         }
         self.reply_without_notes(output, data)
     }
@@ -142,13 +162,18 @@ impl Call<'_> {
     }
 
     pub fn show_path(&self, path: &Path) -> String {
-        let shown =
-            path.strip_prefix(&self.caller.root).ok().filter(|_| self.wants_context()).unwrap_or(path);
-        printable(&shown.to_string_lossy()).into_owned()
+        match path.strip_prefix(&self.caller.root) {
+            Ok(inner) if self.caller.shell.is_none() && self.wants_context() => self.caller.show_path(inner),
+            _ => self.caller.show_path(path),
+        }
+    }
+
+    pub fn show_place(&self, location: &Location) -> String {
+        format!("{}:{}", self.show_path(&location.path), self.caller.show_position(location.start()))
     }
 
     pub fn show(&self, location: &Location) -> String {
-        format!("{}:{}{}", self.show_path(&location.path), location.start(), self.source_line(": ", location))
+        self.show_place(location) + &self.source_line(": ", location)
     }
 
     /// Empty unless the caller wants context.

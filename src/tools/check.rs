@@ -9,7 +9,7 @@ use super::call::{Call, Reply, counted};
 use super::table::{PATHS, SEVERITY, SHARD};
 use crate::config::catalogue::CATALOGUE;
 use crate::error::{Code, Error, Result, fail};
-use crate::lsp::answer::{Diagnostic, Severity};
+use crate::lsp::answer::{Diagnostic, Settled, Severity};
 use crate::wait::{Access, lock};
 use crate::workspace::store::stable_hash;
 use crate::workspace::text::Text;
@@ -144,6 +144,9 @@ impl Shard {
 pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     pub total: usize,
+    /// Added to every reply.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub settled: Option<Settled>,
     pub checked: Vec<Checked>,
     pub skipped: Vec<String>,
     /// Why the result cannot be relied on at all.
@@ -212,6 +215,7 @@ pub fn run(call: &mut Call) -> Result<Reply> {
     let report = Report {
         diagnostics: survey.diagnostics,
         total,
+        settled: None,
         checked: survey.checked,
         skipped,
         blind,

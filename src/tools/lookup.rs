@@ -294,7 +294,7 @@ impl Candidate {
                 symbol.kind,
                 [&symbol.parents[..], std::slice::from_ref(&symbol.name)].concat().join(".")
             ),
-            None => format!("at character {}", self.at.character),
+            None => format!("at character {}", call.caller.show_position(self.at.start()).character),
         };
         fold(&format!(
             "{}:{}:{own} ({what})",

@@ -19,12 +19,12 @@ mod verify;
 mod write;
 
 pub use arguments::Arguments;
-pub use call::{Call, Caller, Reply};
+pub use call::{Call, Caller, NOTE, Reply, counted};
 pub use table::{Effect, TOOLS, Tool};
 
 /// The types that appear in replies' `data`.
 pub mod data {
     pub use super::write::Written;
-    pub use crate::lsp::answer::{Call, Diagnostic, Location, Settled, Severity, Symbol};
+    pub use crate::lsp::answer::{Call, Diagnostic, Location, Severity, Symbol};
     pub use crate::session::novelty::{Fingerprint, are_new};
 }

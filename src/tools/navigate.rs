@@ -9,7 +9,7 @@ use crate::error::{Result, fail};
 use crate::lsp::answer::{self, Location};
 use crate::lsp::{Direction, Feature, Lease};
 use crate::wait::Access;
-use crate::workspace::words::{fold, printable};
+use crate::workspace::words::{fold, printable_lines};
 
 const MAX_DEPTH: usize = 10;
 
@@ -75,11 +75,8 @@ pub fn hover(call: &mut Call) -> Result<Reply> {
             data: serde_json::json!({ "text": text }),
         })
     })?;
-    let lines: Vec<_> = hinted.data["text"].as_str().unwrap_or_default().lines().map(printable).collect();
-    call.reply(
-        if lines.is_empty() { "No hover information found".to_owned() } else { lines.join("\n") },
-        &hinted,
-    )
+    let text = printable_lines(hinted.data["text"].as_str().unwrap_or_default());
+    call.reply(if text.is_empty() { "No hover information found".to_owned() } else { text }, &hinted)
 }
 
 pub fn calls(call: &mut Call) -> Result<Reply> {
@@ -106,17 +103,21 @@ pub fn calls(call: &mut Call) -> Result<Reply> {
 
 fn draw(call: &Call, calls: &[answer::Call], level: usize, lines: &mut Vec<String>) {
     for each in calls {
-        let (symbol, sites) =
-            (&each.symbol, each.sites.iter().map(|site| site.start().to_string()).collect::<Vec<_>>());
+        let (symbol, sites) = (
+            &each.symbol,
+            each.sites
+                .iter()
+                .map(|site| call.caller.show_position(site.start()).to_string())
+                .collect::<Vec<_>>(),
+        );
         let sites = if sites.is_empty() { String::new() } else { format!(" (call at {})", sites.join(", ")) };
         let source = each.sites.first().map(|site| call.source_line(": ", site)).unwrap_or_default();
         lines.push(format!(
-            "{}{} {} {}:{}{sites}{source}",
+            "{}{} {} {}{sites}{source}",
             "  ".repeat(level),
             symbol.kind,
             fold(&symbol.name),
-            call.show_path(&symbol.at.path),
-            symbol.at.start()
+            call.show_place(&symbol.at)
         ));
         draw(call, &each.calls, level + 1, lines);
     }

@@ -27,7 +27,8 @@ pub fn prepare(call: &mut Call) -> Result<Reply> {
     };
     match Target::of(call)?.ask(call, Feature::RENAME, Access::Shared, ask)? {
         (Renamable::Yes(at, name), _) => {
-            let output = format!("Rename allowed: \"{}\" at {}-{}", printable(&name), at.start(), at.end());
+            let [start, end] = [at.start(), at.end()].map(|edge| call.caller.show_position(edge));
+            let output = format!("Rename allowed: \"{}\" at {start}-{end}", printable(&name));
             call.reply(output, json!({ "allowed": true, "name": name, "location": at }))
         }
         (Renamable::No(reason), identifiers) => {

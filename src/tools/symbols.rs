@@ -146,8 +146,7 @@ pub fn read(call: &mut Call) -> Result<Reply> {
     let numbered = text.lines().zip(location.line..).map(|(line, number)| {
         format!("\n{number:width$} {}", printable(&shorten(line, MAX_SOURCE_LINE_CHARACTERS)))
     });
-    let output =
-        format!("{}:{}{}", call.show_path(&location.path), location.start(), numbered.collect::<String>());
+    let output = call.show_place(&location) + &numbered.collect::<String>();
     call.reply(output, json!({ "text": text, "location": location }))
 }
 

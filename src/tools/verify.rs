@@ -128,9 +128,10 @@ impl Rename<'_> {
         if added.is_empty() {
             return Ok(());
         }
-        let listed = added.iter().take(MAX_LISTED).map(|each| {
-            format!("\n{}:{}: {}", call.show_path(&each.at.path), each.at.start(), fold(&each.message))
-        });
+        let listed = added
+            .iter()
+            .take(MAX_LISTED)
+            .map(|each| format!("\n{}: {}", call.show_place(&each.at), fold(&each.message)));
         let (count, listed) = (counted(added.len(), "error"), listed.collect::<String>());
         fail!(
             EditRefused,

@@ -1,0 +1,105 @@
+//! The diagnostics that a project has accepted for now.
+
+use std::path::{Path, PathBuf};
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use crate::error::{Code, Result, fail};
+use crate::tools::data::{Diagnostic, Fingerprint, are_new};
+use crate::workspace::text::{Text, read_bytes};
+use crate::workspace::{paths, store};
+
+const VERSION: u64 = 1;
+const MAX_BYTES: u64 = 256 << 20;
+
+pub struct Baseline {
+    path: PathBuf,
+    workspace: PathBuf,
+    entries: Vec<Fingerprint>,
+}
+
+#[derive(Deserialize)]
+struct Stored<'a> {
+    version: u64,
+    #[serde(borrow)]
+    diagnostics: Option<&'a RawValue>,
+}
+
+/// A diagnostic as every checkout of the project would give it.
+pub fn portable(diagnostic: &Diagnostic, workspace: &Path) -> Fingerprint {
+    let plain = Fingerprint::of(diagnostic);
+    let places = [(Some(workspace.to_owned()), "."), (std::env::home_dir(), "~")];
+    let shorten = |text: String, (folder, short): (Option<PathBuf>, _)| match folder
+        .filter(|folder| folder.parent().is_some())
+    {
+        Some(folder) => {
+            text.replace(&paths::to_uri(&folder), short).replace(&*folder.to_string_lossy(), short)
+        }
+        None => text,
+    };
+    let path = paths::relative(&diagnostic.at.path, workspace).to_string_lossy().into_owned();
+    Fingerprint { path, message: places.into_iter().fold(plain.message, shorten), ..plain }
+}
+
+impl Baseline {
+    pub fn read(path: &Path, workspace: &Path) -> Result<Baseline> {
+        let text = read_bytes(path, MAX_BYTES)
+            .and_then(|bytes| Text::decode(bytes, path))
+            .map_err(|error| error.after("Cannot read the baseline: "))?;
+        let malformed = |cause| {
+            Code::ConfigError
+                .because(format!("{} is not a baseline written by --write-baseline: {cause}", path.display()))
+        };
+        let stored: Stored = serde_json::from_str(text.as_str()).map_err(malformed)?;
+        if stored.version != VERSION {
+            fail!(
+                ConfigError,
+                "{} is a baseline of version {}, and this lspipe reads version {VERSION}. Upgrade lspipe.",
+                path.display(),
+                stored.version
+            );
+        }
+        let entries =
+            serde_json::from_str(stored.diagnostics.unwrap_or(RawValue::NULL).get()).map_err(malformed)?;
+        Ok(Baseline { path: path.to_owned(), workspace: workspace.to_owned(), entries })
+    }
+
+    /// Refuses a file that holds anything else, so that a slip of the hand loses nothing.
+    pub fn open_to_write(path: &Path, workspace: &Path) -> Result<Baseline> {
+        if path.metadata().is_ok_and(|existing| existing.len() > 0 || !existing.is_file()) {
+            return Baseline::read(path, workspace).map_err(|error| {
+                error.code.because(format!(
+                    "{error}\nIt was not overwritten. Delete it first, or name another file."
+                ))
+            });
+        }
+        Ok(Baseline { path: path.to_owned(), workspace: workspace.to_owned(), entries: Vec::new() })
+    }
+
+    pub fn keep_only_new(&self, diagnostics: &mut Vec<Diagnostic>) {
+        let now: Vec<_> = diagnostics.iter().map(|each| portable(each, &self.workspace)).collect();
+        let mut new = are_new(&self.entries, &now).into_iter();
+        diagnostics.retain(|_| new.next() == Some(true));
+    }
+
+    /// Replaces the entries of the files that were `covered`, and keeps the others.
+    pub fn write(mut self, diagnostics: &[Diagnostic], covered: impl Fn(&Path) -> bool) -> Result<()> {
+        self.entries.retain(|entry| !covered(&paths::real(&self.workspace.join(&entry.path))));
+        self.entries.extend(diagnostics.iter().map(|each| portable(each, &self.workspace)));
+        self.entries.sort();
+        // One entry a line, so that a diff shows just what came and went.
+        let lines: Vec<_> = self
+            .entries
+            .iter()
+            .map(|entry| format!("\n    {}", serde_json::to_string(entry).unwrap_or_default()))
+            .collect();
+        let text =
+            format!("{{\n  \"version\": {VERSION},\n  \"diagnostics\": [{}\n  ]\n}}\n", lines.join(","));
+        let written = std::fs::create_dir_all(self.path.parent().unwrap_or(&self.path))
+            .and_then(|()| store::replace(&self.path, text.as_bytes(), 0o666));
+        written.map_err(|cause| {
+            Code::ConfigError.because(format!("Cannot write the baseline {}: {cause}", self.path.display()))
+        })
+    }
+}

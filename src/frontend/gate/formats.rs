@@ -1,0 +1,213 @@
+//! A check's result in the formats that CI systems read. These name files from the top of the repository.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
+
+use argh::FromArgValue;
+use serde_json::{Value, json};
+
+use super::baseline::portable;
+use crate::error::Result;
+use crate::frontend::shell::terminal::{Style, print_json, print_lines};
+use crate::tools::check::Report;
+use crate::tools::data::{Diagnostic, Severity};
+use crate::workspace::paths;
+use crate::workspace::store::stable_hash;
+use crate::workspace::words::{fold, printable_lines};
+
+#[derive(Clone, Copy, FromArgValue)]
+pub enum Format {
+    Text,
+    Json,
+    Github,
+    Sarif,
+    Gitlab,
+    Junit,
+}
+
+pub struct Verdict<'a> {
+    pub report: &'a Report,
+    pub fail_on: Severity,
+    pub workspace: &'a Path,
+    pub style: &'a Style,
+}
+
+impl Format {
+    pub fn print(self, verdict: &Verdict) -> Result<()> {
+        let Report { diagnostics, blind, .. } = verdict.report;
+        match self {
+            Format::Text => print_lines(diagnostics.iter().map(|each| verdict.style.diagnostic(each))),
+            Format::Json => print_json(verdict.report),
+            Format::Github => {
+                let failures =
+                    blind.iter().map(|doubt| format!("::error title=lspipe::{}", github_data(doubt)));
+                print_lines(diagnostics.iter().map(|each| verdict.github(each)).chain(failures))
+            }
+            Format::Sarif => print_json(&verdict.sarif()),
+            Format::Gitlab => print_json(&verdict.gitlab()),
+            Format::Junit => print_lines(verdict.junit()),
+        }
+    }
+}
+
+fn rule(each: &Diagnostic) -> String {
+    fold(&[Some(each.source.clone()), each.code_text()].into_iter().flatten().collect::<Vec<_>>().join("/"))
+}
+
+fn github_data(text: &str) -> String {
+    printable_lines(text).replace('%', "%25").replace('\n', "%0A")
+}
+
+fn github_property(text: &str) -> String {
+    github_data(text).replace(':', "%3A").replace(',', "%2C")
+}
+
+fn sarif_message(text: &str) -> Value {
+    // Single braces would be placeholders.
+    json!({ "text": text.replace('{', "{{").replace('}', "}}") })
+}
+
+fn xml(text: &str) -> String {
+    let entities = [
+        ('&', "&amp;"),
+        ('<', "&lt;"),
+        ('>', "&gt;"),
+        ('"', "&quot;"),
+        ('\n', "&#10;"),
+        ('\u{fffe}', "\u{fffd}"),
+        ('\u{ffff}', "\u{fffd}"),
+    ];
+    entities.iter().fold(printable_lines(text), |text, (special, entity)| text.replace(*special, entity))
+}
+
+impl Verdict<'_> {
+    fn path(&self, each: &Diagnostic) -> String {
+        paths::relative(&each.at.path, self.workspace).to_string_lossy().into_owned()
+    }
+
+    /// Each diagnostic with an identity that survives moved lines, and that no other has.
+    fn identified(&self) -> impl Iterator<Item = (&Diagnostic, String)> {
+        let mut repeats = HashMap::new();
+        self.report.diagnostics.iter().map(move |each| {
+            let hash = stable_hash(json!(portable(each, self.workspace)).to_string());
+            (
+                each,
+                format!(
+                    "{hash:016x}{:04x}",
+                    repeats.entry(hash).and_modify(|count| *count += 1).or_insert(0_u32)
+                ),
+            )
+        })
+    }
+
+    fn github(&self, each: &Diagnostic) -> String {
+        let (level, at) = (["error", "warning", "notice", "notice"][each.severity as usize], &each.at);
+        // GitHub takes columns only within one line, and its last column is inclusive.
+        let columns = (at.line == at.end_line).then(|| {
+            format!(",col={},endColumn={}", at.character + 1, at.end_character.max(at.character + 1))
+        });
+        let (file, title) = (github_property(&self.path(each)), github_property(&rule(each)));
+        format!(
+            "::{level} file={file},line={},endLine={}{},title={title}::{}",
+            at.line,
+            at.end_line,
+            columns.unwrap_or_default(),
+            github_data(&each.message)
+        )
+    }
+
+    fn sarif(&self) -> Value {
+        let result = |(each, identity): (&Diagnostic, String)| {
+            let at = &each.at;
+            let file = json!({ "uri": paths::encode(&paths::relative(&at.path, self.workspace)).to_string(), "uriBaseId": "%SRCROOT%" });
+            let region = json!({ "startLine": at.line, "startColumn": at.character + 1, "endLine": at.end_line, "endColumn": at.end_character + 1 });
+            let level = ["error", "warning", "note", "note"][each.severity as usize];
+            json!({
+                "ruleId": rule(each),
+                "level": level,
+                "message": sarif_message(&each.message),
+                "locations": [{ "physicalLocation": { "artifactLocation": file, "region": region } }],
+                "partialFingerprints": { "lspipe/v1": identity },
+            })
+        };
+        let rules: BTreeSet<_> = self.report.diagnostics.iter().map(rule).collect();
+        let rules: Vec<_> = rules.iter().map(|id| json!({ "id": id })).collect();
+        let failures: Vec<_> = self
+            .report
+            .blind
+            .iter()
+            .map(|doubt| json!({ "level": "error", "message": sarif_message(doubt) }))
+            .collect();
+        let mut log = json!({
+            "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+            "version": "2.1.0",
+            "runs": [{
+                "tool": { "driver": { "name": "lspipe", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
+                "invocations": [{ "executionSuccessful": failures.is_empty(), "toolExecutionNotifications": failures }],
+                "columnKind": "unicodeCodePoints",
+            }],
+        });
+        log["runs"][0]["results"] = self.identified().map(result).collect();
+        log
+    }
+
+    fn gitlab(&self) -> Value {
+        let issue = |(each, identity): (&Diagnostic, String)| {
+            let severity = ["major", "minor", "info", "info"][each.severity as usize];
+            json!({
+                "description": each.message,
+                "check_name": rule(each),
+                "fingerprint": identity,
+                "severity": severity,
+                "location": { "path": self.path(each), "lines": { "begin": each.at.line } },
+            })
+        };
+        self.identified().map(issue).collect()
+    }
+
+    /// A test for each diagnostic, for each reason to doubt the result, and for each server's run.
+    fn junit(&self) -> Vec<String> {
+        let Report { diagnostics, blind, checked, .. } = self.report;
+        let case = |class: &str, name: &str, body: &str| {
+            format!(r#"    <testcase classname="{}" name="{}">{body}</testcase>"#, xml(class), xml(name))
+        };
+        let finding = |each: &Diagnostic| {
+            let (path, severity) = (self.path(each), each.severity.name());
+            let place = format!("{path}:{}:{}", each.at.line, each.at.character + 1);
+            let text = xml(&format!("{place}: {severity}: {}", each.message));
+            let body = match each.severity <= self.fail_on {
+                true => {
+                    format!(r#"<failure type="{severity}" message="{}">{text}</failure>"#, xml(&each.message))
+                }
+                false => format!("<system-out>{text}</system-out>"),
+            };
+            case(&path, &format!("{place} {}", rule(each)), &body)
+        };
+        let errors = blind.iter().zip(1..).map(|(doubt, number)| {
+            case(
+                "lspipe",
+                &format!("could not check ({number})"),
+                &format!(r#"<error message="{0}">{0}</error>"#, xml(doubt)),
+            )
+        });
+        let runs = checked.iter().map(|each| {
+            case(
+                "lspipe",
+                format!("{} ran ./{}", each.server, paths::relative(&each.root, self.workspace).display())
+                    .as_str(),
+                "",
+            )
+        });
+        let cases: Vec<_> = diagnostics.iter().map(finding).chain(errors).chain(runs).collect();
+        let failures = diagnostics.iter().filter(|each| each.severity <= self.fail_on).count();
+        let counts = format!(
+            r#"name="lspipe" tests="{}" failures="{failures}" errors="{}""#,
+            cases.len(),
+            blind.len()
+        );
+        let head = format!(
+            "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {counts}>\n  <testsuite {counts}>"
+        );
+        [head].into_iter().chain(cases).chain(["  </testsuite>\n</testsuites>".to_owned()]).collect()
+    }
+}

@@ -1,0 +1,273 @@
+//! The Model Context Protocol on standard input and output, with and without its handshake.
+
+use std::io::BufRead;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+use super::dispatch::Dispatcher;
+use super::lines::{self, Outbox};
+use crate::error::{Code, Result};
+use crate::tools::{Effect, Reply, Tool};
+use crate::wait::{Progress, lock};
+use crate::workspace::words::shorten;
+
+/// The latest first.
+const HANDSHAKE_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];
+const STATELESS_VERSION: &str = "2026-07-28";
+
+const PARSE_ERROR: i32 = -32700;
+const INVALID_REQUEST: i32 = -32600;
+const METHOD_NOT_FOUND: i32 = -32601;
+const INVALID_PARAMS: i32 = -32602;
+const UNSUPPORTED_VERSION: i32 = -32022;
+
+const INSTRUCTIONS: &str = "Language server tools. Answers are complete and reflect the files on disk. Prefer `symbol` names to columns. Call lsp_after_edit after changing code.";
+
+#[derive(Deserialize)]
+struct Message<'a> {
+    #[serde(default)]
+    id: Value,
+    method: Option<String>,
+    #[serde(borrow)]
+    params: Option<&'a RawValue>,
+    result: Option<&'a RawValue>,
+    error: Option<&'a RawValue>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Params<'a> {
+    protocol_version: String,
+    name: String,
+    #[serde(borrow)]
+    arguments: Option<&'a RawValue>,
+    request_id: Value,
+    #[serde(rename = "_meta")]
+    meta: Option<Meta>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Meta {
+    #[serde(rename = "io.modelcontextprotocol/protocolVersion")]
+    version: Option<String>,
+    #[serde(rename = "io.modelcontextprotocol/clientCapabilities")]
+    capabilities: Option<Value>,
+    #[serde(rename = "progressToken")]
+    progress_token: Value,
+}
+
+#[derive(Serialize)]
+struct Fault {
+    code: i32,
+    message: String,
+    #[serde(skip_serializing_if = "Value::is_null")]
+    data: Value,
+}
+
+fn fault(code: i32, message: impl ToString) -> Fault {
+    Fault { code, message: shorten(&message.to_string(), 1000).into_owned(), data: Value::Null }
+}
+
+/// The replies to one line, sent when its last request has ended.
+struct Replies {
+    outbox: Outbox,
+    is_batch: bool,
+    gathered: Mutex<Vec<Value>>,
+}
+
+impl Replies {
+    fn add(&self, id: &Value, outcome: Result<Value, Fault>) {
+        let (key, value) = outcome.map_or_else(|fault| ("error", json!(fault)), |result| ("result", result));
+        let mut reply = json!({ "jsonrpc": "2.0", "id": id });
+        reply[key] = value;
+        lock(&self.gathered).push(reply);
+    }
+}
+
+impl Drop for Replies {
+    fn drop(&mut self) {
+        match &lock(&self.gathered)[..] {
+            [] => {}
+            [only] if !self.is_batch => self.outbox.send(only),
+            all => self.outbox.send(&all),
+        }
+    }
+}
+
+struct Conversation<'a> {
+    dispatcher: &'a Arc<Dispatcher>,
+    shook_hands: bool,
+}
+
+/// Returns when the input ends. What is pending then goes on, and holds copies of `outbox`.
+pub fn converse(dispatcher: &Arc<Dispatcher>, input: impl BufRead, outbox: Outbox) {
+    let mut conversation = Conversation { dispatcher, shook_hands: false };
+    for line in lines::read(input) {
+        let batch = line
+            .as_ref()
+            .ok()
+            .and_then(|line| serde_json::from_str::<Vec<&RawValue>>(line).ok())
+            .filter(|all| !all.is_empty());
+        let replies = Arc::new(Replies {
+            outbox: outbox.clone(),
+            is_batch: batch.is_some(),
+            gathered: Mutex::default(),
+        });
+        match (&line, batch) {
+            (_, Some(batch)) => batch.iter().for_each(|message| conversation.take(message.get(), &replies)),
+            (Ok(line), None) => conversation.take(line, &replies),
+            (Err(error), None) => replies.add(&Value::Null, Err(fault(PARSE_ERROR, error))),
+        }
+    }
+}
+
+impl Conversation<'_> {
+    fn take(&mut self, text: &str, replies: &Arc<Replies>) {
+        let message: Message = match serde_json::from_str(text) {
+            Ok(message) => message,
+            Err(cause) => {
+                return replies.add(
+                    &Value::Null,
+                    Err(fault(if cause.is_data() { INVALID_REQUEST } else { PARSE_ERROR }, cause)),
+                );
+            }
+        };
+        let params =
+            message.params.map_or_else(|| Ok(Params::default()), |params| serde_json::from_str(params.get()));
+        let outcome = match (message.method.as_deref(), params) {
+            (None, _) if message.result.or(message.error).is_some() => return,
+            (None, _) => Err(fault(INVALID_REQUEST, "The message has no method")),
+            (Some("notifications/cancelled"), Ok(params)) => {
+                self.dispatcher.cancel(&params.request_id);
+                return;
+            }
+            _ if message.id.is_null() => return,
+            (_, Err(cause)) => Err(fault(INVALID_PARAMS, cause)),
+            (Some(method), Ok(params)) => lines::check_depth(text)
+                .map_err(|error| fault(INVALID_REQUEST, error))
+                .and_then(|()| self.answer(&message.id, method, params, replies)),
+        };
+        outcome.transpose().into_iter().for_each(|outcome| replies.add(&message.id, outcome));
+    }
+
+    /// `None` if the reply comes later.
+    fn answer(
+        &mut self,
+        id: &Value,
+        method: &str,
+        params: Params,
+        replies: &Arc<Replies>,
+    ) -> Result<Option<Value>, Fault> {
+        let (meta, capabilities) = (params.meta.unwrap_or_default(), json!({ "tools": {} }));
+        let stateless = || self.is_stateless(&meta);
+        Ok(Some(match method {
+            "initialize" => {
+                self.shook_hands = true;
+                let version = HANDSHAKE_VERSIONS.into_iter().find(|known| *known == params.protocol_version);
+                json!({ "protocolVersion": version.unwrap_or(HANDSHAKE_VERSIONS[0]), "capabilities": capabilities, "serverInfo": identity(), "instructions": INSTRUCTIONS })
+            }
+            "ping" if meta.version.is_none() => json!({}),
+            "server/discover" if stateless()? => cacheable(
+                json!({ "supportedVersions": versions(), "capabilities": capabilities, "instructions": INSTRUCTIONS }),
+            ),
+            "tools/list" => {
+                let list =
+                    json!({ "tools": self.dispatcher.caller.offered().map(describe).collect::<Vec<_>>() });
+                if stateless()? { cacheable(list) } else { list }
+            }
+            "tools/call" => {
+                let stateless = stateless()?;
+                match self.dispatcher.request(&params.name, params.arguments) {
+                    Err(error) if error.code == Code::UnknownTool => {
+                        return Err(fault(INVALID_PARAMS, error));
+                    }
+                    Err(error) => tool_result(Err(error), stateless),
+                    Ok(mut request) => {
+                        request.id = id.clone();
+                        request.progress = progress(meta.progress_token, replies.outbox.clone());
+                        let (id, replies) = (id.clone(), replies.clone());
+                        self.dispatcher.submit(request, move |result| {
+                            if !result.as_ref().is_err_and(|error| error.code == Code::Cancelled) {
+                                replies.add(&id, Ok(tool_result(result, stateless)));
+                            }
+                        });
+                        return Ok(None);
+                    }
+                }
+            }
+            _ => return Err(fault(METHOD_NOT_FOUND, format!("Unknown method {method}"))),
+        }))
+    }
+
+    fn is_stateless(&self, meta: &Meta) -> Result<bool, Fault> {
+        match (meta.version.as_deref(), &meta.capabilities) {
+            (Some(STATELESS_VERSION), Some(_)) => Ok(true),
+            (version, _)
+                if self.shook_hands
+                    && version.is_none_or(|version| HANDSHAKE_VERSIONS.contains(&version)) =>
+            {
+                Ok(false)
+            }
+            (Some(version), _) if !versions().contains(&version) => Err(Fault {
+                data: json!({ "supported": versions(), "requested": version }),
+                ..fault(UNSUPPORTED_VERSION, "Unsupported protocol version")
+            }),
+            _ => Err(fault(
+                INVALID_PARAMS,
+                format!(
+                    "Send initialize first, or give protocolVersion {STATELESS_VERSION} and clientCapabilities in _meta"
+                ),
+            )),
+        }
+    }
+}
+
+fn versions() -> Vec<&'static str> {
+    [&[STATELESS_VERSION][..], &HANDSHAKE_VERSIONS].concat()
+}
+
+fn identity() -> Value {
+    json!({ "name": "lspipe", "version": env!("CARGO_PKG_VERSION") })
+}
+
+fn complete(mut result: Value) -> Value {
+    result["resultType"] = "complete".into();
+    result["_meta"] = json!({ "io.modelcontextprotocol/serverInfo": identity() });
+    result
+}
+
+fn cacheable(mut result: Value) -> Value {
+    (result["ttlMs"], result["cacheScope"]) = (3_600_000.into(), "private".into());
+    complete(result)
+}
+
+fn describe(tool: &Tool) -> Value {
+    let annotations = match tool.effect {
+        Effect::Reads | Effect::Immediate => json!({ "readOnlyHint": true }),
+        effect => json!({ "readOnlyHint": false, "destructiveHint": effect == Effect::Writes }),
+    };
+    json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.schema(false), "annotations": annotations })
+}
+
+fn tool_result(result: Result<Reply>, stateless: bool) -> Value {
+    let is_error = result.is_err();
+    let text = result.map_or_else(|error| error.message, |reply| reply.output);
+    // Some model APIs reject an empty text.
+    let text = if text.is_empty() { "Nothing to report".to_owned() } else { text };
+    let result = json!({ "content": [{ "type": "text", "text": text }], "isError": is_error });
+    if stateless { complete(result) } else { result }
+}
+
+fn progress(token: Value, outbox: Outbox) -> Option<Progress> {
+    let (wanted, count) = (!token.is_null(), AtomicU64::new(1));
+    let report = move |line: &str| {
+        let params = json!({ "progressToken": token, "progress": count.fetch_add(1, Ordering::Relaxed), "message": line });
+        outbox.send(&json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params }));
+    };
+    wanted.then(|| Arc::new(report) as Progress)
+}

@@ -1,0 +1,63 @@
+//! `--keep-warm`: a background process for each workspace, which keeps its servers for later commands.
+
+mod address;
+mod keeper;
+mod link;
+
+use std::io::{self, Read, Write};
+use std::net::Shutdown;
+
+use serde::{Deserialize, Serialize};
+
+pub use keeper::{ARGUMENT, keep};
+pub use link::Link;
+
+use super::{Status, hook, lines};
+use crate::error::Result;
+use crate::session::Setup;
+use crate::tools::Caller;
+use crate::wait;
+
+/// A connection's first line.
+#[derive(Deserialize, Serialize)]
+pub struct Hello {
+    pub protocol: Protocol,
+    pub caller: Caller,
+    pub warm_up: bool,
+}
+
+#[derive(Deserialize, PartialEq, Serialize)]
+pub enum Protocol {
+    Lines,
+    Mcp,
+    /// As `Lines`, but the end of input cancels what is pending.
+    Command {
+        progress: bool,
+    },
+    Hook(hook::Edit),
+}
+
+/// First lines that every version must understand, so that any lspipe can stop any other.
+const STOP: &str = "stop";
+const STOP_IF_UNUSED: &str = "stop if unused";
+
+/// Passes standard input to the background process, and its answers back.
+pub fn relay(setup: &Setup, hello: &Hello) -> Result<Status> {
+    let mut link = Link::open_or_start(setup, hello)?;
+    let mut requests = link.sending_half()?;
+    let (sending, sent) = crossbeam_channel::bounded(1);
+    wait::spawn("requests", move || {
+        let _ = sending.send(pass_on(io::stdin().lock(), &mut requests));
+        let _ = requests.shutdown(Shutdown::Write);
+    })?;
+    match pass_on(&mut link.replies, lines::standard_output()?) {
+        Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(Status::Done),
+        Ok(()) if matches!(sent.try_recv(), Ok(Ok(()))) => Ok(Status::Done),
+        _ => Err(link::lost()),
+    }
+}
+
+/// `io::copy` would splice, which holds a pipe's lock while it waits and so blocks the pipe's other end.
+fn pass_on(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
+    io::copy(&mut (&mut from as &mut dyn Read), &mut to as &mut dyn Write).map(drop)
+}
