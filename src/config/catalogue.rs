@@ -106,6 +106,8 @@ pub struct Known {
     /// Dotted paths of the options, and all below them, that an untrusted project may set.
     pub harmless_options: Vec<String>,
 
+    /// Laid over the client capabilities that all servers are told.
+    pub client_capabilities: Value,
     pub ready: Ready,
     pub diagnostics: Diagnostics,
     pub changes: Changes,
@@ -198,8 +200,23 @@ pub enum Scope {
     PyrightConfig,
     /// Those in `compile_commands.json`; without one, only open files.
     CompilationDatabase,
+    /// Those of one build, such as the one for this platform.
+    Builds(Builds),
     /// A search stops after parsing or opening this many files, and skips shorter names.
     SearchCap { parsed: usize, opened: usize, shortest_name: usize },
+}
+
+#[derive(Debug, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields)]
+pub struct Builds {
+    /// A file is in some builds only if it holds one of these, or if its name ends in `_` and one of the suffixes.
+    pub directives: Vec<String>,
+    pub suffixes: Vec<String>,
+    /// Names of files and folders that no build holds. They may end in `*`.
+    pub skipped: Vec<String>,
+    /// Part of its error reply for a file that is in no build, and what the user can do about it.
+    pub outside_says: String,
+    pub advice: String,
 }
 
 impl Catalogue {

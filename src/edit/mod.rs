@@ -8,6 +8,7 @@ pub mod node;
 pub mod plan;
 mod splice;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use crate::workspace::text::{Encoding, Span};
@@ -49,6 +50,25 @@ impl Edit {
                 _ => None,
             })
             .flatten()
+    }
+
+    /// Adds the text edits of `other` that this lacks. Both must refer to the same texts, and move the same files.
+    pub fn join(&mut self, other: Edit) {
+        if self.steps.is_empty() {
+            *self = other;
+            return;
+        }
+        let mut by_file = BTreeMap::<PathBuf, BTreeSet<TextEdit>>::new();
+        for (path, each) in self.text_edits().chain(other.text_edits()) {
+            by_file.entry(path.clone()).or_default().insert(each.clone());
+        }
+        self.steps.retain(|step| !matches!(step, Step::Text { .. }));
+        let texts = by_file.into_iter().map(|(path, edits)| Step::Text {
+            path,
+            version: None,
+            edits: Vec::from_iter(edits),
+        });
+        self.steps.splice(..0, texts);
     }
 
     pub fn only_edits_text(&self) -> bool {

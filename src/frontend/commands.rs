@@ -182,6 +182,9 @@ command!(MoveFile, "move-file", "Move a file or folder, and update its imports."
     pub file: String,
     #[argh(positional)]
     pub new_path: String,
+    /// move it even if that adds errors
+    #[argh(switch)]
+    pub no_verify: bool,
     /// print a patch, and write nothing
     #[argh(switch)]
     pub dry_run: bool,

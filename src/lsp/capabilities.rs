@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::config::catalogue::Diagnostics;
 use crate::config::launch::Launch;
+use crate::config::options;
 use crate::workspace::paths::to_uri;
 use crate::workspace::text::Encoding;
 
@@ -77,6 +78,7 @@ pub fn folders(launch: &Launch) -> Value {
 pub fn initialize_params(launch: &Launch) -> Value {
     let mut capabilities: Value =
         serde_json::from_str(include_str!("client-capabilities.json")).unwrap_or_default();
+    options::merge(&mut capabilities, &launch.definition.known.client_capabilities);
     if launch.definition.known.diagnostics == Diagnostics::Tsserver {
         // We ask for diagnostics, so this spares it computing each a second time for a push.
         capabilities["textDocument"]["publishDiagnostics"].take();

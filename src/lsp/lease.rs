@@ -237,6 +237,9 @@ impl<'a> Lease<'a> {
     pub(super) fn refused(&self, method: &str, refusal: &Refusal) -> Error {
         let name = self.server.name();
         match refusal.code == ErrorCode::MethodNotFound as i64 {
+            false if self.is_in_no_build(refusal) => {
+                self.not_loaded(&(refusal.message.clone() + &self.manifest_errors()))
+            }
             true => Code::Unsupported.because(format!("{name} does not support {method}")),
             false => Code::ServerFailed
                 .because(format!("{name} failed to answer {method}: {}", shorten(&refusal.message, 1000))),

@@ -2,6 +2,7 @@
 
 mod actions;
 pub mod answer;
+mod builds;
 mod capabilities;
 mod connection;
 mod correlator;

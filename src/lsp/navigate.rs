@@ -1,6 +1,8 @@
 //! Questions about the symbol at a position.
 
 use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
 
 use lsp_types::request::{self, Request as _};
 use serde::Deserialize;
@@ -72,9 +74,23 @@ impl Lease<'_> {
         include_declaration: bool,
     ) -> Result<Vec<Location>> {
         self.reveal_word(document, offset)?;
-        let mut params = self.at(document, offset);
-        params["context"] = json!(lsp_types::ReferenceContext { include_declaration });
-        self.locations(Reach::Project, Feature::REFERENCES, &params)
+        let mut all = Vec::new();
+        self.in_every_build(document, offset, |document, offset| {
+            let mut params = self.at(document, offset);
+            params["context"] = json!(lsp_types::ReferenceContext { include_declaration });
+            let found = self.locations(Reach::Project, Feature::REFERENCES, &params)?;
+            let files = found.chunk_by(|a, b| Arc::ptr_eq(&a.path, &b.path)).map(|same| &*same[0].path);
+            let reached = files.chain([&*document.path]).map(Path::to_owned).collect();
+            if all.is_empty() {
+                all = found;
+            } else {
+                all.extend(found);
+                all.sort();
+                all.dedup();
+            }
+            Ok(reached)
+        })?;
+        Ok(all)
     }
 
     pub(super) fn reveal_word(&self, document: &Document, offset: usize) -> Result<()> {

@@ -1,7 +1,6 @@
 //! Asking a server for the edit that renames a symbol.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::path::PathBuf;
+use std::collections::BTreeSet;
 
 use lsp_server::ErrorCode;
 use lsp_types::request::{self, Request as _};
@@ -12,9 +11,8 @@ use super::capabilities::Feature;
 use super::documents::Document;
 use super::framing::Refusal;
 use super::lease::{Lease, Reach};
-use crate::edit::{Edit, Step, TextEdit};
+use crate::edit::{Edit, Step};
 use crate::error::{Result, fail};
-use crate::workspace::paths;
 use crate::workspace::text::{Point, Span};
 use crate::workspace::words::word_at;
 
@@ -69,7 +67,13 @@ impl Lease<'_> {
     /// Renames the symbol itself, even where the server would only give it a local alias.
     pub fn rename(&self, document: &Document, offset: usize, old: &str, new: &str) -> Result<Edit> {
         self.reveal(old)?;
-        let mut edit = self.rename_at(document, offset, new)?;
+        let mut edit = Edit::default();
+        self.in_every_build(document, offset, |document, offset| {
+            let part = self.rename_at(document, offset, new)?;
+            let reached = part.text_edits().map(|(path, _)| path.clone()).collect();
+            edit.join(part);
+            Ok(reached)
+        })?;
         let aliases = [format!("{old} as {new}"), format!("{new} as {old}")];
         let makes = |edit: &Edit, alias: &String| edit.text_edits().any(|(_, each)| each.text == *alias);
         if aliases.iter().any(|alias| makes(&edit, alias)) && edit.only_edits_text() {
@@ -85,40 +89,37 @@ impl Lease<'_> {
                 None => return self.vet_rename(edit, old, new),
             };
             // The server stops at each re-export, so rename from beyond it too, and drop the aliases that join the parts.
-            let mut merged = BTreeMap::<PathBuf, BTreeSet<TextEdit>>::new();
+            let mut merged = Edit::default();
             uses.retain(|found| found.spanned() == old);
             loop {
-                for (path, each) in edit.text_edits() {
-                    let text = if aliases.contains(&each.text) { new.to_owned() } else { each.text.clone() };
-                    merged.entry(paths::real(path)).or_default().insert(TextEdit { span: each.span, text });
+                for step in &mut edit.steps {
+                    if let Step::Text { edits, .. } = step {
+                        edits
+                            .iter_mut()
+                            .filter(|each| aliases.contains(&each.text))
+                            .for_each(|each| each.text = new.to_owned());
+                    }
                 }
+                merged.join(edit);
                 let Some(next) = self.next_unrenamed(&mut uses, &merged)? else { break };
                 edit = self.rename_at(&next.0, next.1, new)?;
                 if !aliases.iter().any(|alias| makes(&edit, alias)) {
                     edit.steps.clear();
                 }
             }
-            edit.steps = merged
-                .into_iter()
-                .map(|(path, edits)| Step::Text { path, version: None, edits: edits.into_iter().collect() })
-                .collect();
+            edit = merged;
         }
         self.vet_rename(edit, old, new)
     }
 
-    fn next_unrenamed(
-        &self,
-        uses: &mut Vec<Location>,
-        renamed: &BTreeMap<PathBuf, BTreeSet<TextEdit>>,
-    ) -> Result<Option<(Document, usize)>> {
+    fn next_unrenamed(&self, uses: &mut Vec<Location>, renamed: &Edit) -> Result<Option<(Document, usize)>> {
+        let done: BTreeSet<_> =
+            renamed.text_edits().map(|(path, each)| (path.as_path(), each.span.start)).collect();
         while let Some(found) = uses.pop() {
             let Some(text) = self.file(found.path.to_path_buf()).and_then(|file| file.text) else { continue };
             let offset = text.offset_of(found.start());
             let start = text.point(offset, self.encoding);
-            if !renamed
-                .get(&*found.path)
-                .is_some_and(|edits| edits.iter().any(|each| each.span.start == start))
-            {
+            if !done.contains(&(&*found.path, start)) {
                 return Ok(Some((self.hold(&found.path)?, offset)));
             }
         }

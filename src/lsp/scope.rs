@@ -34,6 +34,7 @@ pub struct Projects {
     compiled: Option<Arc<HashSet<PathBuf>>>,
     /// Searches for which all that is needed is already open.
     pub revealed: HashSet<String>,
+    pub conditional: super::builds::Conditional,
 }
 
 impl Projects {
@@ -181,7 +182,7 @@ impl Lease<'_> {
                 let unseen = matching(unseen);
                 lock(&server.documents).unparsed.extend(unseen);
             }
-            Scope::Everything | Scope::SearchCap { .. } => return Ok(()),
+            Scope::Everything | Scope::Builds(_) | Scope::SearchCap { .. } => return Ok(()),
         }
         lock(&server.documents).projects.revealed.insert(search);
         Ok(())
@@ -231,7 +232,8 @@ impl Lease<'_> {
     /// Splits files into those that the project's own compiler would check, and the rest.
     pub fn split_by_project(&self, files: Vec<PathBuf>) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
         let server = self.server;
-        let included: Vec<bool> = match server.known.scope {
+        let included: Vec<bool> = match &server.known.scope {
+            Scope::Builds(builds) => self.in_this_build(builds, &files)?,
             Scope::Tsconfig => {
                 let under_config = |path: &Path| {
                     upwards(path, &server.workspace.root).any(|folder| {

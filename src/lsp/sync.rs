@@ -10,7 +10,7 @@ use super::documents::{Document, Documents};
 use super::lease::Lease;
 use super::server::Server;
 use super::watchers::Watcher;
-use crate::config::catalogue::{Changes, Diagnostics};
+use crate::config::catalogue::{Changes, Diagnostics, Scope};
 use crate::error::Result;
 use crate::wait::lock;
 use crate::workspace::paths::to_uri;
@@ -99,6 +99,9 @@ impl Server {
         let mut to_send = Vec::new();
         for (path, change) in changes {
             documents.closed_texts.forget(&path);
+            if matches!(self.known.scope, Scope::Builds(_)) && handles(&path) {
+                documents.projects.conditional.changed.insert(path.clone());
+            }
             let (watched, open) =
                 (is_watched(&path, change), documents.open.get(&path).map(|open| open.document.text.clone()));
             let wanted = open.is_some() || self.must_open(&path, change, watched);

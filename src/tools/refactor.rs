@@ -5,9 +5,11 @@ use std::path::Path;
 use serde_json::json;
 
 use super::call::{Call, Reply};
-use super::table::{APPLY, EDIT, FILE, KIND, LINE, NEW_PATH, SYMBOL};
+use super::rename;
+use super::table::{APPLY, EDIT, FILE, KIND, LINE, NEW_PATH, SYMBOL, VERIFY};
 use super::target::Target;
-use super::write;
+use super::verify::Rename;
+use super::write::{self, Written};
 use crate::config::catalogue::CATALOGUE;
 use crate::edit::plan::Plan;
 use crate::edit::{Edit, Step};
@@ -75,12 +77,21 @@ pub fn move_file(call: &mut Call) -> Result<Reply> {
     let Some(sample) = files.iter().find(|file| !CATALOGUE.is_markup(file)).or(files.first()) else {
         fail!(NoServer, "No file in {} has a language server", from.display())
     };
-    let plan = call.job.ask(sample, Feature::MOVE_FILE, Access::Exclusive, |lease| {
+    let written = call.job.ask(sample, Feature::MOVE_FILE, Access::Exclusive, |lease| {
         let _open = lease.open(sample)?;
-        plan_and_commit(call, lease, &lease.move_file(&from, &to)?)
+        let plan = write::plan(lease, &lease.move_file(&from, &to)?)?;
+        // Servers leave imports as they are where they cannot follow a move, as rust-analyzer does between folders.
+        let verified = if call.args.get(&VERIFY) == Some(false) || plan.differences.is_empty() {
+            write::commit(call, &lease.server.workspace, &plan).map(|()| false)?
+        } else {
+            let (old, new) = (&paths::import_name(&from), &paths::import_name(&to));
+            Rename { old, new, plan: &plan, leftovers: &rename::leftovers(lease, &plan, old) }
+                .verify_and_commit(call, lease)?
+        };
+        Ok(Written { verified: Some(verified), ..Written::of(call, &plan) })
     })?;
     let names = format!("{} to {}, changing", call.show_path(&from), call.show_path(&to));
-    write::reply(call, &plan, &format!("Moved {names}"), &format!("Would move {names}"))
+    call.reply(written.text(call, &format!("Moved {names}"), &format!("Would move {names}")), written)
 }
 
 pub fn code_actions(call: &mut Call) -> Result<Reply> {

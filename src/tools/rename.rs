@@ -103,7 +103,7 @@ fn names_a_file(lease: &Lease, spot: &Spot, at: &Location, old: &str) -> Result<
 }
 
 /// Whole-word mentions of the old name in the files as they will be.
-fn leftovers(lease: &Lease, plan: &Plan, old: &str) -> Vec<Location> {
+pub fn leftovers(lease: &Lease, plan: &Plan, old: &str) -> Vec<Location> {
     let find = |path: &Path, text: Text| {
         let path: std::sync::Arc<Path> = path.into();
         Some(

@@ -162,7 +162,7 @@ pub static TOOLS: [Tool; 22] = [
     Tool {
         name: "lsp_move_file",
         description: "Move a file or folder and update its imports. Use instead of mv.",
-        params: &[&[FILE.required(), NEW_PATH.required(), DRY_RUN.0]],
+        params: &[&[FILE.required(), NEW_PATH.required(), DRY_RUN.0, VERIFY.0]],
         effect: Effect::Writes,
         run: refactor::move_file,
     },

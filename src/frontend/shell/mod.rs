@@ -82,7 +82,7 @@ pub fn run(command: Command, options: &Options) -> Result<Status> {
         }
         Command::MoveFile(it) => (
             "lsp_move_file",
-            json!({ "filePath": it.file, "newPath": it.new_path, "dryRun": it.dry_run }),
+            json!({ "filePath": it.file, "newPath": it.new_path, "verify": !it.no_verify, "dryRun": it.dry_run }),
             show::written,
         ),
         Command::ApplyEdit(it) => {

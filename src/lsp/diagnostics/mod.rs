@@ -157,10 +157,19 @@ impl Lease<'_> {
         };
         let mut found = Vec::new();
         for (subject, outcome) in subjects.iter().zip(outcomes) {
-            let reply = outcome.map_err(|refusal| {
-                self.refused(method, &refusal).after(format_args!("{}: ", subject.path.display()))
-            })?;
-            found.extend(self.read_report(reply.json(), &subject.path, &subject.text)?);
+            match outcome {
+                Ok(reply) => found.extend(self.read_report(reply.json(), &subject.path, &subject.text)?),
+                Err(refusal) if !self.is_in_no_build(&refusal) => {
+                    return Err(self
+                        .refused(method, &refusal)
+                        .after(format_args!("{}: ", subject.path.display())));
+                }
+                // Opening it makes the server look for a build that holds it.
+                Err(_) if subject.document.is_none() => {
+                    found.extend(self.pull(&self.subjects(&[subject.path.to_path_buf()], false)?)?)
+                }
+                Err(_) => self.note_in_no_build(&subject.path)?,
+            }
         }
         Ok(found)
     }
@@ -193,7 +202,7 @@ impl Lease<'_> {
     }
 
     /// The latest push for a file that need not be open.
-    fn pushed(&self, path: &Path) -> Result<Vec<Diagnostic>> {
+    pub(super) fn pushed(&self, path: &Path) -> Result<Vec<Diagnostic>> {
         let push = self.state(|state| state.pushes.get(path).cloned());
         match push.and_then(|push| Some((push, self.file(path.to_owned())?))) {
             Some((push, file)) => file
