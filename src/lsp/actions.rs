@@ -67,7 +67,7 @@ impl Lease<'_> {
                             .metadata()
                             .is_ok_and(|metadata| may_have_changed_since(&metadata, self.server.started));
                         if Text::read(&path).is_ok_and(|text| recent || !text.reads_alike_everywhere()) {
-                            vouched &= self.hold(&path).is_err();
+                            vouched &= self.hold_and_reread(&path).is_err();
                         }
                     }
                 }

@@ -67,6 +67,12 @@ impl Lease<'_> {
         Ok(())
     }
 
+    /// For an empty answer, which is also what a server that could not load the project gives.
+    pub(super) fn ensure_buildable(&self) -> Result<()> {
+        let errors = self.builds().map(|_| self.manifest_errors()).filter(|errors| !errors.is_empty());
+        errors.map_or(Ok(()), |errors| Err(self.not_loaded(&errors)))
+    }
+
     /// A line for each that the server has pushed.
     pub(super) fn manifest_errors(&self) -> String {
         let launch = &self.server.launch;

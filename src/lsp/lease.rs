@@ -14,7 +14,7 @@ use super::documents::Document;
 use super::framing::{Payload, Refusal};
 use super::server::Server;
 use super::state::State;
-use crate::config::catalogue::{Diagnostics, Ready};
+use crate::config::catalogue::{Changes, Diagnostics, Ready};
 use crate::error::{Code, Error, Result, fail};
 use crate::wait::{Budget, Poll, Turn, lock};
 use crate::workspace::text::{Encoding, Text};
@@ -90,6 +90,14 @@ impl<'a> Lease<'a> {
     /// Opens a file until the lease ends.
     pub(super) fn hold(&self, path: &Path) -> Result<Document> {
         self.open(path).inspect(|document| self.held.borrow_mut().push(document.clone()))
+    }
+
+    /// As `hold`, where answers must come from this text even if the server has indexed the file before.
+    pub(super) fn hold_and_reread(&self, path: &Path) -> Result<Document> {
+        if self.server.known.changes == Changes::Parse {
+            lock(&self.server.documents).unparsed.insert(path.to_owned());
+        }
+        self.hold(path)
     }
 
     /// The text that the server was given for a file, if it is open.

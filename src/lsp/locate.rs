@@ -49,7 +49,7 @@ impl<'a> Lease<'a> {
         if doubtful.is_empty() {
             return Ok(answer);
         }
-        doubtful.iter().try_for_each(|path| self.hold(path).map(drop))?;
+        doubtful.iter().try_for_each(|path| self.hold_and_reread(path).map(drop))?;
         ask(&locator)
     }
 

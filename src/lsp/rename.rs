@@ -55,6 +55,9 @@ impl Lease<'_> {
                     .or(range.filter(|_| prepared.default_behavior == Some(true)))
             });
         }
+        if range.is_none() {
+            self.ensure_buildable()?;
+        }
         let allowed = |range: std::ops::Range<usize>| {
             Renamable::Yes(
                 Location::new(document.path.clone(), text, range.clone()),

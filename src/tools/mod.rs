@@ -3,6 +3,7 @@
 mod after_edit;
 mod arguments;
 mod call;
+mod capture;
 pub mod check;
 mod diagnostics;
 mod impact;

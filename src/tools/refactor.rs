@@ -85,7 +85,7 @@ pub fn move_file(call: &mut Call) -> Result<Reply> {
             write::commit(call, &lease.server.workspace, &plan).map(|()| false)?
         } else {
             let (old, new) = (&paths::import_name(&from), &paths::import_name(&to));
-            Rename { old, new, plan: &plan, leftovers: &rename::leftovers(lease, &plan, old) }
+            Rename { old, new, plan: &plan, leftovers: &rename::leftovers(lease, &plan, old), uses: None }
                 .verify_and_commit(call, lease)?
         };
         Ok(Written { verified: Some(verified), ..Written::of(call, &plan) })

@@ -5,11 +5,13 @@ use std::path::{Path, PathBuf};
 use serde_json::json;
 
 use super::call::{Call, Reply, counted};
+use super::capture::Uses;
 use super::navigate::Hinted;
 use super::table::{NEW_NAME, VERIFY};
 use super::target::{Spot, Target};
-use super::verify::Rename;
+use super::verify::{Rename, refused};
 use super::write::{self, Written};
+use crate::edit::Edit;
 use crate::edit::plan::Plan;
 use crate::error::{Result, fail};
 use crate::lsp::answer::{Location, Settled};
@@ -47,28 +49,7 @@ pub fn rename(call: &mut Call) -> Result<Reply> {
         fail!(BadRequest, "`newName` is empty");
     }
     let (old, written) = Target::of(call)?.ask(call, Feature::RENAME, Access::Exclusive, |lease, spot| {
-        let (at, old) = match lease.prepare_rename(&spot.document, spot.offset)? {
-            Renamable::Yes(at, old) => (at, old),
-            Renamable::No(reason) => fail!(EditRefused, "Rename not allowed at this location{}", reason.map(|why| format!(": {}", fold(&why))).unwrap_or_default()),
-        };
-        if verify && new.contains(char::is_whitespace) && !old.contains(char::is_whitespace) {
-            fail!(EditRefused, "Rename refused, nothing was changed: {new:?} is not a name, since it holds white space");
-        }
-        let edit = if old == new { Default::default() } else { lease.rename(&spot.document, spot.offset, &old, &new)? };
-        let plan = write::plan(lease, &edit)?;
-        if edit.only_edits_text() && names_a_file(lease, spot, &at, &old)? {
-            fail!(EditRefused, "Rename refused, nothing was changed: \"{old}\" is an import path, and the server would not move its file. Use lsp_move_file.");
-        }
-        let leftovers = if old == new { Vec::new() } else { leftovers(lease, &plan, &old) };
-        refuse_if_partial(call, lease, &plan, &leftovers, verify)?;
-        if plan.differences.is_empty() && old != new {
-            fail!(EditRefused, "Rename refused: {} has no edits for \"{old}\" here, so it cannot rename it", lease.server.name());
-        }
-        let verified = match verify && !plan.differences.is_empty() {
-            true => Rename { old: &old, new: &new, plan: &plan, leftovers: &leftovers }.verify_and_commit(call, lease)?,
-            false => write::commit(call, &lease.server.workspace, &plan).map(|()| verify)?,
-        };
-        Ok((old, Written { verified: Some(verified), leftovers: Some(leftovers), ..Written::of(call, &plan) }))
+        carry_out(call, lease, spot, &new, verify)
     })?;
     let mut output = written.text(
         call,
@@ -84,6 +65,47 @@ pub fn rename(call: &mut Call) -> Result<Reply> {
         output.extend(left.iter().take(MAX_LISTED_LEFTOVERS).map(|each| format!("\n  {}", call.show(each))));
     }
     call.reply(output, written)
+}
+
+/// Returns the old name too.
+fn carry_out(call: &Call, lease: &Lease, spot: &Spot, new: &str, verify: bool) -> Result<(String, Written)> {
+    let (at, old) = match lease.prepare_rename(&spot.document, spot.offset)? {
+        Renamable::Yes(at, old) => (at, old),
+        Renamable::No(None) => fail!(EditRefused, "Rename not allowed at this location"),
+        Renamable::No(Some(why)) => fail!(EditRefused, "Rename not allowed at this location: {}", fold(&why)),
+    };
+    if old == new {
+        return Ok((
+            old,
+            Written {
+                verified: Some(verify),
+                leftovers: Some(Vec::new()),
+                ..Written::of(call, &write::plan(lease, &Edit::default())?)
+            },
+        ));
+    }
+    if verify && new.contains(char::is_whitespace) && !old.contains(char::is_whitespace) {
+        return Err(refused(format_args!("{new:?} is not a name, since it holds white space")));
+    }
+    let edit = lease.rename(&spot.document, spot.offset, &old, new)?;
+    let plan = write::plan(lease, &edit)?;
+    if edit.only_edits_text() && names_a_file(lease, spot, &at, &old)? {
+        return Err(refused(format_args!(
+            "\"{old}\" is an import path, and the server would not move its file. Use lsp_move_file."
+        )));
+    }
+    let leftovers = leftovers(lease, &plan, &old);
+    refuse_if_partial(call, lease, &plan, &leftovers, verify)?;
+    if plan.differences.is_empty() {
+        return Err(refused(format_args!("{} has no edits for \"{old}\" here", lease.server.name())));
+    }
+    let verified = if verify {
+        let uses = Uses::at_risk(lease, spot, &at, &plan, new)?;
+        Rename { old: &old, new, plan: &plan, leftovers: &leftovers, uses }.verify_and_commit(call, lease)?
+    } else {
+        write::commit(call, &lease.server.workspace, &plan).map(|()| false)?
+    };
+    Ok((old, Written { verified: Some(verified), leftovers: Some(leftovers), ..Written::of(call, &plan) }))
 }
 
 /// Whether the name is the end of a quoted path that leads to a file of that name.
@@ -138,13 +160,14 @@ fn refuse_if_partial(
         .collect();
     missed.dedup();
     match caveats.iter().find(|caveat| caveat.settled == Settled::Partial) {
-        Some(partial) if verify && !missed.is_empty() => fail!(
-            EditRefused,
-            "Rename refused, nothing was changed: the name also stands in {} that the server did not edit, such as {}. {}",
-            counted(missed.len(), "file"),
-            call.show_path(&missed[0]),
-            partial.reason
-        ),
+        Some(partial) if verify && !missed.is_empty() => {
+            return Err(refused(format_args!(
+                "the name also stands in {} that the server did not edit, such as {}. {}",
+                counted(missed.len(), "file"),
+                call.show_path(&missed[0]),
+                partial.reason
+            )));
+        }
         _ => caveats.into_iter().for_each(|caveat| call.job.note(caveat)),
     }
     Ok(())

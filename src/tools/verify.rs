@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::call::{Call, counted};
+use super::capture::Uses;
 use super::write::{announce, commit, is_dry_run};
 use crate::edit::commit::Lock;
 use crate::edit::plan::Plan;
-use crate::error::{Code, Error, Result, fail};
+use crate::error::{Code, Error, Result};
 use crate::lsp::Lease;
 use crate::lsp::answer::{Diagnostic, Location, Severity};
 use crate::session::novelty::{Fingerprint, are_new};
@@ -16,12 +17,14 @@ use crate::workspace::text::Text;
 use crate::workspace::words::fold;
 
 const MAX_LISTED: usize = 10;
+pub const WAY_OUT: &str = "\nChoose another name, or turn verification off to apply it anyway.";
 
 pub struct Rename<'a> {
     pub old: &'a str,
     pub new: &'a str,
     pub plan: &'a Plan,
     pub leftovers: &'a [Location],
+    pub uses: Option<Uses>,
 }
 
 impl Rename<'_> {
@@ -47,7 +50,8 @@ impl Rename<'_> {
         });
         let overlay = lease.overlay(texts);
         let after = self.errors(lease, |path| path)?;
-        if after.is_empty() && !is_dry_run(call) {
+        let meaning = self.keeps_its_meaning(call, lease);
+        if after.is_empty() && meaning.is_ok() && !is_dry_run(call) {
             commit(call, &lease.server.workspace, self.plan)?;
             overlay.keep();
             return Ok(());
@@ -56,6 +60,7 @@ impl Rename<'_> {
         if !after.is_empty() {
             self.compare(call, &self.errors(lease, |path| path)?, &after)?;
         }
+        meaning?;
         commit(call, &lease.server.workspace, self.plan)
     }
 
@@ -69,16 +74,22 @@ impl Rename<'_> {
         let written = lock.write(self.plan)?;
         show_the_disk();
         let after = self.errors(lease, |path| path);
-        if after.as_ref().is_ok_and(Vec::is_empty) {
+        let meaning = self.keeps_its_meaning(call, lease);
+        if after.as_ref().is_ok_and(Vec::is_empty) && meaning.is_ok() {
             return written.keep();
         }
         written.undo()?;
         show_the_disk();
         let after = after?;
         self.compare(call, &self.errors(lease, |path| self.origin(path))?, &after)?;
+        meaning?;
         lock.write(self.plan)?.keep()?;
         show_the_disk();
         Ok(())
+    }
+
+    fn keeps_its_meaning(&self, call: &Call, lease: &Lease) -> Result<()> {
+        self.uses.as_ref().map_or(Ok(()), |uses| uses.must_be_the_same(call, lease, self.new))
     }
 
     fn origin<'a>(&'a self, path: &'a Path) -> &'a Path {
@@ -133,17 +144,17 @@ impl Rename<'_> {
             .take(MAX_LISTED)
             .map(|each| format!("\n{}: {}", call.show_place(&each.at), fold(&each.message)));
         let (count, listed) = (counted(added.len(), "error"), listed.collect::<String>());
-        fail!(
-            EditRefused,
-            "Rename refused, nothing was changed: it would add {count}:{listed}\nChoose another name, or turn verification off to apply it anyway."
-        )
+        Err(refused(format_args!("it would add {count}:{listed}{WAY_OUT}")))
     }
+}
+
+pub fn refused(why: std::fmt::Arguments) -> Error {
+    Code::EditRefused.because(format!("Rename refused, nothing was changed: {why}"))
 }
 
 fn unfinished(cause: Error) -> Error {
     match cause.code {
         Code::Cancelled => cause,
-        _ => Code::EditRefused
-            .because(format!("Rename refused, nothing was changed: it could not be verified. {cause}")),
+        _ => refused(format_args!("it could not be verified. {cause}")),
     }
 }

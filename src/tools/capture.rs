@@ -1,0 +1,78 @@
+//! Noticing a rename that changes what a name refers to. Shadowing is no error, so diagnostics miss it.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use super::call::Call;
+use super::target::Spot;
+use super::verify::{WAY_OUT, refused};
+use crate::edit::plan::Plan;
+use crate::error::Result;
+use crate::lsp::answer::Location;
+use crate::lsp::{Feature, Lease};
+use crate::workspace::text::{Position, Text};
+use crate::workspace::words::{is_mentioned, words};
+
+/// The uses of a symbol before its rename, and how to find it afterwards.
+pub struct Uses {
+    file: Arc<Path>,
+    line: usize,
+    words_before: usize,
+    before: Vec<Location>,
+}
+
+impl Uses {
+    /// `None` if no edited file has the new name yet, so that nothing can clash.
+    pub fn at_risk(
+        lease: &Lease,
+        spot: &Spot,
+        name: &Location,
+        plan: &Plan,
+        new: &str,
+    ) -> Result<Option<Uses>> {
+        let has_name = |bytes: &[u8]| is_mentioned(&String::from_utf8_lossy(bytes), new);
+        let keeps_lines = plan.files().all(|each| {
+            let lines = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count();
+            each.before.bytes().map(lines) == each.after.bytes().map(lines)
+        });
+        if !lease.offers(Feature::REFERENCES)
+            || !keeps_lines
+            || !plan.files().filter_map(|each| each.before.bytes()).any(has_name)
+        {
+            return Ok(None);
+        }
+        let text = &spot.document.text;
+        let start_of_line = text.offset_of(Position { line: name.line, character: 0 });
+        let words_before = words(&text.as_str()[start_of_line..text.offset_of(name.start())]);
+        let before = lease.references(&spot.document, spot.offset, true)?;
+        Ok(Some(Uses {
+            file: name.path.clone(),
+            line: name.line,
+            words_before: words_before.count(),
+            before,
+        }))
+    }
+
+    /// Call while the server sees the renamed text.
+    pub fn must_be_the_same(&self, call: &Call, lease: &Lease, new: &str) -> Result<()> {
+        let document = lease.open(&self.file)?;
+        let Some(offset) = self.find(&document.text, new) else { return Ok(()) };
+        let after = lease.references(&document, offset, true)?;
+        let lines = |uses: &[Location]| {
+            uses.iter().map(|each| (each.path.clone(), each.line)).collect::<BTreeSet<_>>()
+        };
+        match lines(&self.before).symmetric_difference(&lines(&after)).next() {
+            Some((path, line)) => Err(refused(format_args!(
+                "\"{new}\" is already in use, and {}:{line} would come to mean something else.{WAY_OUT}",
+                call.show_path(path)
+            ))),
+            None => Ok(()),
+        }
+    }
+
+    fn find(&self, text: &Text, new: &str) -> Option<usize> {
+        let word = words(text.line(self.line)).nth(self.words_before).filter(|word| *word == new)?;
+        Some(word.as_ptr().addr() - text.as_str().as_ptr().addr())
+    }
+}
