@@ -3,10 +3,11 @@
 use std::fmt::Write;
 use std::path::Path;
 
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::node::Node;
 use super::plan::Plan;
+use crate::workspace::compare::compare;
 
 const CONTEXT_LINES: usize = 3;
 
@@ -84,7 +85,7 @@ fn write_hunks(before: &[u8], after: &[u8], patch: &mut Vec<u8>) {
     let old: Vec<_> = before.split_inclusive(|byte| *byte == b'\n').collect();
     let new: Vec<_> = after.split_inclusive(|byte| *byte == b'\n').collect();
     let give_up = std::time::Instant::now() + super::splice::COMPARISON_TIME;
-    let operations = similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(give_up));
+    let operations = compare(&old, &new, Some(give_up));
     for hunk in similar::group_diff_ops(operations, CONTEXT_LINES) {
         patch.extend(format!("{}\n", similar::udiff::UnifiedHunkHeader::new(&hunk)).as_bytes());
         for (tag, gone, added) in hunk.iter().map(similar::DiffOp::as_tag_tuple) {

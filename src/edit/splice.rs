@@ -4,9 +4,10 @@ use std::borrow::Cow;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use super::TextEdit;
+use crate::workspace::compare::compare;
 use crate::workspace::text::{Encoding, Text};
 use crate::workspace::words::is_word_char;
 
@@ -97,9 +98,7 @@ fn narrow<'a>(
         (keys, [0].into_iter().chain(ends).collect())
     }
     let ((old_keys, old_offsets), (new_keys, new_offsets)) = (split(old), split(new));
-    for operation in
-        similar::capture_diff_slices_deadline(Algorithm::Myers, &old_keys, &new_keys, Some(give_up))
-    {
+    for operation in compare(&old_keys, &new_keys, Some(give_up)) {
         let (tag, gone, added) = operation.as_tag_tuple();
         if tag != DiffTag::Equal {
             let range = start + old_offsets[gone.start]..start + old_offsets[gone.end];

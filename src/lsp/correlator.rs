@@ -170,7 +170,10 @@ impl Correlator {
             }
             request::ShowDocument::METHOD => json!({ "success": false }),
             request::ShowMessageRequest::METHOD => Value::Null,
-            _ if method.ends_with("/refresh") => Value::Null,
+            _ if method.ends_with("/refresh") => {
+                self.state.peek(|state| state.refreshes += 1);
+                Value::Null
+            }
             _ => return None,
         })
     }

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use lsp_types::notification::{self, Notification as _};
 use serde_json::{Value, json};
 
+use super::answer::Diagnostic;
 use super::connection::Connection;
 use super::diagnostics::Check;
 use super::framing::Payload;
@@ -61,6 +62,8 @@ pub struct Documents {
     /// Replies by question, valid while `era` lasts.
     pub replies: Memory<String, Arc<Payload>>,
     pub era: u64,
+    /// Diagnostics by question. They outlast the opening and closing of files, until some text changes.
+    pub reports: Memory<Stamp, Vec<Diagnostic>, { 4 << 20 }>,
     /// Files that are not open, but that replies have pointed into.
     pub closed_texts: Memory<PathBuf, Arc<Text>>,
     pub projects: Projects,
@@ -69,7 +72,7 @@ pub struct Documents {
 
 impl Documents {
     pub fn new(connection: Connection, known: &'static Known) -> Documents {
-        let (open, unparsed, replies, closed_texts, projects, check) = Default::default();
+        let (open, unparsed, replies, reports, closed_texts, projects, check) = Default::default();
         Documents {
             connection,
             known,
@@ -78,6 +81,7 @@ impl Documents {
             unparsed,
             replies,
             era: 0,
+            reports,
             closed_texts,
             projects,
             check,

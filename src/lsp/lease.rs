@@ -145,7 +145,7 @@ impl<'a> Lease<'a> {
             .or_else(|| said.map(|(message, _)| message.clone()))
     }
 
-    fn ensure_loaded(&self) -> Result<()> {
+    pub(super) fn ensure_loaded(&self) -> Result<()> {
         self.state(|state| self.load_failure(state)).map_or(Ok(()), |cause| Err(self.not_loaded(&cause)))
     }
 
@@ -201,7 +201,7 @@ impl<'a> Lease<'a> {
 
     /// As `try_ask_all` for one question, whose answer is remembered until anything changes.
     pub(super) fn try_ask(&self, reach: Reach, method: &'static str, params: Value) -> Result<Outcome> {
-        let key = format!("{method}{params}");
+        let key = format!("{}{method}{params}", self.state(|state| state.refreshes));
         let (remembered, era) = {
             let documents = lock(&self.server.documents);
             (documents.replies.get(&key), documents.era)
@@ -210,15 +210,22 @@ impl<'a> Lease<'a> {
             return self.ensure_loaded().map(|()| Ok(reply));
         }
         let outcome = self.try_ask_all(reach, method, &[params])?.swap_remove(0);
-        // Only of a server that says what it depends on can we know that nothing of that has changed.
-        let predictable = !self.server.known.name.is_empty()
-            && (!self.server.own_watchers.is_empty()
-                || self.state(|state| state.watchers().next().is_some()));
+        let predictable = self.is_predictable();
         let mut documents = lock(&self.server.documents);
         if let (Ok(reply), true) = (&outcome, predictable && documents.era == era) {
             documents.replies.keep(key, reply.clone(), reply.json().len());
         }
         Ok(outcome)
+    }
+
+    /// Only of a server that says what it depends on can we know that nothing of that has changed.
+    pub(super) fn is_predictable(&self) -> bool {
+        !self.server.known.name.is_empty()
+            && (!self.server.own_watchers.is_empty() || self.state(|state| state.watchers().next().is_some()))
+    }
+
+    pub(super) fn has_caveats(&self) -> bool {
+        !self.caveats.borrow().is_empty()
     }
 
     pub(super) fn ask(&self, reach: Reach, method: &'static str, params: Value) -> Result<Arc<Payload>> {

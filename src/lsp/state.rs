@@ -37,6 +37,8 @@ pub struct State {
     milestone: bool,
     pub last_activity: Option<Instant>,
     pub checks_begun: u64,
+    /// How often it has said that its earlier answers no longer hold.
+    pub refreshes: u64,
     pub registrations: HashMap<String, Registration>,
     /// Watchers whose folders the workspace has yet to follow.
     pub new_watchers: Vec<Arc<Watcher>>,

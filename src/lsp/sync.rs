@@ -12,6 +12,7 @@ use super::server::Server;
 use super::watchers::Watcher;
 use crate::config::catalogue::{Changes, Diagnostics, Scope};
 use crate::error::Result;
+use crate::memory::Memory;
 use crate::wait::lock;
 use crate::workspace::paths::to_uri;
 use crate::workspace::text::Text;
@@ -95,6 +96,7 @@ impl Server {
 
         let mut documents = lock(&self.documents);
         documents.forget_replies();
+        documents.reports = Memory::default();
         documents.projects.revealed.clear();
         let mut to_send = Vec::new();
         for (path, change) in changes {
@@ -209,6 +211,9 @@ impl<'a> Lease<'a> {
 
 fn show(server: &Server, mut texts: Vec<(PathBuf, Arc<Text>)>) -> Vec<Document> {
     let mut documents = lock(&server.documents);
+    if !texts.is_empty() {
+        documents.reports = Memory::default();
+    }
     texts.sort_by_key(|(path, _)| !server.is_shared_text(path));
     texts.iter().for_each(|(path, _)| server.mark_dependents(&mut documents, path));
     let send = |(path, text): (PathBuf, _)| {
@@ -235,6 +240,7 @@ impl Drop for Overlay<'_> {
                 Ok(text) => on_disk.push((path, Arc::new(text))),
                 Err(_) => {
                     let mut documents = lock(&self.server.documents);
+                    documents.reports = Memory::default();
                     self.server.mark_dependents(&mut documents, &path);
                     self.server.pass_on(&mut documents, path, None, true);
                 }

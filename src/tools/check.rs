@@ -185,8 +185,11 @@ pub fn run(call: &mut Call) -> Result<Reply> {
     for gap in &survey.gaps {
         let cause = if gap.cause.code == Code::NoServer && !gap.serious {
             "No language server is enabled"
-        } else {
+        } else if gap.serious {
             &gap.cause.message
+        } else {
+            // Without the install hint, which `doctor` gives.
+            gap.cause.message.lines().next().unwrap_or_default()
         };
         gaps.entry((gap.serious, cause)).or_default().push(&gap.file);
     }

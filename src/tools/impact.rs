@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use similar::{Algorithm, DiffTag};
+use similar::DiffTag;
 
 use crate::error::Result;
 use crate::lsp::{Feature, Lease};
+use crate::workspace::compare::compare;
 use crate::workspace::paths::import_name;
 use crate::workspace::search;
 use crate::workspace::text::Text;
@@ -64,10 +65,7 @@ impl Impact {
         };
         let mut balance = HashMap::<&str, isize>::new();
         let give_up = Instant::now() + Duration::from_millis(200);
-        for (tag, gone, added) in
-            similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(give_up))
-                .iter()
-                .map(similar::DiffOp::as_tag_tuple)
+        for (tag, gone, added) in compare(&old, &new, Some(give_up)).iter().map(similar::DiffOp::as_tag_tuple)
         {
             if tag == DiffTag::Equal {
                 continue;

@@ -11,9 +11,9 @@ use crate::error::{Code, Error, Result, fail};
 use crate::lsp::answer::{Location, Symbol};
 use crate::lsp::{Document, Feature, Lease};
 use crate::wait::{Access, lock};
-use crate::workspace::search;
 use crate::workspace::text::Text;
 use crate::workspace::words::{fold, mentions, words};
+use crate::workspace::{compare, search};
 
 const MAX_LISTED: usize = 20;
 /// Past this many declarations the name is ambiguous, whichever of them coincide.
@@ -305,7 +305,7 @@ impl Candidate {
 }
 
 fn not_found(name: &Name, files: &[PathBuf], line: Option<usize>) -> Error {
-    let (near, wanted) = (Mutex::new(BTreeSet::new()), name.own.to_lowercase());
+    let near = Mutex::new(BTreeSet::new());
     let may_be_near = |word: &&str| word.len().abs_diff(name.own.len()) <= name.own.len().max(4) / 2 + 2;
     search::scan(files, |_, text: Text| {
         let own: BTreeSet<_> =
@@ -315,12 +315,9 @@ fn not_found(name: &Name, files: &[PathBuf], line: Option<usize>) -> Error {
         None::<()>
     });
     let near = std::mem::take(&mut *lock(&near));
-    let (other_case, rest): (Vec<_>, Vec<_>) = near
-        .iter()
-        .map(String::as_str)
-        .filter(|word| *word != name.written)
-        .partition(|word| word.to_lowercase() == wanted);
-    let suggestions = [other_case, similar::get_close_matches(name.own, &rest, 5, 0.65)].concat();
+    let mut suggestions =
+        compare::near(name.own, near.iter().map(String::as_str).filter(|word| *word != name.written));
+    suggestions.truncate(5);
     let place = match (files, line) {
         ([file], Some(line)) => format!("on line {line} of {}", file.display()),
         ([file], None) => format!("in {}", file.display()),

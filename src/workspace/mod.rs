@@ -1,5 +1,6 @@
 //! Paths, text, and what changed on disk. Knows nothing of servers or tools.
 
+pub mod compare;
 pub mod git;
 mod ignores;
 mod notifier;

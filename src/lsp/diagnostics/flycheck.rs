@@ -12,6 +12,7 @@ use crate::lsp::lease::{Lease, Reach};
 use crate::wait::{Access, lock};
 use crate::workspace::paths::to_uri;
 use crate::workspace::text::Text;
+use crate::workspace::words::is_word_char;
 
 /// The latest run that we asked for.
 #[derive(Default)]
@@ -40,6 +41,22 @@ impl Lease<'_> {
         for path in files {
             found.extend(self.pushed(&path)?);
         }
+        // Each target that builds a file reports on it, and may spell the paths of types its own way.
+        let mut seen = HashSet::new();
+        found.retain(|each| {
+            let unqualified = each
+                .message
+                .split_inclusive("::")
+                .map(|part| part.strip_suffix("::").map_or(part, |path| path.trim_end_matches(is_word_char)))
+                .collect::<String>();
+            seen.insert((
+                each.at.path.clone(),
+                each.at.line,
+                each.at.character,
+                each.code_text(),
+                unqualified,
+            ))
+        });
         Ok(found)
     }
 

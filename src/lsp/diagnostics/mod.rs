@@ -19,7 +19,9 @@ use super::documents::Document;
 use super::lease::{Lease, Reach};
 use crate::config::catalogue::{Diagnostics, Scope};
 use crate::error::Result;
+use crate::wait::lock;
 use crate::workspace::paths::to_uri;
+use crate::workspace::stamp::Stamp;
 use crate::workspace::text::{Span, Text};
 
 /// How many files are in flight at once.
@@ -79,6 +81,25 @@ impl Lease<'_> {
 
     /// Those at least as severe as `mildest`.
     pub fn diagnose(&self, files: &[PathBuf], mildest: Severity) -> Result<Vec<Diagnostic>> {
+        let question = Stamp::digest((files, mildest, self.state(|state| state.refreshes)));
+        let remembered = lock(&self.server.documents).reports.get(&question);
+        if let Some(found) = remembered {
+            return self.ensure_loaded().map(|()| found);
+        }
+        let found = self.diagnose_afresh(files, mildest)?;
+        let is_followed = || files.iter().all(|file| self.server.workspace.covers(file));
+        if self.answers_diagnostics_on_request()
+            && self.is_predictable()
+            && !self.has_caveats()
+            && is_followed()
+        {
+            let bytes = found.iter().map(|each| 200 + 2 * each.message.len() + each.at.text.len()).sum();
+            lock(&self.server.documents).reports.keep(question, found.clone(), bytes);
+        }
+        Ok(found)
+    }
+
+    fn diagnose_afresh(&self, files: &[PathBuf], mildest: Severity) -> Result<Vec<Diagnostic>> {
         let known = self.server.known;
         let matters = |each: &Diagnostic| each.severity <= mildest;
         if self.diagnoses_the_disk() {
@@ -151,10 +172,8 @@ impl Lease<'_> {
             identifier.iter().for_each(|name| params["identifier"] = name.clone());
             params
         };
-        let outcomes = match subjects {
-            [only] => vec![self.try_ask(Reach::File, method, question(only))?],
-            _ => self.try_ask_all(Reach::File, method, &subjects.iter().map(question).collect::<Vec<_>>())?,
-        };
+        let outcomes =
+            self.try_ask_all(Reach::File, method, &subjects.iter().map(question).collect::<Vec<_>>())?;
         let mut found = Vec::new();
         for (subject, outcome) in subjects.iter().zip(outcomes) {
             match outcome {

@@ -1,0 +1,36 @@
+//! What differs between two sequences of lines, words or letters.
+
+use std::time::Instant;
+
+use similar::DiffOp;
+use similar::algorithms::{Capture, Replace, myers};
+
+/// After `give_up` the comparison gets coarser, but stays right.
+pub fn compare<T: AsRef<[u8]>>(old: &[T], new: &[T], give_up: Option<Instant>) -> Vec<DiffOp> {
+    // One algorithm for one type: each further pair would add a tenth to the binary.
+    let [old, new]: [Vec<&[u8]>; 2] = [old, new].map(|items| items.iter().map(T::as_ref).collect());
+    let mut found = Replace::new(Capture::new());
+    let Ok(()) = myers::diff_deadline(&mut found, &old, 0..old.len(), &new, 0..new.len(), give_up);
+    found.into_inner().into_ops()
+}
+
+/// Those of `words` that could be misspellings of `wanted`, the likest first.
+pub fn near<'a>(wanted: &str, words: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    const LEAST_PERCENT: usize = 65;
+    let letters = |word: &str| word.to_lowercase().bytes().map(|byte| [byte]).collect::<Vec<_>>();
+    let wanted = letters(wanted);
+    let score = |word: &'a str| {
+        let own = letters(word);
+        let percent = |shared: usize| {
+            Some(200 * shared / (own.len() + wanted.len())).filter(|percent| *percent >= LEAST_PERCENT)
+        };
+        // Counting shared letters is quick, and rules out nearly all.
+        percent(own.iter().filter(|letter| wanted.contains(letter)).count())?;
+        let equal =
+            compare(&wanted, &own, None).into_iter().filter(|step| matches!(step, DiffOp::Equal { .. }));
+        Some((std::cmp::Reverse(percent(equal.map(|step| step.old_range().len()).sum())?), word))
+    };
+    let mut scored: Vec<_> = words.filter(|word| !word.is_empty()).filter_map(score).collect();
+    scored.sort();
+    scored.into_iter().map(|(_, word)| word).collect()
+}
