@@ -116,10 +116,14 @@ pub struct Known {
     pub watch: Vec<String>,
     /// Globs of files whose change it takes in late or never, so that only a restart is certain.
     pub restart_on: Vec<String>,
+    /// It does not reread a changed file whose time stamp is the same.
+    pub trusts_time_stamps: bool,
     /// Names of files that it creates by itself, so that their creation is no news to it.
     pub creates: Vec<String>,
     /// It diagnoses a file of a loaded project without that file being open.
     pub diagnoses_closed_files: bool,
+    /// It diagnoses what is on disk, whatever text it is sent.
+    pub diagnoses_saved_text: bool,
     /// Its diagnostics for a file depend on no other source file.
     pub single_file: bool,
     /// The columns that it really uses, whatever it negotiates.

@@ -46,7 +46,8 @@ impl<'a> Place<'a> {
     }
 
     fn decode<T: DeserializeOwned>(&self, value: &Value) -> Result<T> {
-        T::deserialize(value).map_err(|cause| self.error(cause))
+        T::deserialize(value)
+            .map_err(|cause| self.error(cause.to_string().replace("expected f64", "expected a number")))
     }
 
     /// A list of strings, or one string.

@@ -94,6 +94,17 @@ impl Launch {
         self.definition.known.virtualenv.then(|| virtualenv(&self.root, &self.workspace)).flatten()
     }
 
+    /// Where its project's Python packages are installed.
+    pub fn package_folders(&self) -> Vec<PathBuf> {
+        let versions = self
+            .virtualenv()
+            .and_then(|folder| folder.join("lib").read_dir().ok())
+            .into_iter()
+            .flatten()
+            .flatten();
+        versions.map(|version| paths::real(&version.path().join("site-packages"))).collect()
+    }
+
     pub fn environment(&self) -> Vec<(OsString, OsString)> {
         let mut variables = Vec::new();
         if let Some(folder) = self.virtualenv() {

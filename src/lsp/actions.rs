@@ -47,7 +47,11 @@ impl Lease<'_> {
     /// is so if it is older than the server and reads alike everywhere; any other is sent first.
     pub(super) fn vouched_edit(&self, ask: impl Fn() -> Result<Edit>) -> Result<Edit> {
         for _ in 0..MAX_ROUNDS {
-            let (edit, mut vouched) = (ask()?, true);
+            let (mut edit, mut vouched) = (ask()?, true);
+            if edit.only_edits_text() {
+                let deleted = &lock(&self.server.documents).deleted;
+                edit.steps.retain(|step| !matches!(step, Step::Text { path, .. } if deleted.contains(path)));
+            }
             for step in &edit.steps {
                 let Step::Text { path, version, .. } = step else { continue };
                 let path = paths::real(path);
@@ -195,7 +199,13 @@ impl Lease<'_> {
 
     pub fn format(&self, document: &Document) -> Result<Edit> {
         let (tab_size, insert_spaces) = indentation(document.text.as_str());
-        let options = lsp_types::FormattingOptions { tab_size, insert_spaces, ..Default::default() };
+        let insert_final_newline = Some(document.text.as_str().ends_with('\n'));
+        let options = lsp_types::FormattingOptions {
+            tab_size,
+            insert_spaces,
+            insert_final_newline,
+            ..Default::default()
+        };
         let reply = self.ask(
             Reach::File,
             Feature::FORMAT.method,

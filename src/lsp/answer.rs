@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::workspace::paths;
 use crate::workspace::text::{Position, Text};
-use crate::workspace::words::shorten;
+use crate::workspace::words::{mentions, shorten};
 
 /// Without a bound, many results on one minified line would take quadratic space.
 const MAX_LINE_CHARACTERS: usize = 1000;
@@ -46,6 +46,16 @@ impl Location {
 
     pub fn end(&self) -> Position {
         Position { line: self.end_line, character: self.end_character }
+    }
+
+    /// Some servers point at a whole declaration, but only its name can be asked about in turn.
+    pub(super) fn narrow_to(&mut self, name: &str) {
+        let (spanned, may_be_a_file) =
+            (self.spanned(), (self.line, self.character) == (1, 0) && self.end_line > 1);
+        if let Some(at) = mentions(&spanned, name).next().filter(|at| *at > 0 && !may_be_a_file) {
+            self.character += spanned[..at].chars().count();
+            (self.end_line, self.end_character) = (self.line, self.character + name.chars().count());
+        }
     }
 
     /// The text that it spans on its first line.

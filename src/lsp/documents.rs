@@ -66,13 +66,18 @@ pub struct Documents {
     pub reports: Memory<Stamp, Vec<Diagnostic>, { 4 << 20 }>,
     /// Files that are not open, but that replies have pointed into.
     pub closed_texts: Memory<PathBuf, Arc<Text>>,
+    /// Files that stay open because the server might take their new text on disk for the old.
+    pub pinned: HashMap<PathBuf, Document>,
+    /// Deleted files, which an index may go on listing.
+    pub deleted: BTreeSet<PathBuf>,
     pub projects: Projects,
     pub check: Check,
 }
 
 impl Documents {
     pub fn new(connection: Connection, known: &'static Known) -> Documents {
-        let (open, unparsed, replies, reports, closed_texts, projects, check) = Default::default();
+        let (open, unparsed, replies, reports, closed_texts, pinned, deleted, projects, check) =
+            Default::default();
         Documents {
             connection,
             known,
@@ -83,6 +88,8 @@ impl Documents {
             era: 0,
             reports,
             closed_texts,
+            pinned,
+            deleted,
             projects,
             check,
         }
@@ -110,11 +117,7 @@ impl Documents {
             let answered = |earlier: &Open| {
                 state.pushes.get(path).is_some_and(|push| push.number > earlier.pushes_before)
             };
-            (
-                state.push_count,
-                earlier.as_ref().is_none_or(answered),
-                state.offer("", "/textDocumentSync/save").is_some(),
-            )
+            (state.push_count, earlier.as_ref().is_none_or(answered), state.wants_saves())
         });
         let (uri, version) = (to_uri(path), self.clock);
         let reparse =
@@ -126,7 +129,12 @@ impl Documents {
                 params["wantDiagnostics"] = true.into();
             }
             self.connection.notify(notification::DidChangeTextDocument::METHOD, params);
-            if wants_save && matches!(self.known.diagnostics, Diagnostics::Auto | Diagnostics::Push) {
+            // A server may read the disk on hearing of a save.
+            let is_saved = || Text::read(path).is_ok_and(|saved| saved == *text);
+            if wants_save
+                && matches!(self.known.diagnostics, Diagnostics::Auto | Diagnostics::Push)
+                && is_saved()
+            {
                 self.connection.notify(
                     notification::DidSaveTextDocument::METHOD,
                     json!({ "textDocument": { "uri": uri }, "text": text.as_str() }),

@@ -64,7 +64,11 @@ impl Lease<'_> {
         } else {
             Reach::File
         };
-        self.locations(reach, feature, &self.at(document, offset))
+        let mut found = self.locations(reach, feature, &self.at(document, offset))?;
+        if let Some(word) = word_at(document.text.as_str(), offset) {
+            found.iter_mut().for_each(|each| each.narrow_to(&document.text.as_str()[word.clone()]));
+        }
+        Ok(found)
     }
 
     pub fn references(

@@ -36,6 +36,8 @@ pub struct Server {
     /// The catalogue's watchers, for what the server never registers.
     pub(super) own_watchers: Vec<Arc<Watcher>>,
     pub(super) started: SystemTime,
+    /// When it was last told of changes, or else started.
+    pub(super) caught_up: Mutex<SystemTime>,
     /// Questions share a turn. Taking in changes, or showing it text that is not on disk, does not.
     turns: Turns,
     /// Two requests that wait for pushes would disturb each other's versions.
@@ -65,6 +67,8 @@ impl Server {
             (Mutex::new(Documents::new(connection.clone(), known)), workspace.subscribe());
         let (turns, diagnosing, last_used) = (Turns::default(), Turns::default(), Mutex::new(Instant::now()));
         let started = SystemTime::now();
+        // Servers ask to watch these late, or never.
+        launch.package_folders().iter().for_each(|folder| workspace.want(folder, Depth::Entries, started));
         let server = Server {
             launch,
             workspace,
@@ -74,6 +78,7 @@ impl Server {
             inbox,
             own_watchers,
             started,
+            caught_up: Mutex::new(started),
             turns,
             diagnosing,
             last_used,

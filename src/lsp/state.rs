@@ -248,6 +248,12 @@ impl State {
         }
     }
 
+    /// Editors send saves to a server that gives its kind of synchronisation as a bare number.
+    pub fn wants_saves(&self) -> bool {
+        self.offer("textDocument/didSave", "/textDocumentSync/save").is_some()
+            || self.offer("", "/textDocumentSync").is_some_and(Value::is_number)
+    }
+
     pub fn watchers(&self) -> impl Iterator<Item = &Arc<Watcher>> {
         self.registrations.values().flat_map(|registration| &registration.watchers)
     }

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use lsp_types::notification::{self, Notification as _};
 use serde_json::json;
@@ -36,7 +37,17 @@ impl Server {
             Changes::OpenCreated => change == Change::Created,
             Changes::Open | Changes::Parse => !self.known.single_file,
         };
-        needed && (watched || path.starts_with(&self.launch.root)) && self.launch.definition.handles(path)
+        (watched || path.starts_with(&self.launch.root))
+            && self.launch.definition.handles(path)
+            && (needed || self.looks_unchanged(path, change))
+    }
+
+    /// Whether a changed file may have the time stamp that the server saw. gopls and ty then keep its old text.
+    fn looks_unchanged(&self, path: &Path, change: Change) -> bool {
+        let modified = || path.metadata().and_then(|metadata| metadata.modified());
+        change == Change::Changed
+            && self.known.trusts_time_stamps
+            && modified().is_ok_and(|time| time <= *lock(&self.caught_up))
     }
 
     /// Whether only a restart can make it take in what has changed.
@@ -58,6 +69,7 @@ impl Server {
         let is_near = |path: &Path| {
             path.starts_with(root) || path.parent().is_some_and(|folder| root.starts_with(folder))
         };
+        let room = MAX_FILES_TO_OPEN.saturating_sub(lock(&self.documents).pinned.len());
         let inbox = lock(&self.inbox);
         inbox
             .0
@@ -67,7 +79,7 @@ impl Server {
                 .0
                 .iter()
                 .filter(|(path, change)| self.must_open(path, **change, false))
-                .nth(MAX_FILES_TO_OPEN)
+                .nth(room)
                 .is_some()
     }
 
@@ -98,9 +110,15 @@ impl Server {
         documents.forget_replies();
         documents.reports = Memory::default();
         documents.projects.revealed.clear();
-        let mut to_send = Vec::new();
+        let (mut to_send, mut to_pin) = (Vec::new(), Vec::new());
         for (path, change) in changes {
             documents.closed_texts.forget(&path);
+            documents.pinned.remove(&path);
+            to_pin.extend(self.looks_unchanged(&path, change).then(|| path.clone()));
+            match change {
+                Change::Deleted if handles(&path) => documents.deleted.insert(path.clone()),
+                _ => documents.deleted.remove(&path),
+            };
             if matches!(self.known.scope, Scope::Builds(_)) && handles(&path) {
                 documents.projects.conditional.changed.insert(path.clone());
             }
@@ -130,6 +148,10 @@ impl Server {
         for (path, text, was_open) in to_send {
             self.pass_on(&mut documents, path, text, was_open);
         }
+        let pins: Vec<_> =
+            to_pin.into_iter().filter_map(|path| Some((path.clone(), documents.get(&path)?))).collect();
+        documents.pinned.extend(pins);
+        *lock(&self.caught_up) = SystemTime::now();
     }
 
     fn pass_on(&self, documents: &mut Documents, path: PathBuf, text: Option<Text>, was_open: bool) {

@@ -231,10 +231,10 @@ impl Look {
             }
         }
         if !unseen.is_empty() {
-            let earlier = if whole {
-                untouched_since_commit(lease, revisions, &unseen, &found)?
-            } else {
+            let earlier = if lease.diagnoses_unsaved_text() {
                 diagnose_as_before(lease, revisions, unseen)?
+            } else {
+                untouched_since_commit(lease, revisions, &unseen, &found)?
             };
             before.extend(earlier.iter().map(Fingerprint::of));
         }

@@ -32,7 +32,7 @@ impl Rename<'_> {
     pub fn verify_and_commit(&self, call: &Call, lease: &Lease) -> Result<bool> {
         let moves_files =
             self.plan.files().any(|each| each.before.bytes().is_none() || each.after.bytes().is_none());
-        match (moves_files || lease.diagnoses_the_disk(), is_dry_run(call)) {
+        match (moves_files || !lease.diagnoses_unsaved_text(), is_dry_run(call)) {
             (true, true) => return Ok(false),
             (true, false) => self.on_disk(call, lease)?,
             (false, _) => self.in_memory(call, lease)?,

@@ -2,6 +2,7 @@
 
 mod flycheck;
 mod push;
+mod tsconfig;
 mod tsserver;
 
 use std::path::{Path, PathBuf};
@@ -13,7 +14,7 @@ use serde_json::{Value, json};
 
 pub use flycheck::Check;
 
-use super::answer::{Caveat, Diagnostic, Location, Severity};
+use super::answer::{Diagnostic, Location, Severity};
 use super::capabilities::Feature;
 use super::documents::Document;
 use super::lease::{Lease, Reach};
@@ -26,12 +27,6 @@ use crate::workspace::text::{Span, Text};
 
 /// How many files are in flight at once.
 pub const BATCH: usize = 32;
-
-/// TypeScript's complaints about options that are deprecated or removed, and about missing type packages.
-/// It still loads the project, but its own compiler would stop there.
-fn is_mild_config_error(code: &Value) -> bool {
-    matches!(code.as_u64(), Some(5101..=5111 | 2688))
-}
 
 #[derive(Deserialize)]
 struct WireDiagnostic {
@@ -69,6 +64,10 @@ impl Lease<'_> {
     /// Whether diagnostics come from a run over the whole project as it is on disk.
     pub fn diagnoses_the_disk(&self) -> bool {
         self.server.known.diagnostics == Diagnostics::Flycheck
+    }
+
+    pub fn diagnoses_unsaved_text(&self) -> bool {
+        !self.diagnoses_the_disk() && !self.server.known.diagnoses_saved_text
     }
 
     pub fn answers_diagnostics_on_request(&self) -> bool {
@@ -229,26 +228,5 @@ impl Lease<'_> {
                 .map_or(Ok(Vec::new()), |text| self.read_report(push.params.json(), &file.path, &text)),
             None => Ok(Vec::new()),
         }
-    }
-
-    /// With a broken `tsconfig.json` the server falls back on defaults, and its results are not the compiler's.
-    fn vet_tsconfigs(&self, files: &[PathBuf]) -> Result<()> {
-        let mut configs: Vec<_> = self.projects_of(files)?.into_iter().flatten().collect();
-        configs.sort();
-        configs.dedup();
-        for config in configs {
-            let by_request = self.server.known.diagnostics == Diagnostics::Tsserver;
-            let problems = if by_request { self.tsconfig_problems(&config)? } else { self.pushed(&config)? };
-            for problem in problems.iter().filter(|problem| problem.severity == Severity::Error) {
-                let cause = format!("{}:{}: {}", config.display(), problem.at.line, problem.message);
-                if !is_mild_config_error(&problem.code) {
-                    return Err(self.not_loaded(&cause));
-                }
-                self.note(Caveat::partial(format!(
-                    "Results may differ from the compiler's until this is fixed: {cause}"
-                )));
-            }
-        }
-        Ok(())
     }
 }

@@ -1,0 +1,55 @@
+//! Making sure that a TypeScript server has understood the project's config.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+
+use crate::config::catalogue::Diagnostics;
+use crate::error::Result;
+use crate::lsp::answer::{Caveat, Diagnostic, Severity};
+use crate::lsp::lease::Lease;
+use crate::wait::{Poll, lock};
+
+/// TypeScript's complaints about options that are deprecated or removed, and about missing type packages.
+/// It still loads the project, but its own compiler would stop there.
+fn is_mild_config_error(code: &Value) -> bool {
+    matches!(code.as_u64(), Some(5101..=5111 | 2688))
+}
+
+impl Lease<'_> {
+    /// A config file's push trails the loading of its project. It is awaited once, and not for long.
+    fn first_push(&self, config: &Arc<Path>) -> Result<Vec<Diagnostic>> {
+        let is_first =
+            lock(&self.server.documents).projects.problems.insert(config.clone(), Vec::new()).is_none();
+        let give_up = Instant::now() + Duration::from_secs(2);
+        self.wait("report on the project's configuration", |state| {
+            let is_due = is_first && !state.pushes.contains_key(&**config) && Instant::now() < give_up;
+            if is_due { Poll::WaitUntil(give_up) } else { Poll::Done(()) }
+        })?;
+        self.pushed(config)
+    }
+
+    /// With a broken `tsconfig.json` the server falls back on defaults, and its results are not the compiler's.
+    pub(super) fn vet_tsconfigs(&self, files: &[PathBuf]) -> Result<()> {
+        let mut configs: Vec<_> = self.projects_of(files)?.into_iter().flatten().collect();
+        configs.sort();
+        configs.dedup();
+        for config in configs {
+            let by_request = self.server.known.diagnostics == Diagnostics::Tsserver;
+            let problems =
+                if by_request { self.tsconfig_problems(&config)? } else { self.first_push(&config)? };
+            for problem in problems.iter().filter(|problem| problem.severity == Severity::Error) {
+                let cause = format!("{}:{}: {}", config.display(), problem.at.line, problem.message);
+                if !is_mild_config_error(&problem.code) {
+                    return Err(self.not_loaded(&cause));
+                }
+                self.note(Caveat::partial(format!(
+                    "Results may differ from the compiler's until this is fixed: {cause}"
+                )));
+            }
+        }
+        Ok(())
+    }
+}
