@@ -23,7 +23,7 @@ impl<K: Eq + Hash, V: Clone, const CAPACITY: usize> Memory<K, V, CAPACITY> {
         self.entries.remove(key);
     }
 
-    pub fn keep(&mut self, key: K, value: V, bytes: usize) {
+    pub fn keep(&mut self, key: K, value: &V, bytes: usize) {
         const OVERHEAD: usize = 256;
         let replaces = self.entries.remove(&key).is_some();
         if bytes > CAPACITY / 2 {
@@ -35,6 +35,6 @@ impl<K: Eq + Hash, V: Clone, const CAPACITY: usize> Memory<K, V, CAPACITY> {
         if self.bytes > CAPACITY {
             *self = Memory { entries: HashMap::new(), bytes: bytes + OVERHEAD };
         }
-        self.entries.insert(key, value);
+        self.entries.insert(key, value.clone());
     }
 }

@@ -1,6 +1,5 @@
 //! Waiting without sleeping: every wait is on a channel, under a request's deadline.
 
-use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -16,29 +15,35 @@ pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
-    let started = thread::Builder::new().name(name.to_owned()).stack_size(1 << 20).spawn(work);
+    // Boxed, so that the binary holds the code for starting a thread only once.
+    let started = thread::Builder::new()
+        .name(name.to_owned())
+        .stack_size(1 << 20)
+        .spawn(Box::new(work) as Box<dyn FnOnce() + Send>);
     started.map(drop).map_err(|cause| Code::ServerFailed.because(format!("Cannot start a thread: {cause}")))
 }
 
 /// Maps `items` a few at a time, keeping their order.
 pub fn in_parallel<T: Sync, R: Send>(items: &[T], work: impl Fn(&T) -> R + Sync) -> Vec<R> {
+    let results: Vec<_> = items.iter().map(|_| Mutex::new(None)).collect();
+    for_each_below(items.len(), &|index| *lock(&results[index]) = Some(work(&items[index])));
+    results.iter().filter_map(|result| lock(result).take()).collect()
+}
+
+fn for_each_below(count: usize, work: &(dyn Fn(usize) + Sync)) {
     const MAX_THREADS: usize = 6;
-    let (next, results) = (AtomicUsize::new(0), Mutex::new(BTreeMap::new()));
+    let next = AtomicUsize::new(0);
     let work_through = || {
-        while let Some((index, item)) =
-            Some(next.fetch_add(1, Ordering::Relaxed)).and_then(|index| Some((index, items.get(index)?)))
-        {
-            let result = work(item);
-            lock(&results).insert(index, result);
-        }
+        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
+            .take_while(|index| *index < count)
+            .for_each(work)
     };
     thread::scope(|scope| {
         // With no thread to be had, this one does it all.
-        (1..items.len().min(MAX_THREADS))
+        (1..count.min(MAX_THREADS))
             .for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work_through));
         work_through();
     });
-    std::mem::take(&mut *lock(&results)).into_values().collect()
 }
 
 /// How long a request may take, and whether anyone still wants it.

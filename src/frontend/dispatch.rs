@@ -1,6 +1,6 @@
 //! One caller's requests on their way to the tools: admitted in order, and run side by side.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -9,13 +9,11 @@ use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::workers::Workers;
 use crate::error::{Code, Result};
 use crate::session::{Admission, Job, Session};
 use crate::tools::{Arguments, Call, Caller, Effect, Reply, Tool};
-use crate::wait::{self, Budget, Progress, lock, seconds};
-
-/// Further requests wait for a worker, in order.
-const MAX_WORKERS: usize = 192;
+use crate::wait::{Budget, Progress, lock, seconds};
 
 pub struct Request {
     tool: &'static Tool,
@@ -32,18 +30,12 @@ pub struct Dispatcher {
     pub caller: Caller,
     /// Ids, by admission number.
     pending: Mutex<HashMap<u64, Value>>,
-    work: Mutex<Work>,
-}
-
-#[derive(Default)]
-struct Work {
-    workers: usize,
-    queue: VecDeque<Box<dyn FnOnce() + Send>>,
+    workers: Workers,
 }
 
 impl Dispatcher {
     pub fn new(session: Arc<Session>, caller: Caller) -> Arc<Dispatcher> {
-        Arc::new(Dispatcher { session, caller, pending: Mutex::default(), work: Mutex::default() })
+        Arc::new(Dispatcher { session, caller, pending: Mutex::default(), workers: Workers::default() })
     }
 
     pub fn request(&self, name: &str, arguments: Option<&RawValue>) -> Result<Request> {
@@ -73,16 +65,7 @@ impl Dispatcher {
             return respond(self.call(request));
         }
         let (admission, dispatcher) = (self.admit(&mut request), self.clone());
-        let mut work = lock(&self.work);
-        work.queue.push_back(Box::new(move || respond(dispatcher.run_in_turn(request, admission))));
-        if work.workers < MAX_WORKERS {
-            work.workers += 1;
-            drop(work);
-            let dispatcher = self.clone();
-            if wait::spawn("request", move || dispatcher.work_through()).is_err() {
-                self.work_through();
-            }
-        }
+        self.workers.run(Box::new(move || respond(dispatcher.run_in_turn(request, admission))));
     }
 
     /// Runs a request on this thread.
@@ -122,15 +105,6 @@ impl Dispatcher {
         let admission = self.session.admit(access, limit, request.progress.take());
         lock(&self.pending).insert(admission.number, request.id.take());
         admission
-    }
-
-    fn work_through(&self) {
-        loop {
-            let mut work = lock(&self.work);
-            let Some(next) = work.queue.pop_front() else { return work.workers -= 1 };
-            drop(work);
-            next();
-        }
     }
 
     fn run_in_turn(&self, request: Request, admission: Admission) -> Result<Reply> {

@@ -11,6 +11,7 @@ mod options;
 mod serve;
 mod shell;
 mod warm;
+mod workers;
 
 use std::ffi::OsString;
 use std::io::{self, IsTerminal};

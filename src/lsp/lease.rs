@@ -213,7 +213,7 @@ impl<'a> Lease<'a> {
         let predictable = self.is_predictable();
         let mut documents = lock(&self.server.documents);
         if let (Ok(reply), true) = (&outcome, predictable && documents.era == era) {
-            documents.replies.keep(key, reply.clone(), reply.json().len());
+            documents.replies.keep(key, reply, reply.json().len());
         }
         Ok(outcome)
     }

@@ -73,7 +73,7 @@ impl<'a> Lease<'a> {
                     if let (Ok(text), true) = (&read, self.server.workspace.covers(&path)) {
                         lock(&self.server.documents).closed_texts.keep(
                             path.clone(),
-                            text.clone(),
+                            text,
                             text.as_str().len(),
                         );
                     }

@@ -15,7 +15,7 @@ use crate::config::catalogue::{Changes, Diagnostics, Scope};
 use crate::error::Result;
 use crate::memory::Memory;
 use crate::wait::lock;
-use crate::workspace::paths::to_uri;
+use crate::workspace::paths::{self, to_uri};
 use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
 
@@ -40,6 +40,8 @@ impl Server {
         (watched || path.starts_with(&self.launch.root))
             && self.launch.definition.handles(path)
             && (needed || self.looks_unchanged(path, change))
+// A file that a symlink leads to is opened under its own name only.
+&& paths::real(path) == path
     }
 
     /// Whether a changed file may have the time stamp that the server saw. gopls and ty then keep its old text.
@@ -146,7 +148,9 @@ impl Server {
         // Headers first, so that the files which include them are parsed with their new text.
         to_send.sort_by_key(|(path, ..)| !self.is_shared_text(path));
         for (path, text, was_open) in to_send {
-            self.pass_on(&mut documents, path, text, was_open);
+            self.pass_on(&mut documents, path.clone(), text, was_open);
+            // Again, for those sent just before it.
+            self.mark_dependents(&mut documents, &path);
         }
         let pins: Vec<_> =
             to_pin.into_iter().filter_map(|path| Some((path.clone(), documents.get(&path)?))).collect();
@@ -237,12 +241,13 @@ fn show(server: &Server, mut texts: Vec<(PathBuf, Arc<Text>)>) -> Vec<Document> 
         documents.reports = Memory::default();
     }
     texts.sort_by_key(|(path, _)| !server.is_shared_text(path));
-    texts.iter().for_each(|(path, _)| server.mark_dependents(&mut documents, path));
     let send = |(path, text): (PathBuf, _)| {
         if server.known.changes == Changes::Parse {
             documents.unparsed.insert(path.clone());
         }
-        documents.send(&path, text, server.workspace.covers(&path))
+        let document = documents.send(&path, text, server.workspace.covers(&path));
+        server.mark_dependents(&mut documents, &path);
+        document
     };
     texts.into_iter().map(send).collect()
 }

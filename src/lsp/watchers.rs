@@ -48,9 +48,11 @@ impl Watcher {
         let whole = base.join(pattern);
         // A project's own path may hold brackets, which are then not a pattern.
         let is_literal = |folder: &&Path| {
-            base.starts_with(folder)
-                || !folder.to_string_lossy().contains(['*', '?', '[', '{'])
-                || folder.is_dir()
+            let mut unknown =
+                folder.ancestors().take_while(|above| !base.starts_with(above) && !above.is_dir());
+            !unknown.any(|above| {
+                above.file_name().unwrap_or_default().to_string_lossy().contains(['*', '?', '[', '{'])
+            })
         };
         let base = whole.ancestors().skip(1).find(is_literal).unwrap_or(base);
         let pattern = whole.strip_prefix(base).unwrap_or(&whole).to_string_lossy().into_owned();

@@ -50,12 +50,8 @@ pub fn report(call: &mut Call) -> Result<Reply> {
     }
     let (mut found, missing) =
         result.map_err(|error| error.after("The edit was saved, but could not be checked: "))?;
-    found.sort_by(|a, b| {
-        (!a.new, a.diagnostic.severity, &a.diagnostic.at).cmp(&(
-            !b.new,
-            b.diagnostic.severity,
-            &b.diagnostic.at,
-        ))
+    found.sort_by_cached_key(|Finding { diagnostic: each, new }| {
+        (!new, each.severity, !changed.iter().any(|path| **path == *each.at.path), each.at.clone())
     });
     let total = found.len();
     found.truncate(MAX_ENTRIES);
@@ -165,7 +161,7 @@ fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<Stri
         }
         for revision in files.iter().filter(|_| !has_left).map(|file| &revisions[file]) {
             let text = revision.now.clone().unwrap_or_else(|| Arc::new(Text::new(String::new())));
-            history.texts.keep(revision.path.clone(), text.clone(), text.as_str().len());
+            history.texts.keep(revision.path.clone(), &text, text.as_str().len());
             history.used.insert(revision.path.clone());
         }
         let all = look.found.into_iter().zip(look.new).map(|(diagnostic, new)| Finding { diagnostic, new });
@@ -251,9 +247,11 @@ fn diagnose_as_before(
     mut unseen: Vec<PathBuf>,
 ) -> Result<Vec<Diagnostic>> {
     let edited = revisions.iter().filter(|revision| revision.before != revision.now);
-    let mut texts: BTreeMap<_, _> =
-        edited.filter_map(|revision| Some((revision.path.clone(), revision.before.clone()?))).collect();
-    let knows_the_edit = !texts.is_empty();
+    let knows_the_edit = edited.clone().all(|revision| revision.before.is_some());
+    let earlier = |revision: &&Revision| {
+        (revision.path.clone(), revision.before.clone().unwrap_or_else(|| Arc::new(Text::new(String::new()))))
+    };
+    let mut texts: BTreeMap<_, _> = edited.map(earlier).collect();
     unseen.retain(|path| match revisions.iter().find(|revision| revision.path == *path) {
         Some(revision) => revision.before.is_some(),
         None => {

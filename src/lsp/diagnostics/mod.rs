@@ -93,7 +93,7 @@ impl Lease<'_> {
             && is_followed()
         {
             let bytes = found.iter().map(|each| 200 + 2 * each.message.len() + each.at.text.len()).sum();
-            lock(&self.server.documents).reports.keep(question, found.clone(), bytes);
+            lock(&self.server.documents).reports.keep(question, &found, bytes);
         }
         Ok(found)
     }
