@@ -51,6 +51,8 @@ pub struct Language {
     pub file_names: BTreeMap<String, String>,
     /// Files that show a project is written in this language. `check` fails if it then has no server.
     pub manifests: Vec<Marker>,
+    /// One file can use another only by naming it, even in the same folder.
+    pub imports_files: bool,
     /// Data or prose: never searched for symbols by name.
     pub markup: bool,
     /// The server to recommend when none is installed, if not the first.
@@ -116,6 +118,8 @@ pub struct Known {
     pub watch: Vec<String>,
     /// Globs of files whose change it takes in late or never, so that only a restart is certain.
     pub restart_on: Vec<String>,
+    /// It takes its root for a glob, and so misses new files if that holds brackets.
+    pub root_is_glob: bool,
     /// It does not reread a changed file whose time stamp is the same.
     pub trusts_time_stamps: bool,
     /// Names of files that it creates by itself, so that their creation is no news to it.
@@ -187,6 +191,8 @@ pub enum Changes {
     Notify,
     /// As `Notify`, but a new file has to be opened.
     OpenCreated,
+    /// As `Open`, but it reads the text only when asked about that file.
+    Ask,
     /// The file is opened, and counts once its diagnostics have been pushed.
     Parse,
 }

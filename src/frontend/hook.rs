@@ -118,10 +118,23 @@ fn read_and_answer(options: &Options) -> Result<()> {
     if said.is_empty() {
         return Ok(());
     }
-    let text = printable_lines(&said);
     print_json(
-        &json!({ "hookSpecificOutput": { "hookEventName": name, "additionalContext": shorten(&text, MAX_CHARACTERS) } }),
+        &json!({ "hookSpecificOutput": { "hookEventName": name, "additionalContext": fitted(&printable_lines(&said)) } }),
     )
+}
+
+/// Drops lines from the middle, since the last counts the rest or names a missing server.
+fn fitted(text: &str) -> String {
+    let mut lines: Vec<_> = text.lines().map(|line| shorten(line, MAX_CHARACTERS / 4)).collect();
+    let (all, mut length) = (lines.len(), lines.iter().map(|line| line.len() + 1).sum::<usize>());
+    let last = lines.pop();
+    while length > MAX_CHARACTERS
+        && let Some(dropped) = lines.pop()
+    {
+        length -= dropped.len() + 1;
+    }
+    let gap = (lines.len() + 1 < all).then(|| format!("({} lines left out)", all - lines.len() - 1).into());
+    lines.into_iter().chain(gap).chain(last).collect::<Vec<_>>().join("\n")
 }
 
 fn time_until(time: SystemTime) -> Duration {

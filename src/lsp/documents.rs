@@ -12,7 +12,7 @@ use super::connection::Connection;
 use super::diagnostics::Check;
 use super::framing::Payload;
 use super::scope::Projects;
-use crate::config::catalogue::{CATALOGUE, Diagnostics, Known};
+use crate::config::catalogue::{CATALOGUE, Diagnostics, Known, Ready};
 use crate::memory::Memory;
 use crate::workspace::paths::to_uri;
 use crate::workspace::stamp::Stamp;
@@ -43,7 +43,7 @@ pub struct Open {
     /// Whether the workspace would tell us of a change to it.
     covered: bool,
     last_used: u64,
-    /// Other files have changed since it was sent, so its push may no longer hold.
+    /// It was sent while the project loaded, or other files have changed since, so its push may not hold.
     pub stale: bool,
     /// The server's count of pushes when it was sent.
     pub pushes_before: u64,
@@ -113,11 +113,16 @@ impl Documents {
         self.forget_replies();
         self.clock += 1;
         let earlier = self.open.remove(path);
-        let (pushes_before, in_step, wants_save) = self.connection.state.peek(|state| {
+        let (pushes_before, in_step, wants_save, is_early) = self.connection.state.peek(|state| {
             let answered = |earlier: &Open| {
                 state.pushes.get(path).is_some_and(|push| push.number > earlier.pushes_before)
             };
-            (state.push_count, earlier.as_ref().is_none_or(answered), state.wants_saves())
+            (
+                state.push_count,
+                earlier.as_ref().is_none_or(answered),
+                state.wants_saves(),
+                matches!(self.known.ready, Ready::AfterProgress | Ready::AfterMessage(_)) && !state.milestone,
+            )
         });
         let (uri, version) = (to_uri(path), self.clock);
         let reparse =
@@ -159,7 +164,7 @@ impl Documents {
             stamp: None,
             covered,
             last_used: version as u64,
-            stale: false,
+            stale: is_early,
             pushes_before,
             in_step,
         };

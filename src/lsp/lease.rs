@@ -124,7 +124,9 @@ impl<'a> Lease<'a> {
             }
             (ready, _) => ready,
         };
-        if reach == Reach::Project {
+        if self.server.known.changes == Changes::Ask {
+            self.ask_about_changed_files()?;
+        } else if reach == Reach::Project {
             self.parse_changed_files()?;
         }
         let events = self.wait("load the project", |state| match state.readiness(ready) {

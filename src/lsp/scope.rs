@@ -28,6 +28,8 @@ type Project = Option<Arc<Path>>;
 #[derive(Default)]
 pub struct Projects {
     of_file: HashMap<PathBuf, Project>,
+    /// A source has changed, and with it perhaps which files are imported into a project.
+    pub imports_changed: bool,
     /// What is wrong with each config file.
     pub problems: HashMap<Arc<Path>, Vec<super::answer::Diagnostic>>,
     /// The files that a compilation database lists.
@@ -38,6 +40,13 @@ pub struct Projects {
 }
 
 impl Projects {
+    /// Left until an answer depends on it, since asking again takes time.
+    fn doubt_membership(&mut self) {
+        if std::mem::take(&mut self.imports_changed) {
+            self.of_file.clear();
+        }
+    }
+
     pub fn forget(&mut self) {
         self.of_file.clear();
         self.problems.clear();
@@ -146,6 +155,7 @@ impl Lease<'_> {
         };
         match server.known.scope {
             Scope::Tsconfig => {
+                lock(&server.documents).projects.doubt_membership();
                 let open: Vec<_> = lock(&server.documents).open.keys().cloned().collect();
                 let mut loaded: HashSet<_> = self.projects_of(&open)?.into_iter().flatten().collect();
                 let mut unseen = server.sources();
@@ -235,6 +245,7 @@ impl Lease<'_> {
         let included: Vec<bool> = match &server.known.scope {
             Scope::Builds(builds) => self.in_this_build(builds, &files)?,
             Scope::Tsconfig => {
+                lock(&server.documents).projects.doubt_membership();
                 let under_config = |path: &Path| {
                     upwards(path, &server.workspace.root).any(|folder| {
                         folder.join("tsconfig.json").exists() || folder.join("jsconfig.json").exists()

@@ -20,7 +20,7 @@ use crate::config::launch::Launch;
 use crate::error::{Code, Error, Result};
 use crate::wait::{self, Access, Budget, Poll, Turns, lock};
 use crate::workspace::tree::Depth;
-use crate::workspace::{Inbox, Workspace};
+use crate::workspace::{Inbox, Workspace, paths};
 
 /// A server has saved what it needs by the time it answers `shutdown`, so its exit gets little time.
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(500);
@@ -36,6 +36,8 @@ pub struct Server {
     /// The catalogue's watchers, for what the server never registers.
     pub(super) own_watchers: Vec<Arc<Watcher>>,
     pub(super) started: SystemTime,
+    /// Of the folder that it runs in, which may be replaced by another of the same name.
+    pub(super) root_identity: Option<u64>,
     /// When it was last told of changes, or else started.
     pub(super) caught_up: Mutex<SystemTime>,
     /// Questions share a turn. Taking in changes, or showing it text that is not on disk, does not.
@@ -70,6 +72,7 @@ impl Server {
         // Servers ask to watch these late, or never.
         launch.package_folders().iter().for_each(|folder| workspace.want(folder, Depth::Entries, started));
         let server = Server {
+            root_identity: paths::identity(&launch.root),
             launch,
             workspace,
             known,

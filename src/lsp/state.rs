@@ -34,9 +34,11 @@ pub struct State {
     progress: HashMap<String, Option<Instant>>,
     pub progress_events: u64,
     /// Whether the event that its `Ready` strategy names has happened.
-    milestone: bool,
+    pub milestone: bool,
     pub last_activity: Option<Instant>,
     pub checks_begun: u64,
+    /// How often it has said that it is loading.
+    pub reloads: u64,
     /// How often it has said that its earlier answers no longer hold.
     pub refreshes: u64,
     pub registrations: HashMap<String, Registration>,
@@ -157,7 +159,10 @@ impl State {
                     self.failure.get_or_insert((message, None));
                 }
             }
-            "experimental/serverStatus" => self.status = params.decode().ok(),
+            "experimental/serverStatus" => {
+                self.status = params.decode().ok();
+                self.reloads += u64::from(self.status.as_ref().is_some_and(|status| !status.quiescent));
+            }
             request::RegisterCapability::METHOD => {
                 for WireRegistration { id, method, register_options } in
                     params.decode::<Registrations>().ok()?.registrations

@@ -7,6 +7,7 @@ use std::time::SystemTime;
 use lsp_types::notification::{self, Notification as _};
 use serde_json::json;
 
+use super::capabilities::Feature;
 use super::documents::{Document, Documents};
 use super::lease::Lease;
 use super::server::Server;
@@ -35,7 +36,7 @@ impl Server {
         let needed = match self.known.changes {
             Changes::Notify => false,
             Changes::OpenCreated => change == Change::Created,
-            Changes::Open | Changes::Parse => !self.known.single_file,
+            Changes::Open | Changes::Ask | Changes::Parse => !self.known.single_file,
         };
         (watched || path.starts_with(&self.launch.root))
             && self.launch.definition.handles(path)
@@ -57,6 +58,9 @@ impl Server {
         if !self.has_news() {
             return false;
         }
+        if paths::identity(&self.launch.root) != self.root_identity {
+            return true;
+        }
         let (watchers, root) = (self.watchers(), &self.launch.root);
         let is_watched = |path: &Path, change| watchers.iter().any(|watcher| watcher.wants(path, change));
         let needs_restart = |path: &Path| {
@@ -71,18 +75,20 @@ impl Server {
         let is_near = |path: &Path| {
             path.starts_with(root) || path.parent().is_some_and(|folder| root.starts_with(folder))
         };
+        let misses_new_files = self.known.root_is_glob && root.to_string_lossy().contains(['[', '{']);
+        let is_missed = |path: &Path, change| {
+            misses_new_files && change == Change::Created && self.launch.definition.handles(path)
+        };
         let room = MAX_FILES_TO_OPEN.saturating_sub(lock(&self.documents).pinned.len());
         let inbox = lock(&self.inbox);
-        inbox
+        inbox.0.iter().any(|(path, change)| {
+            (needs_restart(path) || is_missed(path, *change)) && (is_near(path) || is_watched(path, *change))
+        }) || inbox
             .0
             .iter()
-            .any(|(path, change)| needs_restart(path) && (is_near(path) || is_watched(path, *change)))
-            || inbox
-                .0
-                .iter()
-                .filter(|(path, change)| self.must_open(path, **change, false))
-                .nth(room)
-                .is_some()
+            .filter(|(path, change)| self.must_open(path, **change, false))
+            .nth(room)
+            .is_some()
     }
 
     /// Needs an exclusive turn. It only sends, so nothing is lost if the request then runs out of time.
@@ -97,7 +103,8 @@ impl Server {
         let watchers = self.watchers();
         let is_watched = |path: &Path, change| watchers.iter().any(|watcher| watcher.wants(path, change));
         // A registration may still be on its way.
-        let hears_of_sources = watchers.is_empty() || self.known.changes != Changes::Open;
+        let hears_of_sources =
+            watchers.is_empty() || !matches!(self.known.changes, Changes::Open | Changes::Ask);
         let handles = |path: &Path| self.launch.definition.handles(path);
         let told = changes
             .iter()
@@ -134,6 +141,7 @@ impl Server {
             if change != Change::Changed || !handles(&path) {
                 documents.projects.forget();
             }
+            documents.projects.imports_changed = true;
             documents.check.note_change(&path);
             if watched
                 || handles(&path)
@@ -166,13 +174,13 @@ impl Server {
             Some(text) => _ = documents.send(&path, Arc::new(text), self.workspace.covers(&path)),
             None => {
                 // Its symbols go at once this way; the notification may take effect later.
-                if self.known.changes == Changes::Open {
+                if matches!(self.known.changes, Changes::Open | Changes::Ask) {
                     documents.send(&path, Arc::new(Text::new(String::new())), true);
                 }
                 documents.close(&path);
             }
         }
-        if parses {
+        if parses || self.known.changes == Changes::Ask {
             documents.unparsed.insert(path);
         }
     }
@@ -214,6 +222,18 @@ impl<'a> Lease<'a> {
         self.server.take_in_changes();
     }
 
+    /// Makes a server that puts off reading changes read them now.
+    pub(super) fn ask_about_changed_files(&self) -> Result<()> {
+        let waiting: Vec<_> = lock(&self.server.documents).unparsed.iter().cloned().collect();
+        for path in waiting {
+            if self.text_of(&path).is_some() {
+                self.request(Feature::OUTLINE.method, json!({ "textDocument": { "uri": to_uri(&path) } }))?;
+            }
+            lock(&self.server.documents).unparsed.remove(&path);
+        }
+        Ok(())
+    }
+
     /// Has the server parse the changed files that its index does not hold yet.
     pub(super) fn parse_changed_files(&self) -> Result<()> {
         let waiting: Vec<_> = lock(&self.server.documents).unparsed.iter().cloned().collect();
@@ -242,7 +262,7 @@ fn show(server: &Server, mut texts: Vec<(PathBuf, Arc<Text>)>) -> Vec<Document> 
     }
     texts.sort_by_key(|(path, _)| !server.is_shared_text(path));
     let send = |(path, text): (PathBuf, _)| {
-        if server.known.changes == Changes::Parse {
+        if matches!(server.known.changes, Changes::Parse | Changes::Ask) {
             documents.unparsed.insert(path.clone());
         }
         let document = documents.send(&path, text, server.workspace.covers(&path));

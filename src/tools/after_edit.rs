@@ -10,7 +10,7 @@ use super::call::{Call, Reply};
 use super::impact::{Impact, Revision};
 use super::table::{ALSO_CHANGED, PATHS};
 use crate::config::catalogue::CATALOGUE;
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::lsp::Lease;
 use crate::lsp::answer::{Caveat, Diagnostic, Severity};
 use crate::session::Pool;
@@ -42,14 +42,14 @@ struct Findings {
 }
 
 pub fn report(call: &mut Call) -> Result<Reply> {
-    let changed = changed_files(call)?;
+    let unchecked = |error: Error| error.after("The edit was saved, but could not be checked: ");
+    let changed = changed_files(call).map_err(unchecked)?;
     let result = look(call, &changed);
     // Unless the caller hears of them now, they are due again, so that the next call reports on them.
     for path in changed.iter().filter(|_| result.is_err() || call.caller.has_left()) {
         lock(&call.job.pool_of(path).edited).add(path.clone(), Change::Changed);
     }
-    let (mut found, missing) =
-        result.map_err(|error| error.after("The edit was saved, but could not be checked: "))?;
+    let (mut found, missing) = result.map_err(unchecked)?;
     found.sort_by_cached_key(|Finding { diagnostic: each, new }| {
         (!new, each.severity, !changed.iter().any(|path| **path == *each.at.path), each.at.clone())
     });
@@ -127,6 +127,7 @@ fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<Stri
                 path.clone(),
                 Revision {
                     path: path.clone(),
+                    was_seen: last.is_some(),
                     before: last.or_else(|| committed_text(path).map(Arc::new)),
                     now,
                 },
@@ -195,7 +196,8 @@ impl Look {
                 lease.diagnose_project()?.into_iter().filter(|each| each.severity <= Severity::Warning),
             );
         } else if !lease.diagnoses_files_alone() {
-            let mut users = Impact::of(lease, revisions)?.dependents(|| lease.server.sources());
+            let mut users =
+                Impact::of(lease, revisions)?.or_unknown(revisions).dependents(|| lease.server.sources());
             let is_served_here = |path: &PathBuf| {
                 pool.route(path).is_ok_and(|route| {
                     route.servers.iter().any(|launch| launch.name() == lease.server.name())
@@ -247,7 +249,7 @@ fn diagnose_as_before(
     mut unseen: Vec<PathBuf>,
 ) -> Result<Vec<Diagnostic>> {
     let edited = revisions.iter().filter(|revision| revision.before != revision.now);
-    let knows_the_edit = edited.clone().all(|revision| revision.before.is_some());
+    let knows_the_edit = revisions.iter().all(|revision| revision.was_seen);
     let earlier = |revision: &&Revision| {
         (revision.path.clone(), revision.before.clone().unwrap_or_else(|| Arc::new(Text::new(String::new()))))
     };

@@ -166,7 +166,7 @@ pub fn run(call: &mut Call) -> Result<Reply> {
             _ => named.push(call.file(&given)?),
         }
     }
-    let had_files = !named.is_empty() || !walked.is_empty();
+    let had_files = named.iter().chain(&walked).any(|file| call.job.pool_of(file).route(file).is_ok());
     let shard: Option<Shard> = call.args.get(&SHARD).map(|text| text.parse()).transpose()?;
     for files in [&mut named, &mut walked] {
         files.retain(|file| {

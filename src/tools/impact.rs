@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 
 use similar::DiffTag;
 
+use crate::config::catalogue::CATALOGUE;
 use crate::error::Result;
 use crate::lsp::{Feature, Lease};
 use crate::workspace::compare::compare;
@@ -24,6 +25,8 @@ pub struct Revision {
     /// At the last look, or else at git's HEAD.
     pub before: Option<Arc<Text>>,
     pub now: Option<Arc<Text>>,
+    /// Whether `before` is from a look. If not, the edit may have removed what was never committed.
+    pub was_seen: bool,
 }
 
 /// The words by which other files may depend on what changed.
@@ -38,6 +41,8 @@ pub struct Impact {
     /// Every word on a line that was added or removed.
     pub touched: HashSet<String>,
     changed: Vec<PathBuf>,
+    /// Folders whose files all count.
+    folders: BTreeSet<PathBuf>,
 }
 
 impl Impact {
@@ -52,7 +57,7 @@ impl Impact {
         Ok(impact)
     }
 
-    fn add(&mut self, lease: &Lease, Revision { path, before, now }: &Revision) -> Result<()> {
+    fn add(&mut self, lease: &Lease, Revision { path, before, now, .. }: &Revision) -> Result<()> {
         let lines = |text: &'_ Option<Arc<Text>>| text.as_deref().map_or(0, Text::line_count);
         let (old, new): (Vec<_>, Vec<_>) = (
             before.iter().flat_map(|text| (1..=lines(before)).map(|line| text.line(line))).collect(),
@@ -108,6 +113,19 @@ impl Impact {
         Ok(())
     }
 
+    /// Adds every user of a file whose earlier text is not known for sure.
+    pub fn or_unknown(mut self, revisions: &[&Revision]) -> Impact {
+        for path in revisions.iter().filter(|revision| !revision.was_seen).map(|revision| &revision.path) {
+            self.certain.insert(import_name(path));
+            let by_file = CATALOGUE.language_of(path).is_some_and(|(language, _)| language.imports_files);
+            if let Some(folder) = path.parent().filter(|_| !by_file) {
+                self.certain.insert(import_name(folder));
+                self.folders.insert(folder.to_owned());
+            }
+        }
+        self
+    }
+
     pub fn is_named_in(&self, line: &str) -> bool {
         words(line).any(|word| self.certain.contains(word) || self.likely.contains(word))
     }
@@ -140,6 +158,9 @@ impl Impact {
             .collect();
         direct.sort_by_key(|(_, near, _)| !near);
         let mut found: Vec<_> = direct.into_iter().map(|(path, ..)| path.clone()).collect();
+        let is_beside = |path: &&PathBuf| path.parent().is_some_and(|folder| self.folders.contains(folder));
+        let named: HashSet<_> = found.iter().cloned().collect();
+        found.extend(sources.iter().filter(is_beside).filter(|path| !named.contains(*path)).cloned());
 
         // Inferred types carry a change on through files that never name it. Follow them while that is cheap.
         if (1..FEW_FILES).contains(&found.len()) {

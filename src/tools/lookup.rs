@@ -8,7 +8,7 @@ use super::call::Call;
 use super::table::{FILE, LINE};
 use super::target::{Target, check_line};
 use crate::error::{Code, Error, Result, fail};
-use crate::lsp::answer::{Location, Symbol};
+use crate::lsp::answer::{Caveat, Location, Symbol};
 use crate::lsp::{Document, Feature, Lease};
 use crate::wait::{Access, lock};
 use crate::workspace::text::Text;
@@ -85,7 +85,8 @@ pub fn resolve(call: &Call, written: &str) -> Result<Target> {
 }
 
 fn in_workspace(call: &Call, name: &Name) -> Result<(Vec<Candidate>, Vec<PathBuf>)> {
-    let files = call.job.pool_of(&call.caller.root).code_files()?;
+    let pool = call.job.pool_of(&call.caller.root);
+    let (files, config) = (pool.code_files()?, pool.config()?);
     let navigates = |launch: &crate::config::launch::Launch| !launch.definition.known.linter;
     let outcomes = call.job.ask_chosen(
         search::mentioning(&files, name.own),
@@ -93,22 +94,34 @@ fn in_workspace(call: &Call, name: &Name) -> Result<(Vec<Candidate>, Vec<PathBuf
         Access::Shared,
         |lease, files| declared_in(lease, files, name),
     );
-    let (mut candidates, mut not_installed) = (Vec::new(), None);
+    let (mut candidates, mut unsearched) = (Vec::new(), None);
     for outcome in outcomes {
         match outcome.result {
             Ok(found) => candidates.extend(found),
             Err(error) if error.code == Code::NoServer => {}
-            Err(error) if error.code == Code::ServerNotFound => not_installed = Some(error),
+            Err(error) if matches!(error.code, Code::ServerNotFound | Code::Unsupported) => {
+                if config.expects_server_for(&outcome.files[0]) {
+                    call.job.note(Caveat::partial(format!(
+                        "`{}` also stands in files that could not be searched. {error}",
+                        name.own
+                    )));
+                }
+                unsearched = Some(error);
+            }
             Err(error) => return Err(error),
         }
     }
-    not_installed.filter(|_| candidates.is_empty()).map_or(Ok((candidates, files)), Err)
+    unsearched.filter(|_| candidates.is_empty()).map_or(Ok((candidates, files)), Err)
 }
 
 /// Outlines are complete and say what encloses a symbol. A search only tells which are worth reading.
 fn declared_in(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Candidate>> {
     if !lease.offers(Feature::OUTLINE) {
-        return Ok(Vec::new());
+        fail!(
+            Unsupported,
+            "{} gives no outlines, so names cannot be looked up. Give `filePath` too.",
+            lease.server.name()
+        );
     }
     let read = |files: &mut dyn Iterator<Item = &PathBuf>| {
         let outlines = files.map(|file| declarations(lease, &lease.open(file)?, name));

@@ -62,6 +62,11 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
     up.chain(path.components().skip(shared)).collect()
 }
 
+/// What tells a folder from a later one of the same name.
+pub fn identity(folder: &Path) -> Option<u64> {
+    folder.metadata().ok().map(|metadata| std::os::unix::fs::MetadataExt::ino(&metadata))
+}
+
 /// The home directory and the folders above it are nobody's project.
 pub fn is_too_broad(folder: &Path) -> bool {
     folder.parent().is_none() || std::env::home_dir().is_some_and(|home| real(&home).starts_with(folder))

@@ -81,6 +81,7 @@ pub struct Tree {
     root: PathBuf,
     /// Only the root's own entries are listed.
     root_too_broad: bool,
+    root_identity: Option<u64>,
     following: Following,
     notifier: Option<Notifier>,
     folders: BTreeMap<PathBuf, Folder>,
@@ -102,6 +103,7 @@ impl Tree {
         let mut tree = Tree {
             root: root.to_owned(),
             root_too_broad: paths::is_too_broad(root),
+            root_identity: paths::identity(root),
             following,
             notifier: (following == Following::Notified).then(|| Notifier::new(root)).flatten(),
             folders: BTreeMap::new(),
@@ -120,7 +122,10 @@ impl Tree {
 
     pub fn take_changes(&mut self) -> Changes {
         self.now = SystemTime::now();
-        match self.notifier.as_mut().and_then(Notifier::drain) {
+        // No watch tells that the root itself was replaced.
+        let same_root =
+            std::mem::replace(&mut self.root_identity, paths::identity(&self.root)) == self.root_identity;
+        match self.notifier.as_mut().and_then(Notifier::drain).filter(|_| same_root) {
             Some(mut touched) => {
                 touched.sort_unstable();
                 touched.dedup();

@@ -63,7 +63,9 @@ fn github_property(text: &str) -> String {
 }
 
 fn sarif_message(text: &str) -> Value {
-    // Single braces would be placeholders.
+    // Single braces would be placeholders, and `[a](b)` a link.
+    let text =
+        if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() };
     json!({ "text": text.replace('{', "{{").replace('}', "}}") })
 }
 
@@ -162,7 +164,13 @@ impl Verdict<'_> {
                 "location": { "path": self.path(each), "lines": { "begin": each.at.line } },
             })
         };
-        self.identified().map(issue).collect()
+        // Without these, a merge request would show every earlier finding as fixed.
+        let failure = |doubt: &String| {
+            let (fingerprint, location) =
+                (format!("{:016x}", stable_hash(doubt)), json!({ "path": ".", "lines": { "begin": 1 } }));
+            json!({ "description": doubt, "check_name": "lspipe", "fingerprint": fingerprint, "severity": "blocker", "location": location })
+        };
+        self.identified().map(issue).chain(self.report.blind.iter().map(failure)).collect()
     }
 
     /// A test for each diagnostic, for each reason to doubt the result, and for each server's run.

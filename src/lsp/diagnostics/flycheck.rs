@@ -5,20 +5,34 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
+use crate::config::catalogue::Ready;
 use crate::config::marker::nearest;
 use crate::error::Result;
 use crate::lsp::answer::{Caveat, Diagnostic, Severity};
 use crate::lsp::lease::{Lease, Reach};
-use crate::wait::{Access, lock};
+use crate::lsp::state::State;
+use crate::wait::{Access, Poll, lock};
 use crate::workspace::paths::to_uri;
 use crate::workspace::text::Text;
 use crate::workspace::words::is_word_char;
 
-/// The latest run that we asked for.
+/// A run that we asked for, known by how many runs and reloads had begun before it.
+#[derive(Clone, Copy)]
+struct Run {
+    follows: u64,
+    reloads: u64,
+}
+
+impl Run {
+    /// A reload, as after a file is created or deleted, throws a run and its results away.
+    fn survives(self, state: &State) -> bool {
+        state.reloads == self.reloads
+    }
+}
+
 #[derive(Default)]
 pub struct Check {
-    /// How many runs had begun before it.
-    follows: Option<u64>,
+    latest: Option<Run>,
     /// Files have changed since.
     outdated: bool,
     /// Files known to be part of a crate, while no file but themselves has changed.
@@ -61,42 +75,56 @@ impl Lease<'_> {
     }
 
     /// `meanwhile` runs beside the compiler.
-    fn run_check<R>(&self, meanwhile: impl FnOnce() -> Result<R>) -> Result<R> {
+    fn run_check<R>(&self, meanwhile: impl Fn() -> Result<R>) -> Result<R> {
         let _turn = self.server.diagnosing.take(Access::Exclusive, self.budget, "an earlier cargo check")?;
-        // The reply shows that all before it has been handled, and all pushes before it sent.
-        let round_trip = || self.try_ask_all(Reach::Project, "rust-analyzer/barrier", &[json!({})]).map(drop);
-        let (earlier, outdated) = {
-            let documents = lock(&self.server.documents);
-            (documents.check.follows, documents.check.outdated)
-        };
-        let follows = match earlier {
-            Some(follows) if !outdated && self.state(|state| state.failure.is_none()) => follows,
-            _ => {
-                round_trip()?;
-                // An abandoned run that began only now would pass for ours.
-                let follows = self.wait("start cargo check", |state| {
-                    (Some(state.checks_begun) > earlier || state.failure.is_some())
-                        .then_some(state.checks_begun)
-                })?;
-                self.state(|state| state.failure = None);
-                self.server.connection.notify("rust-analyzer/runFlycheck", json!({ "textDocument": null }));
-                let mut documents = lock(&self.server.documents);
-                (documents.check.follows, documents.check.outdated) = (Some(follows), false);
-                follows
+        loop {
+            let run = self.start_check()?;
+            let result = meanwhile()?;
+            self.wait("run cargo check", |state| {
+                let has_ended = state.checks_begun > run.follows && !state.is_checking();
+                (has_ended || state.failure.is_some() || !run.survives(state)).then_some(())
+            })?;
+            self.round_trip()?;
+            if let Some((cause, _)) = self.state(|state| state.failure.clone()) {
+                lock(&self.server.documents).check.latest = None;
+                return Err(self.not_loaded(&cause));
             }
-        };
-        let result = meanwhile()?;
-        self.wait("run cargo check", |state| {
-            (state.failure.is_some() || (state.checks_begun > follows && !state.is_checking())).then_some(())
-        })?;
-        round_trip()?;
-        match self.state(|state| state.failure.clone()) {
-            Some((cause, _)) => {
-                lock(&self.server.documents).check.follows = None;
-                Err(self.not_loaded(&cause))
+            if self.state(|state| run.survives(state)) {
+                return Ok(result);
             }
-            None => Ok(result),
         }
+    }
+
+    /// The latest run if it still holds, or else a new one.
+    fn start_check(&self) -> Result<Run> {
+        let (latest, outdated) = {
+            let documents = lock(&self.server.documents);
+            (documents.check.latest, documents.check.outdated)
+        };
+        let holds =
+            |run: &Run| !outdated && self.state(|state| run.survives(state) && state.failure.is_none());
+        if let Some(run) = latest.filter(holds) {
+            return Ok(run);
+        }
+        self.round_trip()?;
+        // An abandoned run that began only now would pass for ours.
+        let run = self.wait("start cargo check", |state| {
+            let has_begun = |earlier: Run| state.checks_begun > earlier.follows || !earlier.survives(state);
+            let may_start =
+                matches!(state.readiness(&Ready::Quiescent), Poll::Done(())) && latest.is_none_or(has_begun);
+            (may_start || state.failure.is_some())
+                .then_some(Run { follows: state.checks_begun, reloads: state.reloads })
+        })?;
+        self.state(|state| state.failure = None);
+        self.server.connection.notify("rust-analyzer/runFlycheck", json!({ "textDocument": null }));
+        let mut documents = lock(&self.server.documents);
+        (documents.check.latest, documents.check.outdated) = (Some(run), false);
+        Ok(run)
+    }
+
+    /// The reply shows that all before it has been handled, and all pushes before it sent.
+    fn round_trip(&self) -> Result<()> {
+        self.try_ask_all(Reach::Project, "rust-analyzer/barrier", &[json!({})]).map(drop)
     }
 
     pub(super) fn diagnose_by_check(&self, files: &[PathBuf]) -> Result<Vec<Diagnostic>> {

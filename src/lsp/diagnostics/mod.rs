@@ -203,8 +203,14 @@ impl Lease<'_> {
     fn read_diagnostic(&self, item: &RawValue, path: &Arc<Path>, text: &Text) -> Result<Diagnostic> {
         let wire: WireDiagnostic = self.decode(item.get())?;
         let (WireMessage::Plain(message) | WireMessage::Marked { value: message }) = wire.message;
+        let mut range = text.range(wire.range, self.encoding);
+        // No line follows the final line break, so nobody could ask about a place there.
+        if range.start == text.as_str().len() {
+            let end = text.as_str().trim_end_matches(['\r', '\n']).len();
+            range = end..end;
+        }
         Ok(Diagnostic {
-            at: Location::new(path.clone(), text, text.range(wire.range, self.encoding)),
+            at: Location::new(path.clone(), text, range),
             severity: wire
                 .severity
                 .and_then(|level| Severity::ALL.get(level.wrapping_sub(1)).copied())

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::Subject;
-use crate::config::catalogue::{Diagnostics, Ready};
+use crate::config::catalogue::Diagnostics;
 use crate::error::Result;
 use crate::lsp::answer::{Caveat, Diagnostic, Settled};
 use crate::lsp::capabilities::Feature;
@@ -28,20 +28,13 @@ pub enum Heard {
 impl Lease<'_> {
     pub(super) fn diagnose_by_push(&self, subjects: &[Subject]) -> Result<Vec<Diagnostic>> {
         let _turn = self.server.diagnosing.take(Access::Exclusive, self.budget, "earlier diagnostics")?;
-        let push_count = self.state(|state| state.push_count);
         self.await_ready(Reach::File)?;
         let mut documents = lock(&self.server.documents);
-        // What was pushed while the project loaded may rest on half of it.
-        let loaded_since = matches!(self.server.known.ready, Ready::AfterProgress | Ready::AfterMessage(_))
-            && self.state(|state| state.push_count) != push_count;
-        let current = |subject: &Subject| match documents
-            .open
-            .get(&*subject.path)
-            .is_some_and(|open| open.stale || loaded_since)
-        {
-            true => documents.resend(&subject.path),
-            false => documents.get(&subject.path).or_else(|| subject.document.clone()),
-        };
+        let current =
+            |subject: &Subject| match documents.open.get(&*subject.path).is_some_and(|open| open.stale) {
+                true => documents.resend(&subject.path),
+                false => documents.get(&subject.path).or_else(|| subject.document.clone()),
+            };
         let current: Vec<_> = subjects.iter().filter_map(current).collect();
         drop(documents);
 
