@@ -25,8 +25,10 @@ const SOURCES: [&str; 9] = [
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     let mut all = Catalogue::default();
     for source in SOURCES {
-        let part: Catalogue = jsonc_parser::parse_to_serde_value(source, &Default::default())
-            .expect("the catalogue is compiled in, and every test reads it");
+        // Read at every start, so by the quickest parser. Comments stand on lines of their own.
+        let json: String = source.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+        let part: Catalogue =
+            serde_json::from_str(&json).expect("the catalogue is compiled in, and every test reads it");
         all.languages.extend(part.languages);
         all.servers.extend(part.servers);
     }

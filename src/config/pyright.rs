@@ -55,14 +55,15 @@ impl Patterns {
 }
 
 pub struct Selection {
+    root: PathBuf,
     include: Option<Patterns>,
     exclude: Option<Patterns>,
 }
 
 impl Selection {
-    /// `None` if the project leaves nothing out. Pyright itself reports a file that cannot be parsed.
-    pub fn of(root: &Path) -> Option<Selection> {
-        let mut selection = Selection { include: None, exclude: None };
+    /// Pyright itself reports a file that cannot be parsed.
+    pub fn of(root: &Path) -> Selection {
+        let mut selection = Selection { root: root.to_owned(), include: None, exclude: None };
         let mut next = ["pyrightconfig.json", "pyproject.toml"]
             .iter()
             .map(|name| root.join(name))
@@ -74,7 +75,7 @@ impl Selection {
             else {
                 break;
             };
-            let folder = file.parent()?;
+            let folder = file.parent().unwrap_or(root);
             selection.include = selection
                 .include
                 .or_else(|| (!settings.include.is_empty()).then(|| Patterns::new(folder, &settings.include)));
@@ -83,12 +84,16 @@ impl Selection {
                 .or_else(|| settings.exclude.map(|patterns| Patterns::new(folder, &patterns)));
             next = settings.extends.map(|base| crate::workspace::paths::real(&folder.join(base)));
         }
-        (selection.include.is_some() || selection.exclude.is_some()).then_some(selection)
+        selection
     }
 
     pub fn selects(&self, file: &Path) -> bool {
+        let is_hidden = || {
+            file.strip_prefix(&self.root)
+                .is_ok_and(|inner| inner.iter().any(|name| name.as_encoded_bytes().starts_with(b".")))
+        };
         self.include.as_ref().is_none_or(|include| include.cover(file))
-            && !self.exclude.as_ref().is_some_and(|exclude| exclude.cover(file))
+            && !self.exclude.as_ref().map_or_else(is_hidden, |exclude| exclude.cover(file))
     }
 }
 

@@ -8,7 +8,7 @@ pub mod node;
 pub mod plan;
 mod splice;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use crate::workspace::text::{Encoding, Span};
@@ -58,15 +58,15 @@ impl Edit {
             *self = other;
             return;
         }
-        let mut by_file = BTreeMap::<PathBuf, BTreeSet<TextEdit>>::new();
+        let mut by_file = BTreeMap::<PathBuf, Vec<TextEdit>>::new();
         for (path, each) in self.text_edits().chain(other.text_edits()) {
-            by_file.entry(path.clone()).or_default().insert(each.clone());
+            by_file.entry(path.clone()).or_default().push(each.clone());
         }
         self.steps.retain(|step| !matches!(step, Step::Text { .. }));
-        let texts = by_file.into_iter().map(|(path, edits)| Step::Text {
-            path,
-            version: None,
-            edits: Vec::from_iter(edits),
+        let texts = by_file.into_iter().map(|(path, mut edits)| {
+            edits.sort_unstable();
+            edits.dedup();
+            Step::Text { path, version: None, edits }
         });
         self.steps.splice(..0, texts);
     }

@@ -1,7 +1,7 @@
 //! Servers that see one build at a time, as gopls leaves out the files of other platforms.
 //! Asked from inside such a file they answer for its build, so the answers can be joined.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::answer::{Caveat, Location, Severity};
@@ -119,8 +119,11 @@ impl Lease<'_> {
             .into_iter()
             .zip(outcomes)
             .filter(|(_, outcome)| outcome.as_ref().is_err_and(|refusal| self.is_in_no_build(refusal)));
-        let outside: BTreeSet<_> = refused.map(|(path, _)| path).collect();
-        Ok(files.iter().map(|path| self.is_ever_built(builds, path) && !outside.contains(path)).collect())
+        let outside: HashSet<_> = refused.map(|(path, _)| path.as_path()).collect();
+        Ok(files
+            .iter()
+            .map(|path| self.is_ever_built(builds, path) && !outside.contains(path.as_path()))
+            .collect())
     }
 
     /// Runs `ask` at a symbol, and again wherever another build mentions it. `ask` returns the files that it reached.
@@ -136,7 +139,7 @@ impl Lease<'_> {
         };
         // First, while a server that has just started is still loading.
         let conditional = self.conditional_files(builds);
-        let mut reached = BTreeSet::from_iter(ask(document, offset)?);
+        let mut reached = HashSet::<_>::from_iter(ask(document, offset)?);
         if lock(&self.server.documents).projects.revealed.contains(name) {
             return Ok(());
         }

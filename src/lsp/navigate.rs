@@ -89,7 +89,7 @@ impl Lease<'_> {
                 all = found;
             } else {
                 all.extend(found);
-                all.sort();
+                all.sort_unstable();
                 all.dedup();
             }
             Ok(reached)
@@ -187,14 +187,14 @@ impl CallWalk<'_> {
                 other,
             ));
         }
-        found.sort_by(|(a, _), (b, _)| a.symbol.at.cmp(&b.symbol.at));
+        found.sort_unstable_by(|(a, _), (b, _)| a.symbol.at.cmp(&b.symbol.at));
         found.dedup_by(|(next, _), (kept, _)| {
             let same = next.symbol.at == kept.symbol.at;
             kept.sites.extend(next.sites.drain(..if same { next.sites.len() } else { 0 }));
             same
         });
         let complete = |(mut call, item): (Call, Value)| {
-            call.sites.sort();
+            call.sites.sort_unstable();
             call.sites.dedup();
             Ok(Call { calls: self.expand(&item, depth - 1)?, ..call })
         };

@@ -1,6 +1,6 @@
 //! Asking a server for the edit that renames a symbol.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 
 use lsp_server::ErrorCode;
 use lsp_types::request::{self, Request as _};
@@ -116,7 +116,7 @@ impl Lease<'_> {
     }
 
     fn next_unrenamed(&self, uses: &mut Vec<Location>, renamed: &Edit) -> Result<Option<(Document, usize)>> {
-        let done: BTreeSet<_> =
+        let done: HashSet<_> =
             renamed.text_edits().map(|(path, each)| (path.as_path(), each.span.start)).collect();
         while let Some(found) = uses.pop() {
             let Some(text) = self.file(found.path.to_path_buf()).and_then(|file| file.text) else { continue };

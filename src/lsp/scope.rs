@@ -177,7 +177,7 @@ impl Lease<'_> {
                 }
             }
             Scope::PyrightConfig => {
-                let Some(selection) = Selection::of(&server.launch.root) else { return Ok(()) };
+                let selection = Selection::of(&server.launch.root);
                 let mut unseen = server.sources();
                 unseen.retain(|path| path.starts_with(&server.launch.root) && !selection.selects(path));
                 matching(unseen).iter().try_for_each(|path| self.hold(path).map(drop))?;
@@ -259,10 +259,7 @@ impl Lease<'_> {
             }
             Scope::PyrightConfig => {
                 let selection = Selection::of(&server.launch.root);
-                files
-                    .iter()
-                    .map(|path| selection.as_ref().is_none_or(|selection| selection.selects(path)))
-                    .collect()
+                files.iter().map(|path| selection.selects(path)).collect()
             }
             Scope::CompilationDatabase => {
                 let compiled = server.compiled_files();

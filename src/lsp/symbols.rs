@@ -187,7 +187,7 @@ impl Lease<'_> {
                     self.server.name()
                 ))
             });
-            found.sort_by(|a, b| a.uri().cmp(&b.uri()));
+            found.sort_unstable_by(|a, b| a.uri().cmp(&b.uri()));
             let symbols = found
                 .iter()
                 .filter_map(|each| Some(each.to_symbol(locator, &locator.file(each.uri()?)?, None)));

@@ -48,7 +48,7 @@ impl<'a> Job<'a> {
 
     pub fn caveats(&self) -> Vec<Caveat> {
         let mut caveats = lock(&self.caveats).clone();
-        caveats.sort_by(|a, b| a.reason.cmp(&b.reason));
+        caveats.sort_unstable_by(|a, b| a.reason.cmp(&b.reason));
         caveats
     }
 

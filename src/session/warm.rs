@@ -45,7 +45,7 @@ impl Session {
                 }
             }
             let mut projects: Vec<_> = projects.into_values().collect();
-            projects.sort_by_key(|files| std::cmp::Reverse(files.len()));
+            projects.sort_unstable_by_key(|files| std::cmp::Reverse(files.len()));
             // From the middle, since the first files tend to be scripts and configuration.
             let samples =
                 projects.iter().take(MAX_WARMED).map(|files| files[files.len() / 2].clone()).collect();

@@ -1,6 +1,6 @@
 //! Finding the one symbol that a name means. Never guesses.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -131,7 +131,7 @@ fn declared_in(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Cand
     if files.len() > 3 && lease.offers(Feature::SYMBOL_SEARCH) {
         let _open = lease.open(&files[0])?;
         let (matches, _) = lease.search_symbols(name.own)?;
-        let homes: BTreeSet<_> =
+        let homes: HashSet<_> =
             matches.iter().filter(|each| each.bare_name() == name.own).map(|each| &*each.at.path).collect();
         if matches.len() < SUSPICIOUSLY_MANY {
             found = read(&mut files.iter().filter(|file| homes.contains(file.as_path())))?;
@@ -253,7 +253,7 @@ fn one_per_symbol(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
             None => distinct.push(each),
         }
     }
-    distinct.sort_by(|a, b| a.at.cmp(&b.at));
+    distinct.sort_unstable_by(|a, b| a.at.cmp(&b.at));
     distinct
 }
 
@@ -318,10 +318,10 @@ impl Candidate {
 }
 
 fn not_found(name: &Name, files: &[PathBuf], line: Option<usize>) -> Error {
-    let near = Mutex::new(BTreeSet::new());
+    let near = Mutex::new(HashSet::new());
     let may_be_near = |word: &&str| word.len().abs_diff(name.own.len()) <= name.own.len().max(4) / 2 + 2;
     search::scan(files, |_, text: Text| {
-        let own: BTreeSet<_> =
+        let own: HashSet<_> =
             words(line.map_or(text.as_str(), |line| text.line(line))).filter(may_be_near).collect();
         let mut near = lock(&near);
         own.into_iter().for_each(|word| _ = near.contains(word) || near.insert(word.to_owned()));

@@ -140,7 +140,7 @@ pub fn leftovers(lease: &Lease, plan: &Plan, old: &str) -> Vec<Location> {
         .files()
         .filter_map(|each| find(&each.path, Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?));
     let mut found: Vec<_> = search::scan(&untouched, find).into_iter().chain(edited).flatten().collect();
-    found.sort();
+    found.sort_unstable();
     found
 }
 

@@ -31,6 +31,6 @@ pub fn near<'a>(wanted: &str, words: impl Iterator<Item = &'a str>) -> Vec<&'a s
         Some((std::cmp::Reverse(percent(equal.map(|step| step.old_range().len()).sum())?), word))
     };
     let mut scored: Vec<_> = words.filter(|word| !word.is_empty()).filter_map(score).collect();
-    scored.sort();
+    scored.sort_unstable();
     scored.into_iter().map(|(_, word)| word).collect()
 }

@@ -57,7 +57,7 @@ impl std::fmt::Display for Position {
 }
 
 /// A place as LSP counts it: lines from 0, columns in some `Encoding`.
-#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct Point {
     #[serde(deserialize_with = "saturating")]
     pub line: u32,

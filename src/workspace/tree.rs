@@ -235,7 +235,7 @@ impl Tree {
         }
         let Ok(listing) = folder.read_dir() else { return self.drop_record(folder, true) };
         let listing = listing.flatten().map(|entry| (entry.file_name(), entry));
-        let listing: BTreeMap<OsString, _> = listing.collect();
+        let listing: HashMap<OsString, _> = listing.collect();
         let has = |name: &str| listing.contains_key(OsStr::new(name));
         let (standing, same_rules) = self.own_standing(folder, outer, has, same_rules);
         if !self.is_followed(folder, &standing) {

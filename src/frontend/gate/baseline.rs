@@ -87,7 +87,7 @@ impl Baseline {
     pub fn write(mut self, diagnostics: &[Diagnostic], covered: impl Fn(&Path) -> bool) -> Result<()> {
         self.entries.retain(|entry| !covered(&paths::real(&self.workspace.join(&entry.path))));
         self.entries.extend(diagnostics.iter().map(|each| portable(each, &self.workspace)));
-        self.entries.sort();
+        self.entries.sort_unstable();
         // One entry a line, so that a diff shows just what came and went.
         let lines: Vec<_> = self
             .entries

@@ -47,7 +47,7 @@ impl Address {
         };
         let mut environment: Vec<_> =
             std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(matters)).collect();
-        environment.sort();
+        environment.sort_unstable();
         Address {
             folder,
             keys: [

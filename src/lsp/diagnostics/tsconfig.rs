@@ -34,7 +34,7 @@ impl Lease<'_> {
     /// With a broken `tsconfig.json` the server falls back on defaults, and its results are not the compiler's.
     pub(super) fn vet_tsconfigs(&self, files: &[PathBuf]) -> Result<()> {
         let mut configs: Vec<_> = self.projects_of(files)?.into_iter().flatten().collect();
-        configs.sort();
+        configs.sort_unstable();
         configs.dedup();
         for config in configs {
             let by_request = self.server.known.diagnostics == Diagnostics::Tsserver;
