@@ -1,0 +1,135 @@
+//! The ways of asking lspipe, behind one call.
+
+use std::collections::BTreeSet;
+use std::io::BufRead;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use serde_json::{Value, json};
+
+use crate::process::Process;
+use crate::sandbox::Sandbox;
+
+pub const SERVE: &str = "serve";
+pub const MCP: &str = "mcp";
+pub const SOCKET: &str = "serve --keep-warm";
+pub const COMMAND: &str = "command";
+pub const FRONTENDS: [&str; 4] = [SERVE, MCP, SOCKET, COMMAND];
+
+/// A tool call, and the subcommand that asks the same.
+pub struct Question {
+    pub tool: &'static str,
+    pub args: Value,
+    pub words: Vec<String>,
+    pub input: String,
+}
+
+impl Question {
+    pub fn new(tool: &'static str, args: Value, words: &str) -> Question {
+        Question { tool, args, words: words.split(' ').map(str::to_owned).collect(), input: String::new() }
+    }
+
+    /// `line` and `character` count from 0, as in LSP.
+    pub fn at(tool: &'static str, command: &str, file: &str, line: usize, character: usize) -> Question {
+        let args = json!({ "filePath": file, "line": line + 1, "character": character });
+        Question::new(tool, args, &format!("{command} {file}:{}:{}", line + 1, character + 1))
+    }
+
+    pub fn status() -> Question {
+        Question::new("lsp_status", json!({}), "status")
+    }
+}
+
+pub struct Client<'a> {
+    sandbox: &'a Sandbox,
+    /// `None` where each question is a command.
+    process: Option<Process>,
+    is_mcp: bool,
+}
+
+impl<'a> Client<'a> {
+    pub fn start(sandbox: &'a Sandbox, frontend: &str) -> Client<'a> {
+        // Uncut, as commands print and servers answer.
+        let line = format!("{frontend} --max-references 0 --max-symbols 0 --max-diagnostics 0");
+        let process = (frontend != COMMAND)
+            .then(|| Process::start(&mut sandbox.lspipe(&Vec::from_iter(line.split(' ')))));
+        let mut client = Client { sandbox, process, is_mcp: frontend == MCP };
+        if client.is_mcp {
+            let params = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "bench", "version": "0" } });
+            client.exchange(json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params }));
+            client.process().send(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
+        }
+        client
+    }
+
+    pub fn process(&mut self) -> &mut Process {
+        self.process.as_mut().unwrap()
+    }
+
+    /// The time until the reply's last byte, and its text with relative paths.
+    pub fn ask(&mut self, question: &Question) -> (Duration, String) {
+        let Question { tool, args, words, input } = question;
+        if self.process.is_none() {
+            let (start, mut command) = (Instant::now(), self.sandbox.lspipe(words));
+            let mut process = Process::start(command.arg("--keep-warm").stderr(Stdio::null()));
+            process.send(input.as_bytes());
+            let ((text, code), time) = (process.finish(), start.elapsed());
+            assert!(matches!(code, Some(0 | 1)), "{words:?} ended with {code:?}: {text}");
+            return (time, self.sandbox.relative(&text));
+        }
+        let (time, reply) = self.exchange(match self.is_mcp {
+            true => json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": tool, "arguments": args } }),
+            false => json!({ "id": 1, "tool": tool, "args": args }),
+        });
+        assert!(reply["ok"] == true || reply["result"]["isError"] == false, "{tool} failed: {reply}");
+        let text = reply["output"].as_str().or(reply["result"]["content"][0]["text"].as_str());
+        (time, self.sandbox.relative(text.unwrap()))
+    }
+
+    fn exchange(&mut self, request: Value) -> (Duration, Value) {
+        let (request, mut reply, start) = (format!("{request}\n"), String::new(), Instant::now());
+        self.process().send(request.as_bytes());
+        self.process().output.read_line(&mut reply).unwrap();
+        (start.elapsed(), serde_json::from_str(&reply).expect("lspipe gave no reply"))
+    }
+}
+
+/// What the text of a right answer is like.
+#[derive(Debug, PartialEq)]
+pub enum Expected {
+    /// Exactly these, as `file:line`, sorted.
+    Places(Vec<String>),
+    /// At least these.
+    Mentions(BTreeSet<String>),
+}
+
+impl Expected {
+    pub fn places(places: impl IntoIterator<Item = String>) -> Expected {
+        let mut places = Vec::from_iter(places);
+        places.sort();
+        Expected::Places(places)
+    }
+
+    pub fn mention(part: impl ToString) -> Expected {
+        Expected::Mentions([part.to_string()].into())
+    }
+
+    /// Gives the time of a right answer.
+    #[track_caller]
+    pub fn check(&self, (time, text): (Duration, String)) -> Duration {
+        let is_right = match self {
+            Expected::Places(_) => *self == Expected::places(text.lines().filter_map(place_in)),
+            Expected::Mentions(parts) => parts.iter().all(|part| text.contains(part)),
+        };
+        assert!(is_right, "wrong answer:\n{text:.3000}\nexpected {:.3000}", format!("{self:?}"));
+        time
+    }
+}
+
+/// `file:line` from the first word like `file:line:column` or `file(line,column)`.
+pub fn place_in(line: &str) -> Option<String> {
+    line.split(' ').find_map(|word| {
+        let (file, rest) = word.trim_start_matches("./").split_once([':', '('])?;
+        Some(format!("{file}:{}", rest.split_once([':', ','])?.0.parse::<usize>().ok()?))
+    })
+}
