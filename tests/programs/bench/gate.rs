@@ -21,21 +21,21 @@ pub fn run(bench: &Bench) {
     for project in projects::matching(&bench.only) {
         let Some((checker, folder)) = project.gate else { continue };
         let checker: Vec<_> = checker.split(' ').collect();
-        let mut last = None;
         // Each side gets a new copy, so that neither finds a build.
-        let cold = sample(5, 8.0, |_| {
+        let run_cold = || {
             let [theirs, ours] = [(); 2].map(|()| Sandbox::copy_of(bench, project));
             let [planted, _] = [&theirs, &ours].map(|sandbox| plant(sandbox, project));
             let (floor, expected) = errors(&theirs, theirs.command(&checker));
             assert!(expected.contains(&planted), "{checker:?} missed the error at {planted}");
-            // With --keep-warm, the slowest project need not be loaded twice. It leaves out only the shutdown.
-            let keep = (floor > QUICK * 5).then_some("--keep-warm");
-            let words = Vec::from_iter(["check", folder].into_iter().chain(keep));
-            let cold = same(errors(&ours, ours.lspipe(&words)), &expected);
-            last = Some((theirs, ours, expected, planted));
-            [floor, cold]
-        });
-        let ([floor, cold], (theirs, ours, expected, planted)) = (medians(&cold), last.unwrap());
+            let cold = same(errors(&ours, ours.lspipe(&["check", folder])), &expected);
+            ([floor, cold], (theirs, ours, expected, planted))
+        };
+        if checker[0] == "go" {
+            // The first run ever compiles the standard library.
+            run_cold();
+        }
+        let (cold, mut copies): (Vec<_>, Vec<_>) = sample(5, 6.0, |_| run_cold()).into_iter().unzip();
+        let ([floor, cold], (theirs, ours, expected, planted)) = (medians(&cold), copies.pop().unwrap());
         let after_edits = |sandbox: &Sandbox, command: &dyn Fn() -> Command| {
             median(sample(5, 3.0, |_| {
                 let mut expected = expected.clone();
@@ -46,9 +46,7 @@ pub fn run(bench: &Bench) {
         };
         let again = (floor < QUICK).then(|| after_edits(&theirs, &|| theirs.command(&checker)));
         let check = || ours.lspipe(&["check", folder, "--keep-warm"]);
-        if floor <= QUICK * 5 {
-            same(errors(&ours, check()), &expected);
-        }
+        same(errors(&ours, check()), &expected);
         let warm = after_edits(&ours, &check);
         let (name, count) = (format!("`{}`", checker.join(" ")), expected.len().to_string());
         let again = again.map(time).unwrap_or_default();

@@ -21,6 +21,11 @@ pub fn run(bench: &Bench) {
         let (file, untidy) = (project.function.0, project.language.untidy);
         sandbox.write(file, &format!("{}\n{untidy}\n", sandbox.read(file)));
         sandbox.write(NOTES, "");
+        // `lsp_after_edit` tells old errors from new by the last commit.
+        let commit = "git init -q && git add . && git -c user.name=bench -c user.email= commit -qm start";
+        assert!(
+            sandbox.command(&["sh", "-c", commit]).env("GIT_CONFIG_GLOBAL", "").status().unwrap().success()
+        );
         let cases = questions::cases(&sandbox, project);
         let columns = format!("Tool | bare server | {} | serve, repeated", FRONTENDS.join(" | "));
         table(&format!("Tools: {}", project.title()), &columns);
