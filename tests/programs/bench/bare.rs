@@ -5,6 +5,7 @@ use std::io::BufRead;
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
+use lsp_server::ErrorCode;
 use serde_json::{Value, json};
 
 use crate::process::Process;
@@ -12,7 +13,6 @@ use crate::projects::Server;
 use crate::sandbox::Sandbox;
 
 pub struct Bare<'a> {
-    pub capabilities: Value,
     sandbox: &'a Sandbox,
     server: &'a Server,
     process: Process,
@@ -38,8 +38,7 @@ impl<'a> Bare<'a> {
     /// Returns once the server has opened `file`, and will give complete answers.
     pub fn start(sandbox: &'a Sandbox, server: &'a Server, file: &str) -> Bare<'a> {
         let process = Process::start(sandbox.command(&sandbox.server).stderr(Stdio::null()));
-        let mut bare =
-            Bare { capabilities: Value::Null, sandbox, server, process, pushed: HashMap::new(), count: 0 };
+        let mut bare = Bare { sandbox, server, process, pushed: HashMap::new(), count: 0 };
         let root = format!("file://{}", sandbox.root.display());
         // lspipe's own, so that the server does the same work for both.
         let capabilities = include_str!("../../../src/lsp/client-capabilities.json");
@@ -50,7 +49,7 @@ impl<'a> Bare<'a> {
             "initializationOptions": server.options.parse::<Value>().unwrap(),
             "capabilities": capabilities.parse::<Value>().unwrap(),
         });
-        bare.capabilities = bare.ask("initialize", params).1["capabilities"].take();
+        bare.ask("initialize", params);
         bare.notify("initialized", json!({}));
         bare.open(file);
         if let Some(sign) = server.ready_at {
@@ -75,17 +74,22 @@ impl<'a> Bare<'a> {
         );
     }
 
-    /// The time until the reply's last byte, and its result.
     pub fn ask(&mut self, method: &str, params: Value) -> (Duration, Value) {
+        self.try_ask(method, params).expect(method)
+    }
+
+    /// The time until the reply's last byte, and its result. `None` if the server lacks the method.
+    pub fn try_ask(&mut self, method: &str, params: Value) -> Option<(Duration, Value)> {
         self.count += 1;
         let id = self.count;
         let start = self.send(json!({ "id": id, "method": method, "params": params }));
         let (end, mut reply) = self.until(|message| message["id"] == id && message["method"].is_null());
-        if reply["error"]["code"] == lsp_server::ErrorCode::ContentModified as i32 {
-            return self.ask(method, params);
+        match &reply["error"]["code"] {
+            Value::Null => Some((end - start, reply["result"].take())),
+            code if code == ErrorCode::MethodNotFound as i32 => None,
+            code if code == ErrorCode::ContentModified as i32 => self.try_ask(method, params),
+            _ => panic!("{} refused {method}: {reply}", self.server.name),
         }
-        assert!(reply["error"].is_null(), "{} refused {method}: {reply}", self.server.name);
-        (end - start, reply["result"].take())
     }
 
     /// The final diagnostics of an open file, as JSON text.

@@ -16,27 +16,28 @@ pub const SOCKET: &str = "serve --keep-warm";
 pub const COMMAND: &str = "command";
 pub const FRONTENDS: [&str; 4] = [SERVE, MCP, SOCKET, COMMAND];
 
-/// A tool call, and the subcommand that asks the same.
-pub struct Question {
-    pub tool: &'static str,
-    pub args: Value,
-    pub words: Vec<String>,
-    pub input: String,
-}
+/// A tool and its arguments, or `hook` and its event.
+pub struct Question(pub &'static str, pub Value);
 
 impl Question {
-    pub fn new(tool: &'static str, args: Value, words: &str) -> Question {
-        Question { tool, args, words: words.split(' ').map(str::to_owned).collect(), input: String::new() }
-    }
-
-    /// `line` and `character` count from 0, as in LSP.
-    pub fn at(tool: &'static str, command: &str, file: &str, line: usize, character: usize) -> Question {
-        let args = json!({ "filePath": file, "line": line + 1, "character": character });
-        Question::new(tool, args, &format!("{command} {file}:{}:{}", line + 1, character + 1))
-    }
-
-    pub fn status() -> Question {
-        Question::new("lsp_status", json!({}), "status")
+    /// The command line that asks the same, and its standard input.
+    fn as_command(&self) -> (Vec<String>, String) {
+        let Question(tool, args) = self;
+        let name =
+            ["lsp_", "goto_", "find_"].iter().fold(*tool, |name, start| name.trim_start_matches(start));
+        let text = |value: &Value| value.as_str().map(str::to_owned);
+        let place = args["line"].as_u64().zip(args["character"].as_u64());
+        let place = place.map(|(line, character)| format!(":{line}:{}", character + 1)).unwrap_or_default();
+        let words = [
+            Some(name.replace('_', "-")),
+            text(&args["filePath"]).map(|file| file + &place).or(text(&args["paths"][0])),
+            text(&args["newName"]).or(text(&args["newPath"])),
+            text(&args["query"]).map(|query| format!("--query={query}")),
+            (args["dryRun"] == true).then(|| "--dry-run".into()),
+            (args["verify"] == false).then(|| "--no-verify".into()),
+        ];
+        let input = if name == "hook" { Some(args) } else { args.get("edit") };
+        (words.into_iter().flatten().collect(), input.map(Value::to_string).unwrap_or_default())
     }
 }
 
@@ -55,7 +56,8 @@ impl<'a> Client<'a> {
             .then(|| Process::start(&mut sandbox.lspipe(&Vec::from_iter(line.split(' ')))));
         let mut client = Client { sandbox, process, is_mcp: frontend == MCP };
         if client.is_mcp {
-            let params = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": { "name": "bench", "version": "0" } });
+            let us = json!({ "name": "bench", "version": "0" });
+            let params = json!({ "protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": us });
             client.exchange(json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params }));
             client.process().send(b"{\"jsonrpc\":\"2.0\",\"method\":\"notifications/initialized\"}\n");
         }
@@ -68,17 +70,19 @@ impl<'a> Client<'a> {
 
     /// The time until the reply's last byte, and its text with relative paths.
     pub fn ask(&mut self, question: &Question) -> (Duration, String) {
-        let Question { tool, args, words, input } = question;
+        let Question(tool, args) = question;
         if self.process.is_none() {
-            let (start, mut command) = (Instant::now(), self.sandbox.lspipe(words));
+            let (words, input) = question.as_command();
+            let (start, mut command) = (Instant::now(), self.sandbox.lspipe(&words));
             let mut process = Process::start(command.arg("--keep-warm").stderr(Stdio::null()));
             process.send(input.as_bytes());
             let ((text, code), time) = (process.finish(), start.elapsed());
             assert!(matches!(code, Some(0 | 1)), "{words:?} ended with {code:?}: {text}");
             return (time, self.sandbox.relative(&text));
         }
+        let params = json!({ "name": tool, "arguments": args });
         let (time, reply) = self.exchange(match self.is_mcp {
-            true => json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": { "name": tool, "arguments": args } }),
+            true => json!({ "jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params }),
             false => json!({ "id": 1, "tool": tool, "args": args }),
         });
         assert!(reply["ok"] == true || reply["result"]["isError"] == false, "{tool} failed: {reply}");

@@ -16,7 +16,7 @@ const QUICK: Duration = Duration::from_secs(3);
 pub fn run(bench: &Bench) {
     table(
         "Gate",
-        "Project | Checker | Lines with errors, the same for both | Checker, cold | `check`, cold | Checker after an edit | `check --keep-warm` after an edit",
+        "Project | Checker | Same error lines | Its time | `check` | Its time after an edit | Warm `check`",
     );
     for project in projects::matching(&bench.only) {
         let Some((checker, folder)) = project.gate else { continue };

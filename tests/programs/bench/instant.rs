@@ -19,6 +19,11 @@ pub const SERVER: Server =
 pub const CLEAN_LINE: &str = "name = compute(left, right)\n";
 pub const FAULTY_LINE: &str = "name = fault(left, right)\n";
 
+/// lspipe remembers nothing for a server that watches nothing.
+const WATCH: &str = r#"{"jsonrpc": "2.0", "id": 0, "method": "client/registerCapability", "params": {
+    "registrations": [{"id": "sources", "method": "workspace/didChangeWatchedFiles",
+        "registerOptions": {"watchers": [{"globPattern": "**/*.py"}]}}]}}"#;
+
 fn range(line: u64) -> String {
     format!(r#"{{"start":{{"line":{line},"character":0}},"end":{{"line":{line},"character":4}}}}"#)
 }
@@ -66,8 +71,7 @@ pub fn serve() {
             } })
             .to_string(),
             "initialized" => {
-                let watch = json!({ "id": "sources", "method": "workspace/didChangeWatchedFiles", "registerOptions": { "watchers": [{ "globPattern": "**/*.py" }] } });
-                send(json!({ "jsonrpc": "2.0", "id": 0, "method": "client/registerCapability", "params": { "registrations": [watch] } }).to_string());
+                send(WATCH.to_owned());
                 continue;
             }
             "textDocument/definition" => location(uri, params["position"]["line"].as_u64().unwrap() - 1),

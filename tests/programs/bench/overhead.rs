@@ -32,7 +32,8 @@ pub fn run(bench: &Bench) {
 }
 
 fn definition(client: &mut Client, line: usize) -> Duration {
-    let question = Question::at("lsp_goto_definition", "definition", ASKED, line, 0);
+    let question =
+        Question("lsp_goto_definition", json!({ "filePath": ASKED, "line": line + 1, "character": 0 }));
     Expected::places([format!("{ASKED}:{line}")]).check(client.ask(&question))
 }
 
@@ -45,9 +46,7 @@ fn edit(sandbox: &Sandbox) -> (String, Expected) {
 }
 
 fn edit_and_ask(sandbox: &Sandbox, client: &mut Client) -> Duration {
-    let question =
-        Question::new("lsp_diagnostics", json!({ "filePath": EDITED }), &format!("diagnostics {EDITED}"));
-    edit(sandbox).1.check(client.ask(&question))
+    edit(sandbox).1.check(client.ask(&Question("lsp_diagnostics", json!({ "filePath": EDITED }))))
 }
 
 fn compare_trees(trees: &[Sandbox; 2]) {
@@ -65,7 +64,7 @@ fn compare_trees(trees: &[Sandbox; 2]) {
         })
     };
     // By now mcp may be starting its server, so any status is right.
-    let status = |client: &mut Client| client.ask(&Question::status()).0;
+    let status = |client: &mut Client| client.ask(&Question("lsp_status", json!({}))).0;
     report("Start to first reply, serve", from_start(SERVE, status));
     report("Start to first reply, mcp", from_start(MCP, status));
     report("Start to first definition", from_start(SERVE, |client| definition(client, 1)));
@@ -93,7 +92,8 @@ fn compare_frontends(sandbox: &Sandbox) {
     let mut bare = Bare::start(sandbox, &instant::SERVER, ASKED);
     bare.open(EDITED);
     let mut ask_bare = |line: usize| {
-        let params = json!({ "textDocument": { "uri": sandbox.uri(ASKED) }, "position": { "line": line, "character": 0 } });
+        let position = json!({ "line": line, "character": 0 });
+        let params = json!({ "textDocument": { "uri": sandbox.uri(ASKED) }, "position": position });
         let [first, second] = [(); 2].map(|()| {
             let (time, found) = bare.ask("textDocument/definition", params.clone());
             assert_eq!(found["range"]["start"]["line"], line - 1);
@@ -106,8 +106,7 @@ fn compare_frontends(sandbox: &Sandbox) {
     };
     let mut clients = FRONTENDS.map(|frontend| Client::start(sandbox, frontend));
     let (mut floor, mut ours, mut hooks) = (Vec::new(), FRONTENDS.map(|_| Vec::new()), Vec::new());
-    let mut hook = Question::new("", json!({}), "hook");
-    hook.input = json!({ "hook_event_name": "PostToolUse", "tool_name": "Edit", "tool_input": { "file_path": EDITED } }).to_string();
+    let hook = Question("hook", json!({ "tool_name": "Edit", "tool_input": { "file_path": EDITED } }));
     // All take turns, so that a busy moment slows them alike.
     sample(501, 10.0, |round| {
         floor.push(ask_bare(round + 1));

@@ -58,7 +58,8 @@ const GOPLS: Server = Server {
     ..server("gopls", "gopls", "go")
 };
 const RUST_ANALYZER: Server = Server {
-    options: r#"{"cachePriming": {"enable": false}, "checkOnSave": false, "workspace": {"symbol": {"search": {"kind": "all_symbols"}}}}"#,
+    options: r#"{"cachePriming": {"enable": false}, "checkOnSave": false,
+        "workspace": {"symbol": {"search": {"kind": "all_symbols"}}}}"#,
     ready_at: Some(r#""quiescent":true"#),
     ..server("rust-analyzer", "rust-analyzer", "rust")
 };

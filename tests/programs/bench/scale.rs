@@ -57,7 +57,7 @@ impl Tree {
         let mut client = Client::start(&self.sandbox, SERVE);
         // Untimed, so that the server has started and the tree is watched.
         self.sandbox.write("first.py", "");
-        client.ask(&Question::new("lsp_diagnostics", json!({ "filePath": "first.py" }), ""));
+        client.ask(&Question("lsp_diagnostics", json!({ "filePath": "first.py" })));
         let id = client.process().id();
         let (before, wall) = (cpu_time(id), expected.check(client.ask(question)));
         ([wall, cpu_time(id) - before], peak_memory(id).unwrap())
@@ -67,24 +67,26 @@ impl Tree {
 fn references(tree: &Tree) -> Cost {
     let places =
         tree.files.iter().flat_map(|file| (1..=tree.lines).map(move |line| format!("{file}:{line}")));
-    tree.ask(&Question::at("lsp_find_references", "", &tree.files[0], 0, 0), &Expected::places(places))
+    let at = json!({ "filePath": tree.files[0], "line": 1, "character": 0 });
+    tree.ask(&Question("lsp_find_references", at), &Expected::places(places))
 }
 
 fn diagnostics(tree: &Tree) -> Cost {
-    let question = Question::new("lsp_diagnostics", json!({ "filePath": tree.files[0] }), "");
+    let question = Question("lsp_diagnostics", json!({ "filePath": tree.files[0] }));
     let lines = (1..=tree.lines).map(|line| format!("error [{line}:0]: {FAULTY_LINE}"));
     tree.ask(&question, &Expected::mention(lines.collect::<String>().trim_end()))
 }
 
 fn edits(tree: &Tree) -> Cost {
     let name = format!("{:04x}", fastrand::u16(..));
-    let edit = |line| json!({ "range": { "start": { "line": line, "character": 0 }, "end": { "line": line, "character": 4 } }, "newText": name });
+    let at = |line, character| json!({ "line": line, "character": character });
+    let edit = |line| json!({ "range": { "start": at(line, 0), "end": at(line, 4) }, "newText": name });
     let changes: Map<_, _> = tree
         .files
         .iter()
         .map(|file| (tree.sandbox.uri(file), Value::from_iter((0..tree.lines).map(edit))))
         .collect();
-    let question = Question::new("lsp_apply_edit", json!({ "edit": { "changes": changes } }), "");
+    let question = Question("lsp_apply_edit", json!({ "edit": { "changes": changes } }));
     let cost = tree.ask(&question, &Expected::mention(format!("Changed {} file", tree.files.len())));
     let wanted = CLEAN_LINE.replace("name", &name).repeat(tree.lines);
     tree.files

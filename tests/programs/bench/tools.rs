@@ -31,7 +31,7 @@ pub fn run(bench: &Bench) {
         table(&format!("Tools: {}", project.title()), &columns);
         // The first start fills the caches on disk, which should favour no column.
         let mut bare = Bare::start(&sandbox, project.server, project.call.0);
-        let references = cases[0].ask_bare(&sandbox, &mut bare).1;
+        let references = cases[0].ask_bare(&sandbox, &mut bare).unwrap().1;
         let mut run = Run { sandbox: &sandbox, project, bare, clients: Vec::new() };
         let loading = run.start_cold(&cases[0], &references);
         run.bare.open(file);
@@ -46,13 +46,10 @@ pub fn run(bench: &Bench) {
         // No reply says that loading has ended, so this stands for a model that is thinking.
         std::thread::sleep(loading.mul_f64(1.5) + Duration::from_millis(500));
         let first = references.check(client.ask(&cases[0].question));
-        let restart = Question::new("lsp_restart", json!({}), "");
-        let restart =
-            Expected::mention(format!("Restarted {}", project.server.name)).check(client.ask(&restart));
-        let [first, restart] = [first, restart].map(time);
-        println!(
-            "\nFirst references after `--warm` has loaded: {first}. Restart: {restart}. Resident after the session: {resident}."
-        );
+        let restart = Question("lsp_restart", json!({}));
+        let restart = Expected::mention("Restarted").check(client.ask(&restart));
+        println!("\nFirst references after `--warm` has loaded: {}.", time(first));
+        println!("Restart: {}. Resident after the session: {resident}.", time(restart));
     }
 }
 
@@ -81,7 +78,7 @@ impl Run<'_> {
         let floor = median(sample(5, 1.5, |_| {
             let start = Instant::now();
             let mut bare = Bare::start(self.sandbox, self.project.server, self.project.call.0);
-            let (_, found) = case.ask_bare(self.sandbox, &mut bare);
+            let (_, found) = case.ask_bare(self.sandbox, &mut bare).unwrap();
             assert_eq!(found, *expected, "the bare server's answers differ");
             start.elapsed()
         }));
@@ -104,27 +101,29 @@ impl Run<'_> {
     }
 
     fn ask(&mut self, case: &Case) {
-        if self
-            .bare
-            .capabilities
-            .pointer(case.capability)
-            .is_some_and(|offer| !offer.is_null() && offer != false)
-        {
+        if case.ask_bare(self.sandbox, &mut self.bare).is_some() {
             report(case.title, || {
-                let (floor, expected) = case.ask_bare(self.sandbox, &mut self.bare);
+                let (floor, expected) = case.ask_bare(self.sandbox, &mut self.bare).unwrap();
                 self.ask_each(floor, &case.question, &expected)
             });
         }
     }
 
     fn ask_no_server(&mut self) {
-        for (title, question, expected) in questions::serverless(self.sandbox, self.project) {
-            report(title, || self.ask_each(Duration::ZERO, &question, &expected));
+        let start = json!({ "line": 0, "character": 0 });
+        let change = json!({ "range": { "start": start, "end": start }, "newText": "inserted\n" });
+        let edit = json!({ "changes": { self.sandbox.uri(self.project.call.0): [change] } });
+        for (title, question, says) in [
+            ("apply edit", Question("lsp_apply_edit", json!({ "edit": edit, "dryRun": true })), "+inserted"),
+            ("status", Question("lsp_status", json!({})), " ready"),
+        ] {
+            report(title, || self.ask_each(Duration::ZERO, &question, &Expected::mention(says)));
         }
     }
 
     fn ask_each(&mut self, floor: Duration, question: &Question, expected: &Expected) -> Round {
-        let other = Question::at("lsp_hover", "hover", self.project.call.0, 0, 0);
+        let other =
+            Question("lsp_hover", json!({ "filePath": self.project.call.0, "line": 1, "character": 0 }));
         self.take_turns(floor, |sandbox, client, is_new| {
             if is_new {
                 sandbox.write(NOTES, &fastrand::u64(..).to_string());
@@ -138,13 +137,10 @@ impl Run<'_> {
     fn ask_after_edits(&mut self) {
         let (project, file) = (self.project, self.project.call.0);
         let (clean, mut name) = (self.sandbox.read(file), String::new());
-        let diagnostics =
-            Question::new("lsp_diagnostics", json!({ "filePath": file }), &format!("diagnostics {file}"));
-        let after_edit =
-            Question::new("lsp_after_edit", json!({ "paths": [file] }), &format!("after-edit {file}"));
-        for (title, question) in
-            [("edit, then diagnostics", diagnostics), ("edit, then after edit", after_edit)]
-        {
+        for (title, question) in [
+            ("diagnostics after an edit", Question("lsp_diagnostics", json!({ "filePath": file }))),
+            ("after edit", Question("lsp_after_edit", json!({ "paths": [file] }))),
+        ] {
             report(title, || {
                 let (text, missing) = project.broken(&clean);
                 self.sandbox.write(file, &text);
