@@ -1,0 +1,114 @@
+//! `lspipe hook`, as Claude Code and Codex call it.
+
+use serde_json::{Value, json};
+
+use super::lab::{GREETING, Lab, assert_has, parse};
+use crate::support::{Finished, LSPIPE, with};
+
+/// The additional context; empty if the hook is silent.
+#[track_caller]
+fn hook(lab: &Lab, call: Value) -> String {
+    let event = json!({ "session_id": "one", "transcript_path": null, "cwd": lab.root, "hook_event_name": "PostToolUse", "tool_response": {} });
+    let mut command = lab.command(LSPIPE);
+    let done =
+        Finished::run(command.arg("hook").current_dir(&lab.base), with(event, call).to_string().as_bytes());
+    assert_eq!(done.code, Some(0), "{done:?}");
+    if done.stdout.is_empty() {
+        return done.stdout;
+    }
+    let reply = parse(&done.stdout);
+    let text = reply["hookSpecificOutput"]["additionalContext"].as_str().unwrap();
+    assert_eq!(
+        reply,
+        json!({ "hookSpecificOutput": { "hookEventName": "PostToolUse", "additionalContext": text } })
+    );
+    assert!((1..8000).contains(&text.chars().count()));
+    text.to_owned()
+}
+
+fn edit(lab: &Lab, path: &str, text: &str) -> String {
+    lab.write(path, text);
+    hook(lab, json!({ "tool_name": "Edit", "tool_input": { "file_path": lab.root.join(path) } }))
+}
+
+fn shell(lab: &Lab) -> String {
+    hook(lab, json!({ "tool_name": "Bash", "tool_input": { "command": "make" } }))
+}
+
+fn committed(quirks: &[&str]) -> Lab {
+    let lab = Lab::new(GREETING, quirks);
+    lab.commit();
+    lab
+}
+
+#[test]
+fn an_edit_of_claude_code_is_checked_by_warm_servers() {
+    let lab = committed(&[]);
+    let library = lab.read("lib.tiny");
+    assert_eq!(edit(&lab, "lib.tiny", &format!("\n{library}")), "");
+    assert_has(
+        &edit(&lab, "lib.tiny", &library.replace("greet", "hail")),
+        &["main.tiny:3:2", "`greet` is not declared"],
+    );
+    assert_eq!(edit(&lab, "lib.tiny", &library), "");
+    assert_eq!(edit(&lab, "notes.unheard", "x"), "");
+    assert_eq!(lab.starts(), 1);
+}
+
+#[test]
+fn a_patch_of_codex_names_its_files() {
+    let lab = committed(&[]);
+    ["added", "moved here", "main"].iter().for_each(|name| lab.write(format!("{name}.tiny"), "missing\n"));
+    let patch = "*** Begin Patch\n*** Add File: added.tiny\n+missing\n*** Update File: old.tiny\n\
+                 *** Move to: moved here.tiny\n*** Update File: main.tiny\n*** Delete File: gone.tiny\n*** End Patch\n";
+    let text =
+        hook(&lab, json!({ "tool_name": "apply_patch", "tool_input": { "command": patch }, "turn_id": "t" }));
+    assert_has(&text, &["added.tiny:1:0", "moved here.tiny:1:0", "main.tiny:1:0"]);
+}
+
+#[test]
+fn a_change_by_a_shell_command_is_caught_once() {
+    let lab = committed(&[]);
+    for path in ["first.tiny", "second.tiny"] {
+        lab.write(path, "missing\n");
+        let text = shell(&lab);
+        assert_has(&text, &[path]);
+        assert_eq!(text.matches(".tiny").count(), 1);
+        assert_eq!(shell(&lab), "");
+    }
+}
+
+#[test]
+fn a_missing_server_is_reported_once() {
+    let lab = committed(&[]);
+    assert_has(&edit(&lab, "a.go", "x"), &["saved", "Install with: go install"]);
+    assert_eq!(edit(&lab, "b.go", "y"), "");
+}
+
+#[test]
+fn it_never_fails_the_edit() {
+    let lab = committed(&["--crash=textDocument/diagnostic"]);
+    assert_has(&edit(&lab, "main.tiny", "greet\n"), &["saved", "exited with code 3"]);
+    for input in ["", "{oops", "[]"] {
+        let done = Finished::run(lab.command(LSPIPE).arg("hook"), input.as_bytes());
+        assert_eq!((done.code, done.stdout.as_str()), (Some(0), ""));
+    }
+    lab.write(".opencode/lsp.json", "{oops");
+    assert_has(&edit(&lab, "main.tiny", "greet greet\n"), &["saved", "lsp.json:1"]);
+}
+
+#[test]
+fn a_long_report_is_cut_and_keeps_its_count() {
+    let (lab, path) = (committed(&[]), format!("{}/a.tiny", "deep".repeat(50)));
+    let text = edit(&lab, &path, &format!("!error {}\n", "long ".repeat(999)).repeat(30));
+    assert_has(text.lines().last().unwrap(), &["more"]);
+}
+
+#[test]
+fn diagnostics_that_are_not_ready_come_with_the_next_event() {
+    let lab = committed(&["--hold=textDocument/diagnostic"]);
+    assert_has(&edit(&lab, "main.tiny", "missing\n"), &["not ready"]);
+    lab.release();
+    assert_has(&shell(&lab), &["main.tiny:1:0: new error"]);
+    assert_eq!(shell(&lab), "");
+}
