@@ -67,6 +67,7 @@ impl Project<'_> {
                 };
                 self.words().filter_map(call).collect()
             }
+            "codeAction/resolve" if params["data"].is_null() => params.clone(),
             "codeAction/resolve" => {
                 json!({ "title": params["title"], "edit": prepend(&params["data"], "# header\n") })
             }

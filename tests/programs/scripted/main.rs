@@ -43,6 +43,9 @@ fn main() {
     if quirks.has("linger") {
         wait_forever();
     }
+    if quirks.has("absent") {
+        process::exit(127);
+    }
     if quirks.has("stubborn") {
         dig_in();
     }

@@ -1,4 +1,4 @@
-//! How this run of the server differs from a plain, well-behaved one.
+//! How this run of the server differs from a plain, well-behaved one. Other arguments change nothing.
 //!
 //! | Argument | Effect |
 //! |---|---|
@@ -17,6 +17,7 @@
 //! | `--say=METHOD=JSON`, `--print=METHOD=TEXT` | first sends this message, or these bare bytes |
 //! | `--crash=METHOD`, `--crash-once=METHOD` | exits with code 3; once means in one process only |
 //! | `--flood=METHOD` | first writes megabytes to stderr |
+//! | `--absent` | exits at once, as a shim does whose program is missing |
 //! | `--deaf` | reads nothing after `initialized` |
 //! | `--stubborn` | ignores `exit`, signals and the end of input, and leaves children and files |
 

@@ -135,3 +135,32 @@ fn a_failed_check_says_that_the_edit_was_saved_and_is_made_up_for() {
     assert_has(&talk.fails("server_failed", "lsp_after_edit", paths("a.tiny")), &["saved"]);
     expect(&mut talk, json!({}), &["new a.tiny:1"]);
 }
+
+#[test]
+fn a_committed_error_stays_old_when_several_files_change_together() {
+    with_each_server("//- a.tiny\nmissing greet\n//- z.tiny\nfn greet\n", |lab, talk| {
+        lab.write("a.tiny", "missing hello greet\n");
+        lab.write("z.tiny", "fn hello\n");
+        expect(talk, json!({ "paths": ["a.tiny", "z.tiny"] }), &["new a.tiny:1", "old a.tiny:1"]);
+    });
+}
+
+#[test]
+fn an_earlier_uncommitted_edit_does_not_hide_what_the_next_one_breaks() {
+    with_each_server("//- lib.tiny\n//- user.tiny\n", |lab, talk| {
+        lab.write("lib.tiny", "fn greet\n");
+        lab.write("user.tiny", "greet\n");
+        assert_eq!(talk.says("lsp_diagnostics", file(".")), "No diagnostics found");
+        lab.write("lib.tiny", "\n");
+        expect(talk, paths("lib.tiny"), &["new user.tiny:1"]);
+    });
+}
+
+#[test]
+fn an_edit_to_an_untracked_file_reports_what_it_breaks() {
+    let lab = Lab::new("//- lib.tiny\nfn greet\n//- user.tiny\ngreet\n", &[]);
+    let mut talk = lab.talk(&[]);
+    assert_eq!(talk.says("lsp_diagnostics", file(".")), "No diagnostics found");
+    lab.write("lib.tiny", "fn hail\n");
+    expect(&mut talk, paths("lib.tiny"), &["new user.tiny:1"]);
+}

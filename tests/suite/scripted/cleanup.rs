@@ -7,7 +7,7 @@ use std::process::Stdio;
 use rustix::process::Signal;
 use serde_json::json;
 
-use super::lab::{GREETING, Lab, Talk, entries, signal};
+use super::lab::{GREETING, Lab, Talk, entries, eventually, signal};
 use crate::support::LSPIPE;
 
 #[track_caller]
@@ -22,7 +22,7 @@ fn dug_in(quirk: &str) -> (Lab, Talk) {
     let mut talk = lab.talk(&[]);
     talk.ask(1, "lsp_hover", lab.cursor());
     lab.await_message(quirk.split_once('=').map_or("textDocument/hover", |(_, method)| method));
-    assert!(lab.processes().len() >= 4);
+    eventually("its children", || (lab.processes().len() >= 5).then_some(()));
     (lab, talk)
 }
 
@@ -54,8 +54,12 @@ fn after_a_closed_stdout() {
     let mut process = lab.command(LSPIPE).stdin(Stdio::piped()).stdout(writer).spawn().unwrap();
     // Kept open, so that only the output can be what ends it.
     let mut input = process.stdin.take().unwrap();
-    writeln!(input, "{}", json!({ "tool": "lsp_hover", "args": lab.cursor() })).unwrap();
-    assert_eq!((process.wait().unwrap().code(), lab.starts()), (Some(0), 1));
+    // More than once, since a process that another test is starting may hold the reader for a moment.
+    let status = eventually("its exit", || {
+        let _ = writeln!(input, "{}", json!({ "tool": "lsp_hover", "args": lab.cursor() }));
+        process.try_wait().unwrap()
+    });
+    assert_eq!((status.code(), lab.starts()), (Some(0), 1));
     assert_nothing_left(&lab);
 }
 

@@ -245,13 +245,8 @@ fn programs_are_found_in_the_project_and_stand_ins_give_way() {
     for folder in ["node_modules/.bin", ".venv/bin"] {
         let lab = Lab::bare("//- a.py\nfn a\n//- .venv/pyvenv.cfg\n");
         link(server_program(), lab.root.join(folder).join("pylsp"));
-        lab.write("../path/ty", "#!/bin/sh\nexit 127\n");
-        std::fs::set_permissions(
-            lab.base.join("path/ty"),
-            std::os::unix::fs::PermissionsExt::from_mode(0o755),
-        )
-        .unwrap();
-        lab.configure(json!({ "ty": { "priority": 1 } }));
+        lab.install("ty");
+        lab.configure(json!({ "ty": { "priority": 1, "args": ["server", "--absent"] } }));
         lab.exits(0, "symbols a.py");
         assert_has(lab.await_message("start")["command"][0].as_str().unwrap(), &[folder]);
     }

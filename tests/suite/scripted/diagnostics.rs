@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::lab::{GREETING, Lab, assert_has, column, entry, file};
+use super::lab::{GREETING, Lab, assert_has, column, entry, file, span};
 use crate::support::with;
 
 const MIXED: &str = "\
@@ -164,4 +164,41 @@ fn files_that_change_together_are_judged_together() {
     lab.write("a.tiny", "greet \n");
     lab.write("z.tiny", "fn hello\n");
     assert_eq!(talk.says("lsp_diagnostics", file("a.tiny")), "error [1:0]: `greet` is not declared");
+}
+
+#[test]
+fn a_position_at_the_very_end_can_be_passed_back() {
+    let report =
+        json!({ "kind": "full", "items": [{ "range": span(1, 0, 0), "message": "unexpected end" }] });
+    let lab = Lab::new("//- a.tiny\nfn a\n", &[&format!("--reply=textDocument/diagnostic={report}")]);
+    let mut talk = lab.talk(&[]);
+    let found = &talk.data("lsp_diagnostics", file("a.tiny"))["diagnostics"][0];
+    talk.ok(
+        "lsp_code_actions",
+        with(file("a.tiny"), json!({ "line": found["line"], "character": found["character"] })),
+    );
+}
+
+#[test]
+fn a_directory_with_files_that_were_not_checked_says_so() {
+    let lab = Lab::new("//- a.tiny\n//- go.mod\n//- b.go\n", &[]);
+    let reply = lab.talk(&[]).ok("lsp_diagnostics", file("."));
+    assert_eq!(reply["data"]["settled"], "partial");
+    assert_has(reply["output"].as_str().unwrap(), &["gopls"]);
+}
+
+#[test]
+fn files_used_so_far_are_not_clean_just_because_none_can_be_checked() {
+    let lab = Lab::new("//- a.go\n", &[]);
+    let mut talk = lab.talk(&[]);
+    talk.fails("server_not_found", "lsp_symbols", file("a.go"));
+    assert_ne!(talk.call("lsp_diagnostics", json!({}))["data"]["settled"], "confirmed");
+}
+
+#[test]
+fn a_garbled_push_is_an_error() {
+    let params = json!({ "uri": "$ROOT/main.tiny", "version": 999, "diagnostics": null });
+    let push = json!({ "method": "textDocument/publishDiagnostics", "params": params });
+    let lab = Lab::new(GREETING, &["--push=never", &format!("--say=textDocument/didOpen={push}")]);
+    lab.talk(&[]).fails("server_failed", "lsp_diagnostics", file("main.tiny"));
 }

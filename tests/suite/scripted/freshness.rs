@@ -230,3 +230,37 @@ fn status_starts_nothing_and_restart_replaces_the_process() {
     }
     assert_eq!(lab.starts(), 3);
 }
+
+#[test]
+fn a_file_that_is_no_longer_ignored_is_checked() {
+    in_every_mode(|lab, talk| {
+        let total = |talk: &mut Talk| talk.data("lsp_diagnostics", file("."))["total"].take();
+        lab.write("generated/g.tiny", "missing\n");
+        assert_eq!(total(talk), 0);
+        lab.write(".gitignore", "");
+        assert_eq!(total(talk), 1);
+    });
+}
+
+#[test]
+fn a_workspace_that_is_replaced_as_a_whole() {
+    in_every_mode(|lab, talk| {
+        fs::rename(&lab.root, lab.base.join("earlier")).unwrap();
+        lab.write("home.tiny", "fn greet\n");
+        lab.write("src/b.tiny", "greet\n");
+        lab.git(&["init", "-q"]);
+        expect(talk, &["src/b.tiny:1:0"]);
+    });
+}
+
+#[test]
+fn an_open_file_that_becomes_unreadable_and_recovers() {
+    in_every_mode(|lab, talk| {
+        talk.ok("lsp_symbols", file("src/a.tiny"));
+        lab.write("src/a.tiny", "\0");
+        talk.fails("unreadable_file", "lsp_diagnostics", file("src/a.tiny"));
+        expect(talk, &[]);
+        lab.write("src/a.tiny", " greet\n");
+        expect(talk, &["src/a.tiny:1:1"]);
+    });
+}

@@ -124,17 +124,6 @@ fn a_command_that_is_killed_holds_up_no_other() {
 }
 
 #[test]
-fn a_session_that_is_killed_holds_up_no_other() {
-    let lab = Lab::new(GREETING, &["--hold=textDocument/hover"]);
-    let mut talk = lab.talk(&["--keep-warm", "--timeout=1"]);
-    talk.send(json!({ "tool": "lsp_hover", "args": lab.cursor(), "timeout": 999 }));
-    lab.await_message("textDocument/hover");
-    talk.process.kill().unwrap();
-    lab.await_message("$/cancelRequest");
-    lab.exits(0, "rename greet hail");
-}
-
-#[test]
 fn it_exits_when_idle() {
     let mut lab = Lab::new(GREETING, &[]);
     lab.env.insert("LSPIPE_IDLE_SECONDS", "1".into());

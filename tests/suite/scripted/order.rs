@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::lab::{GREETING, GREETS, Lab, assert_has, entry, file, symbol};
+use super::lab::{GREETING, GREETS, Lab, entry, eventually, file, symbol};
 use crate::support::with;
 
 const HOLD_HOVER: &str = "--hold=textDocument/hover";
@@ -101,11 +101,12 @@ fn a_write_that_is_cancelled_in_the_queue_writes_nothing() {
 #[test]
 fn a_timeout_names_what_was_awaited_and_tells_the_server() {
     let lab = Lab::new(GREETING, &[HOLD_HOVER]);
-    let mut talk = lab.talk(&["--timeout", "1"]);
-    talk.send(json!({ "tool": "lsp_goto_definition", "args": lab.cursor(), "timeout": 100 }));
-    assert_eq!(talk.receive()["ok"], true);
-    assert_has(&talk.fails("timeout", "lsp_hover", lab.cursor()), &["tiny"]);
-    lab.await_message("$/cancelRequest");
+    let mut talk = lab.talk(&["--timeout", "0.1"]);
+    // The first tries may run out before the server has been asked.
+    eventually("a request to be cancelled", || {
+        let message = talk.fails("timeout", "lsp_hover", lab.cursor());
+        lab.received("$/cancelRequest").pop().filter(|_| message.contains("tiny to answer"))
+    });
 }
 
 #[test]

@@ -226,3 +226,12 @@ fn what_the_server_does_not_offer_is_unsupported() {
     talk.fails("unsupported", "lsp_format", file("lib.tiny"));
     talk.fails("unsupported", "lsp_move_file", json!({ "filePath": "lib.tiny", "newPath": "kit.tiny" }));
 }
+
+#[test]
+fn a_rename_in_more_files_than_stay_open_is_still_verified() {
+    let lab = Lab::new("//- a.tiny\nfn $0greet\n//- z.tiny\nfn taken\n", &[]);
+    (0..150).for_each(|number| lab.write(format!("user{number}.tiny"), "greet\n"));
+    assert_has(&refusal(&lab, "taken"), &["declared twice"]);
+    let data = lab.talk(&[]).data("lsp_rename", to(&lab, "hail"));
+    assert_eq!((&data["verified"], data["files"].as_array().unwrap().len()), (&json!(true), 151));
+}
