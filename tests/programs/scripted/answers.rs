@@ -107,8 +107,16 @@ impl Project<'_> {
                 };
                 let always = [
                     json!({ "title": "Add a header", "kind": "source.header", "data": uri }),
-                    json!({ "title": "Sign", "kind": "source.sign", "command": { "title": "Sign", "command": "tiny.sign", "arguments": [uri] } }),
-                    json!({ "title": "Shrink", "kind": "refactor", "disabled": { "reason": "it is tiny already" } }),
+                    json!({
+                        "title": "Sign",
+                        "kind": "source.sign",
+                        "command": { "title": "Sign", "command": "tiny.sign", "arguments": [uri] },
+                    }),
+                    json!({
+                        "title": "Shrink",
+                        "kind": "refactor",
+                        "disabled": { "reason": "it is tiny already" },
+                    }),
                 ];
                 params["context"]["diagnostics"].as_array()?.iter().filter_map(fix).chain(always).collect()
             }
@@ -121,7 +129,13 @@ impl Project<'_> {
         let location = |(path, word): Place| json!({ "uri": self.uri(path), "range": word.range() });
         Some(match method {
             "definition" if self.quirks.has("links") => {
-                let link = |(path, word): Place| json!({ "targetUri": self.uri(path), "targetRange": word.extent(), "targetSelectionRange": word.range() });
+                let link = |(path, word): Place| {
+                    json!({
+                        "targetUri": self.uri(path),
+                        "targetRange": word.extent(),
+                        "targetSelectionRange": word.range(),
+                    })
+                };
                 declarations.map(link).collect()
             }
             "definition" => declarations.map(location).collect(),
@@ -183,7 +197,12 @@ impl Project<'_> {
         if self.quirks.has("changes") {
             return json!({ "changes": files.map(|(path, edits)| (self.uri(path), edits)).collect::<Value>() });
         }
-        let step = |(path, edits): (&Path, _)| json!({ "textDocument": { "uri": self.uri(path), "version": self.files[path].version }, "edits": edits });
+        let step = |(path, edits): (&Path, _)| {
+            json!({
+                "textDocument": { "uri": self.uri(path), "version": self.files[path].version },
+                "edits": edits,
+            })
+        };
         json!({ "documentChanges": files.map(step).collect::<Value>() })
     }
 }

@@ -149,7 +149,11 @@ impl Server<'_> {
             "initialized" => {
                 let globs = self.quirks.values("watch").chain(["**/*.tiny"]);
                 let watchers: Value = globs.map(|glob| json!({ "globPattern": glob })).collect();
-                let registration = json!({ "id": "files", "method": "workspace/didChangeWatchedFiles", "registerOptions": { "watchers": watchers } });
+                let registration = json!({
+                    "id": "files",
+                    "method": "workspace/didChangeWatchedFiles",
+                    "registerOptions": { "watchers": watchers },
+                });
                 ask("client/registerCapability", json!({ "registrations": [registration] }));
                 if self.quirks.has("loading") {
                     ask("window/workDoneProgress/create", json!({ "token": "load" }));

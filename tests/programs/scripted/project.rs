@@ -98,9 +98,13 @@ impl Project<'_> {
                 _ => return None,
             };
             let message = format!("`{}` {what}", word.text);
-            Some(
-                json!({ "range": word.range(), "severity": 1, "code": code, "message": message, "data": word.text }),
-            )
+            Some(json!({
+                "range": word.range(),
+                "severity": 1,
+                "code": code,
+                "message": message,
+                "data": word.text,
+            }))
         };
         let mut all: Vec<_> =
             source.words.iter().filter_map(fault).chain(source.remarks.clone()).rev().collect();

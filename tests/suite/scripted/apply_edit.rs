@@ -185,7 +185,9 @@ fn one_bad_step_refuses_them_all() {
 #[test]
 fn the_reply_lists_the_files() {
     let lab = Lab::bare(TREE);
-    let changes = json!({ lab.uri("a.txt"): [{ "range": span(0, 0, 3), "newText": "1" }, { "range": span(0, 4, 7), "newText": "2" }] });
+    let changes = json!({
+        lab.uri("a.txt"): [{ "range": span(0, 0, 3), "newText": "1" }, { "range": span(0, 4, 7), "newText": "2" }],
+    });
     let (mut talk, arguments) = (lab.talk(&[]), json!({ "edit": { "changes": changes } }));
     let dry = talk.data("lsp_apply_edit", with(arguments.clone(), json!({ "dryRun": true })));
     assert_eq!(dry["applied"], false);

@@ -22,7 +22,8 @@ fn last_command(lab: &Lab) -> String {
 fn every_format_defines_a_server() {
     let flat = r#"{"tiny": {"command": ["tiny-server", "--x"], "extensions": [".tiny"]}}"#;
     let nested = format!(r#"{{"lsp": {flat}}}"#);
-    let loose = "\u{feff}// ours\r\n{\"model\": \"any\", /* the servers */ \"lsp\": {\r\n\"tiny\": {\"command\": \"tiny-server\", \"args\": [\"--x\",], \"extensions\": [\"TINY\"],},},}\r\n";
+    let loose = "\u{feff}// ours\r\n{\"model\": \"any\", /* the servers */ \"lsp\": {\r\n\
+                 \"tiny\": {\"command\": \"tiny-server\", \"args\": [\"--x\",], \"extensions\": [\"TINY\"],},},}\r\n";
     let yaml = "# ours\nTiny:\n  command: tiny-server\n  args: [--x]\n  file_types: [tiny]\n";
     let cases = [
         (USER_FILE, flat, None),
@@ -68,8 +69,14 @@ fn settings_options_and_variables_reach_the_server() {
     let items = json!([{ "section": "tiny.style" }, { "section": "absent" }]);
     let question = json!({ "id": "q", "method": "workspace/configuration", "params": { "items": items } });
     let (lab, settings) = (Lab::bare(GREETING), json!({ "tiny": { "style": { "width": 3 } } }));
-    let fields = json!({ "settings": settings, "initialization": { "fast": true }, "env": { "SCRIPTED_MARK": "here" } });
-    lab.configure(json!({ "tiny": with(entry("tiny", &[&format!("--say=textDocument/documentSymbol={question}")]), fields) }));
+    let fields = json!({
+        "settings": settings,
+        "initialization": { "fast": true },
+        "env": { "SCRIPTED_MARK": "here" },
+    });
+    lab.configure(json!({
+        "tiny": with(entry("tiny", &[&format!("--say=textDocument/documentSymbol={question}")]), fields),
+    }));
     lab.exits(0, "symbols lib.tiny");
     assert_eq!(lab.await_message("start")["mark"], "here");
     assert_eq!(lab.await_message("initialize")["initializationOptions"], json!({ "fast": true }));

@@ -129,7 +129,10 @@ fn every_request_pending_at_a_crash_is_tried_again() {
 
 #[test]
 fn a_worker_that_dies_behind_its_wrapper_is_a_crash() {
-    let news = json!({ "method": "window/logMessage", "params": { "type": 1, "message": "[tsserver] Exited. Code: null" } });
+    let news = json!({
+        "method": "window/logMessage",
+        "params": { "type": 1, "message": "[tsserver] Exited. Code: null" },
+    });
     let quirks =
         [format!("--say=textDocument/definition={news}"), "--reply=textDocument/definition=[]".into()];
     let lab = Lab::posing(GREETING, &["typescript-language-server", &quirks[0], &quirks[1]]);
@@ -138,7 +141,10 @@ fn a_worker_that_dies_behind_its_wrapper_is_a_crash() {
 
 #[test]
 fn a_project_that_could_not_be_loaded_is_an_error() {
-    let news = json!({ "method": "window/showMessage", "params": { "type": 1, "message": "Failed to load project" } });
+    let news = json!({
+        "method": "window/showMessage",
+        "params": { "type": 1, "message": "Failed to load project" },
+    });
     let lab = Lab::posing(GREETING, &["ty", "server", &format!("--say=initialized={news}")]);
     let mut talk = lab.talk(&[]);
     assert_has(

@@ -23,7 +23,13 @@ fn in_every_mode(scenario: impl Fn(&Lab, &mut Talk)) {
 }
 
 fn uses(talk: &mut Talk) -> Vec<String> {
-    let arguments = json!({ "filePath": "home.tiny", "line": 1, "character": 3, "includeDeclaration": false, "limit": 0 });
+    let arguments = json!({
+        "filePath": "home.tiny",
+        "line": 1,
+        "character": 3,
+        "includeDeclaration": false,
+        "limit": 0,
+    });
     talk.says("lsp_find_references", arguments)
         .lines()
         .filter_map(|line| Some(line.strip_prefix("/w/")?.to_owned()))
@@ -224,7 +230,12 @@ fn status_starts_nothing_and_restart_replaces_the_process() {
     for (tool, server) in [("lsp_restart", None), ("lsp_restart", Some("tiny")), ("LspRestart", Some("Tiny"))]
     {
         talk.ok("lsp_hover", lab.cursor());
-        let expected = json!({ "name": "tiny", "root": "/w", "pid": lab.await_message("start")["pid"], "state": "ready" });
+        let expected = json!({
+            "name": "tiny",
+            "root": "/w",
+            "pid": lab.await_message("start")["pid"],
+            "state": "ready",
+        });
         assert_eq!(talk.data("lsp_status", json!({}))["servers"], json!([expected]));
         assert_eq!(column(&talk.data(tool, json!({ "server": server }))["servers"], "name"), json!(["tiny"]));
     }

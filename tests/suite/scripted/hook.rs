@@ -8,7 +8,13 @@ use crate::support::{Finished, LSPIPE, with};
 /// The additional context; empty if the hook is silent.
 #[track_caller]
 fn hook(lab: &Lab, call: Value) -> String {
-    let event = json!({ "session_id": "one", "transcript_path": null, "cwd": lab.root, "hook_event_name": "PostToolUse", "tool_response": {} });
+    let event = json!({
+        "session_id": "one",
+        "transcript_path": null,
+        "cwd": lab.root,
+        "hook_event_name": "PostToolUse",
+        "tool_response": {},
+    });
     let mut command = lab.command(LSPIPE);
     let done =
         Finished::run(command.arg("hook").current_dir(&lab.base), with(event, call).to_string().as_bytes());

@@ -27,7 +27,11 @@ fn exchange(client: &mut Client, message: Value) -> Value {
 }
 
 pub fn shake_hands(client: &mut Client, version: &str) -> Value {
-    let params = json!({ "protocolVersion": version, "capabilities": {}, "clientInfo": { "name": "test", "version": "1" } });
+    let params = json!({
+        "protocolVersion": version,
+        "capabilities": {},
+        "clientInfo": { "name": "test", "version": "1" },
+    });
     let mut reply = exchange(client, request(0, "initialize", params));
     client.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
     reply["result"].take()
@@ -40,7 +44,10 @@ fn greeted(lab: &Lab, options: &[&str]) -> Client {
 }
 
 fn stateless(mut message: Value, version: &str) -> Value {
-    message["params"]["_meta"] = json!({ "io.modelcontextprotocol/protocolVersion": version, "io.modelcontextprotocol/clientCapabilities": {} });
+    message["params"]["_meta"] = json!({
+        "io.modelcontextprotocol/protocolVersion": version,
+        "io.modelcontextprotocol/clientCapabilities": {},
+    });
     message
 }
 

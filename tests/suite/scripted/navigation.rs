@@ -16,14 +16,26 @@ fn check(tool: &str, method: &str, result: Value, expected: &str) {
 fn a_location_has_its_range_and_line() {
     let lab = Lab::new(GREETING, &[]);
     let data = lab.talk(&[]).data("lsp_goto_definition", lab.cursor());
-    let expected = json!({ "path": "/w/lib.tiny", "line": 1, "character": 3, "endLine": 1, "endCharacter": 8, "text": "fn greet" });
+    let expected = json!({
+        "path": "/w/lib.tiny",
+        "line": 1,
+        "character": 3,
+        "endLine": 1,
+        "endCharacter": 8,
+        "text": "fn greet",
+    });
     assert_eq!((&data["locations"], &data["settled"]), (&json!([expected]), &json!("confirmed")));
 }
 
 #[test]
 fn every_shape_of_definition_is_read() {
     let location = json!({ "uri": "$ROOT/lib.tiny", "range": span(0, 3, 8) });
-    let link = json!({ "originSelectionRange": span(2, 2, 7), "targetUri": "$ROOT/lib.tiny", "targetRange": span(0, 0, 8), "targetSelectionRange": span(0, 3, 8) });
+    let link = json!({
+        "originSelectionRange": span(2, 2, 7),
+        "targetUri": "$ROOT/lib.tiny",
+        "targetRange": span(0, 0, 8),
+        "targetSelectionRange": span(0, 3, 8),
+    });
     for result in [json!(location), json!([location, location]), json!([link])] {
         check("lsp_goto_definition", "definition", result, "/w/lib.tiny:1:3");
     }

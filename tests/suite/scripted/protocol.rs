@@ -108,7 +108,14 @@ fn arguments_are_read_as_models_send_them() {
     let lab = Lab::new(GREETING, &[]);
     lab.write("bad.tiny", "!warning mild\n!error grave\n");
     let mut talk = lab.talk(&[]);
-    let quoted = json!({ "filePath": "main.tiny", "line": "3", "character": "2", "includeDeclaration": "true", "limit": null, "symbol": null });
+    let quoted = json!({
+        "filePath": "main.tiny",
+        "line": "3",
+        "character": "2",
+        "includeDeclaration": "true",
+        "limit": null,
+        "symbol": null,
+    });
     assert_eq!(talk.says("lsp_find_references", quoted), GREETS);
     assert_eq!(
         talk.says("lsp_diagnostics", with(file("bad.tiny"), json!({ "severity": "Error" }))),
