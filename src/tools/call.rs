@@ -1,6 +1,7 @@
 //! One call of a tool, and the text conventions that all tools share.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use serde::{Deserialize, Serialize};
@@ -162,10 +163,10 @@ impl Call<'_> {
     }
 
     pub fn show_path(&self, path: &Path) -> String {
-        match path.strip_prefix(&self.caller.root) {
-            Ok(inner) if self.caller.shell.is_none() && self.wants_context() => self.caller.show_path(inner),
-            _ => self.caller.show_path(path),
-        }
+        let is_relative = self.caller.shell.is_none() && self.wants_context();
+        self.caller.show_path(
+            is_relative.then(|| path.strip_prefix(&self.caller.root).ok()).flatten().unwrap_or(path),
+        )
     }
 
     pub fn show_place(&self, location: &Location) -> String {
@@ -173,7 +174,18 @@ impl Call<'_> {
     }
 
     pub fn show(&self, location: &Location) -> String {
-        self.show_place(location) + &self.source_line(": ", location)
+        self.show_all(std::slice::from_ref(location)).collect()
+    }
+
+    pub fn show_all(&self, locations: &[Location]) -> impl Iterator<Item = String> {
+        let with_source = self.wants_context();
+        locations.chunk_by(|a, b| Arc::ptr_eq(&a.path, &b.path)).flat_map(move |same_file| {
+            let path = self.show_path(&same_file[0].path);
+            same_file.iter().map(move |each| {
+                let source = if with_source { self.source_line(": ", each) } else { String::new() };
+                format!("{path}:{}{source}", self.caller.show_position(each.start()))
+            })
+        })
     }
 
     /// Empty unless the caller wants context.

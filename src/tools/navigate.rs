@@ -63,7 +63,7 @@ fn list(
         Ok((found, identifiers))
     })?;
     let page = call.page(found, call.caller.max_references, feature.title);
-    let output = page.text(if_empty, page.items.iter().map(|each| call.show(each)));
+    let output = page.text(if_empty, call.show_all(&page.items));
     call.reply(output, Hinted { data: Locations { locations: &page.items, total: page.total }, identifiers })
 }
 

@@ -149,7 +149,8 @@ pub fn below<'a, V>(
 
 /// For `#[serde(serialize_with)]`: a name that is not UTF-8 must not cost the whole reply.
 pub fn serialize<S: serde::Serializer>(path: &impl AsRef<Path>, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.serialize_str(&path.as_ref().to_string_lossy())
+    let path = path.as_ref();
+    serializer.serialize_str(&path.to_str().map_or_else(|| path.to_string_lossy(), Into::into))
 }
 
 #[cfg(test)]

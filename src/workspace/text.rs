@@ -235,10 +235,13 @@ impl Text {
     fn line_range(&self, line: usize) -> Range<usize> {
         let start_of =
             |line: usize| self.line_starts().get(line).map_or(self.string.len(), |start| *start as usize);
-        let start = start_of(line);
-        start
-            ..start
-                + self.string[start..start_of(line.saturating_add(1))].trim_end_matches(['\r', '\n']).len()
+        let (start, next) = (start_of(line), start_of(line.saturating_add(1)));
+        let line_break = match self.string.as_bytes()[start..next] {
+            [.., b'\r', b'\n'] => 2,
+            [.., b'\r' | b'\n'] => 1,
+            _ => 0,
+        };
+        start..next - line_break
     }
 
     /// A line, counted from 1, without its line break.
