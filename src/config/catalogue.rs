@@ -1,6 +1,6 @@
 //! What lspipe knows about languages and their servers. The facts are in `catalogue/*.jsonc`.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -48,9 +48,9 @@ pub struct Catalogue {
 pub struct Language {
     pub name: String,
     /// Lower-case extension, without the dot, to LSP language id.
-    pub extensions: BTreeMap<String, String>,
+    pub extensions: HashMap<String, String>,
     /// Whole file name to LSP language id. It wins over the extension.
-    pub file_names: BTreeMap<String, String>,
+    pub file_names: HashMap<String, String>,
     /// Files that show a project is written in this language. `check` fails if it then has no server.
     pub manifests: Vec<Marker>,
     /// One file can use another only by naming it, even in the same folder.

@@ -136,7 +136,7 @@ impl Entry {
                     super::options::merge(&mut entry.init_options, &field.map(value)?)
                 }
                 "env" => {
-                    for (variable, value) in field.decode::<BTreeMap<String, Value>>(value)? {
+                    for (variable, value) in field.decode::<serde_json::Map<_, _>>(value)? {
                         entry.env.insert(variable, field.scalar(&value)?);
                     }
                 }

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::{GlobSet, GlobSetBuilder};
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::marker::glob;
 use crate::workspace::text::Text;
@@ -14,17 +15,6 @@ struct Settings {
     include: Vec<String>,
     exclude: Option<Vec<String>>,
     extends: Option<String>,
-}
-
-#[derive(Deserialize)]
-struct Pyproject {
-    tool: Tools,
-}
-
-#[derive(Deserialize)]
-struct Tools {
-    #[serde(alias = "basedpyright")]
-    pyright: Settings,
 }
 
 /// Patterns, with the folder that they are relative to.
@@ -99,9 +89,12 @@ impl Selection {
 
 fn read(file: &Path) -> Option<Settings> {
     let text = Text::read(file).ok()?;
-    if file.extension()? == "toml" {
-        toml::from_str::<Pyproject>(text.as_str()).ok().map(|project| project.tool.pyright)
+    let settings = if file.extension()? == "toml" {
+        let mut project: Value = toml::from_str(text.as_str()).ok()?;
+        let tools = project.get_mut("tool")?.as_object_mut()?;
+        tools.remove("pyright").or_else(|| tools.remove("basedpyright"))?
     } else {
-        jsonc_parser::parse_to_serde_value(text.as_str(), &Default::default()).ok()
-    }
+        jsonc_parser::parse_to_serde_value(text.as_str(), &Default::default()).ok()?
+    };
+    Settings::deserialize(&settings).ok()
 }

@@ -1,6 +1,6 @@
 //! Working out an edit's whole effect in memory. Nothing here writes.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,9 +18,9 @@ pub struct Plan {
     /// Sorted, so a folder comes before its contents.
     pub differences: Vec<Difference>,
     /// How many places changed in each file, by its final path.
-    pub changes: BTreeMap<PathBuf, usize>,
+    pub changes: HashMap<PathBuf, usize>,
     /// Where each moved file was, by its final path.
-    pub origins: BTreeMap<PathBuf, PathBuf>,
+    pub origins: HashMap<PathBuf, PathBuf>,
 }
 
 struct Planner<'a> {
@@ -29,8 +29,8 @@ struct Planner<'a> {
     seen: &'a dyn Fn(&Path) -> Option<Arc<Text>>,
     before: BTreeMap<PathBuf, Node>,
     after: BTreeMap<PathBuf, Node>,
-    changes: BTreeMap<PathBuf, usize>,
-    origins: BTreeMap<PathBuf, PathBuf>,
+    changes: HashMap<PathBuf, usize>,
+    origins: HashMap<PathBuf, PathBuf>,
     /// Folders already found to be open to edits.
     allowed: std::collections::HashSet<PathBuf>,
     held_bytes: usize,

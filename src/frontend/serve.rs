@@ -1,6 +1,6 @@
 //! The line protocol.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::io::BufRead;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -53,7 +53,7 @@ impl Response {
 #[derive(Default)]
 struct InOrder {
     sent: u64,
-    early: BTreeMap<u64, Vec<u8>>,
+    early: HashMap<u64, Vec<u8>>,
 }
 
 #[derive(Debug)]
@@ -102,7 +102,7 @@ pub fn converse(dispatcher: &Arc<Dispatcher>, input: impl BufRead, outbox: Outbo
 /// The id, if one can be read, and the rest.
 fn parse(text: &str) -> (Option<&RawValue>, Result<Line<'_>>) {
     const SHAPE: &str = r#"A request is one JSON object on one line, like {"tool":"lsp_status","args":{}}"#;
-    let mut fields: BTreeMap<String, Option<&RawValue>> = match serde_json::from_str(text) {
+    let mut fields: HashMap<String, Option<&RawValue>> = match serde_json::from_str(text) {
         Ok(fields) => fields,
         Err(cause) => {
             let malformed = Code::BadRequest
@@ -117,7 +117,7 @@ fn parse(text: &str) -> (Option<&RawValue>, Result<Line<'_>>) {
         let Some(tool) = tool.and_then(|tool| serde_json::from_str(tool.get()).ok()) else {
             fail!(BadRequest, "`tool` must be the name of a tool. {SHAPE}")
         };
-        if let Some(name) = fields.keys().next() {
+        if let Some(name) = fields.keys().min() {
             fail!(
                 BadRequest,
                 "Unknown field `{}`. A request has id, tool, args and timeout; the tool's arguments go in `args`.",

@@ -1,6 +1,6 @@
 //! Loading a workspace's projects before anyone asks.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
@@ -36,7 +36,7 @@ impl Session {
     pub fn warm_up(self: &Arc<Self>) {
         let session = self.clone();
         let _ = wait::spawn("warm", move || {
-            let mut projects = BTreeMap::<_, Vec<PathBuf>>::new();
+            let mut projects = HashMap::<_, Vec<PathBuf>>::new();
             for file in session.home.code_files().unwrap_or_default() {
                 if let Some(launch) =
                     session.home.route(&file).ok().and_then(|route| route.servers.first().cloned())

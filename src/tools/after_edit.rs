@@ -1,6 +1,6 @@
 //! `lsp_after_edit`: what an edit did to its own files and to those that use them.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -110,7 +110,7 @@ fn changed_files(call: &Call) -> Result<Vec<PathBuf>> {
 }
 
 fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<String>)> {
-    let mut revisions = BTreeMap::new();
+    let mut revisions = HashMap::new();
     for path in changed {
         let pool = call.job.pool_of(path);
         if pool.config()?.knows(path) {
@@ -134,11 +134,14 @@ fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<Stri
             );
         }
     }
-    let outcomes =
-        call.job.ask_each(revisions.keys().cloned().collect(), Access::Exclusive, |lease, files| {
+    let outcomes = call.job.ask_each(
+        changed.iter().filter(|path| revisions.contains_key(*path)).cloned().collect(),
+        Access::Exclusive,
+        |lease, files| {
             let revisions: Vec<_> = files.iter().map(|file| &revisions[file]).collect();
             Look::take(call, lease, &call.job.pool_of(&files[0]), &revisions)
-        });
+        },
+    );
     let (mut looks, mut missing) = (Vec::new(), BTreeSet::new());
     for outcome in outcomes {
         match outcome.result {
@@ -221,7 +224,7 @@ impl Look {
             .iter()
             .filter(|each| each.severity == Severity::Error || is_edited(&each.at.path))
             .map(|each| &*each.at.path)
-            .collect::<BTreeSet<_>>()
+            .collect::<HashSet<_>>()
         {
             match lock(&pool.history).last_seen(lease.server.name(), path) {
                 Some(seen) => before.extend(seen),
@@ -253,7 +256,7 @@ fn diagnose_as_before(
     let earlier = |revision: &&Revision| {
         (revision.path.clone(), revision.before.clone().unwrap_or_else(|| Arc::new(Text::new(String::new()))))
     };
-    let mut texts: BTreeMap<_, _> = edited.map(earlier).collect();
+    let mut texts: HashMap<_, _> = edited.map(earlier).collect();
     unseen.retain(|path| match revisions.iter().find(|revision| revision.path == *path) {
         Some(revision) => revision.before.is_some(),
         None => {

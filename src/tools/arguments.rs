@@ -1,6 +1,6 @@
 //! Tools' parameters. Each is declared once, and both its schema and its decoding follow from that.
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::marker::PhantomData;
 
 use serde::de::DeserializeOwned;
@@ -141,7 +141,7 @@ pub fn schema<'a>(specs: impl Iterator<Item = &'a Spec> + Clone) -> Value {
 
 /// A request's arguments, checked against its tool's parameters.
 #[derive(Default)]
-pub struct Arguments(BTreeMap<String, Box<RawValue>>);
+pub struct Arguments(HashMap<&'static str, Box<RawValue>>);
 
 impl Arguments {
     pub fn read<'a>(
@@ -150,23 +150,24 @@ impl Arguments {
     ) -> Result<Arguments> {
         let json = json.map_or("{}", RawValue::get);
         let quoted: Option<String> = serde_json::from_str(json).ok();
-        let given: BTreeMap<String, Option<Box<RawValue>>> =
+        let mut given: HashMap<String, Option<Box<RawValue>>> =
             serde_json::from_str(quoted.as_deref().unwrap_or(json)).map_err(|_| {
                 Code::BadRequest
                     .because(format!("The arguments must be an object, not {}", shorten(json, 80)))
             })?;
-        let mut checked = BTreeMap::new();
-        for (name, value) in given {
-            let Some(spec) = specs.clone().find(|spec| spec.name == name) else {
-                let known: Vec<_> = specs.map(|spec| spec.name).collect();
-                fail!(
-                    BadRequest,
-                    "Unknown argument `{}`. This tool takes: {}",
-                    shorten(&name, 80),
-                    known.join(", ")
-                );
-            };
-            if let Some(value) = value {
+        if let Some(name) = given.keys().filter(|name| specs.clone().all(|spec| spec.name != *name)).min() {
+            let known: Vec<_> = specs.map(|spec| spec.name).collect();
+            fail!(
+                BadRequest,
+                "Unknown argument `{}`. This tool takes: {}",
+                shorten(name, 80),
+                known.join(", ")
+            );
+        }
+        let mut checked = HashMap::new();
+        for spec in specs.clone() {
+            let name = spec.name;
+            if let Some(value) = given.remove(name).flatten() {
                 let shown = shorten(value.get(), 80).into_owned();
                 let wrong =
                     || Code::BadRequest.because(format!("`{name}` must be {}, not {shown}", spec.expected()));

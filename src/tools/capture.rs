@@ -1,6 +1,6 @@
 //! Noticing a rename that changes what a name refers to. Shadowing is no error, so diagnostics miss it.
 
-use std::collections::BTreeSet;
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -60,9 +60,9 @@ impl Uses {
         let Some(offset) = self.find(&document.text, new) else { return Ok(()) };
         let after = lease.references(&document, offset, true)?;
         let lines = |uses: &[Location]| {
-            uses.iter().map(|each| (each.path.clone(), each.line)).collect::<BTreeSet<_>>()
+            uses.iter().map(|each| (each.path.clone(), each.line)).collect::<HashSet<_>>()
         };
-        match lines(&self.before).symmetric_difference(&lines(&after)).next() {
+        match lines(&self.before).symmetric_difference(&lines(&after)).min() {
             Some((path, line)) => Err(refused(format_args!(
                 "\"{new}\" is already in use, and {}:{line} would come to mean something else.{WAY_OUT}",
                 call.show_path(path)

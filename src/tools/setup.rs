@@ -1,6 +1,6 @@
 //! `doctor` and `trust`. They are for people, so they are not in the table that models can call.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use serde::Serialize;
@@ -76,8 +76,8 @@ pub fn examine(job: &Job) -> Result<Vec<Finding>> {
 pub fn grant_trust(session: &Session) -> Result<Vec<Grant>> {
     let pool = &session.home;
     let config = pool.config()?;
-    let mut grants: BTreeSet<_> = config.servers.iter().flat_map(|server| server.asks.clone()).collect();
-    let mut launches = BTreeMap::new();
+    let mut grants: Vec<_> = config.servers.iter().flat_map(|server| server.asks.clone()).collect();
+    let mut launches = HashMap::new();
     for route in pool.known_files(&pool.workspace.root)?.iter().filter_map(|file| pool.route(file).ok()) {
         launches.extend(
             route
@@ -87,6 +87,7 @@ pub fn grant_trust(session: &Session) -> Result<Vec<Grant>> {
         );
     }
     grants.extend(launches.values().flat_map(|launch| trust::needs(launch)));
-    let grants: Vec<_> = grants.into_iter().collect();
+    grants.sort_unstable();
+    grants.dedup();
     trust::grant(&pool.workspace.root, grants.clone()).map(|()| grants)
 }

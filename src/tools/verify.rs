@@ -1,6 +1,5 @@
 //! Committing a rename only if it adds no errors.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -100,8 +99,10 @@ impl Rename<'_> {
     fn errors<'a>(&'a self, lease: &Lease, locate: impl Fn(&'a Path) -> &'a Path) -> Result<Vec<Diagnostic>> {
         let edited =
             self.plan.files().filter(|each| each.after.bytes().is_some()).map(|each| each.path.as_path());
-        let concerned: BTreeSet<_> =
+        let mut concerned: Vec<_> =
             edited.chain(self.leftovers.iter().map(|each| &*each.path)).map(locate).collect();
+        concerned.sort_unstable();
+        concerned.dedup();
         let is_ours = |path: &Path| self.plan.difference_at(path).is_some() || lease.server.can_judge(path);
         let files = concerned.into_iter().filter(|path| {
             lease.server.launch.definition.handles(path) && is_ours(path) && Text::read(path).is_ok()

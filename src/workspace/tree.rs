@@ -87,7 +87,7 @@ pub struct Tree {
     folders: BTreeMap<PathBuf, Folder>,
     wanted: BTreeMap<PathBuf, Depth>,
     /// Each symlink's target. A change to the target is a change to the link.
-    links: BTreeMap<PathBuf, PathBuf>,
+    links: HashMap<PathBuf, PathBuf>,
     /// The contents of files that were too recently written for their stamp to be trusted.
     unsettled: HashMap<PathBuf, Option<Stamp>>,
     /// While folders that existed before are first listed, only files newer than this are changes.
@@ -108,7 +108,7 @@ impl Tree {
             notifier: (following == Following::Notified).then(|| Notifier::new(root)).flatten(),
             folders: BTreeMap::new(),
             wanted: BTreeMap::new(),
-            links: BTreeMap::new(),
+            links: HashMap::new(),
             unsettled: HashMap::new(),
             news_since: Some(since),
             now: SystemTime::now(),

@@ -152,8 +152,8 @@ impl Lease<'_> {
         };
         let failing: HashSet<_> =
             all.filter(|each| each.severity == Severity::Error).map(|each| &*each.at.path).collect();
-        let broken: std::collections::BTreeSet<_> = failing.into_iter().filter_map(package_of).collect();
-        let Some(first) = broken.first() else { return };
+        let broken: HashSet<_> = failing.into_iter().filter_map(package_of).collect();
+        let Some(first) = broken.iter().min() else { return };
         if files.iter().filter_map(|path| package_of(path)).any(|package| !broken.contains(&package)) {
             let reason = format!(
                 "cargo does not check packages that depend on {}, which has errors. Fix those first.",
