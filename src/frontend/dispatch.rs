@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -30,12 +31,19 @@ pub struct Dispatcher {
     pub caller: Caller,
     /// Ids, by admission number.
     pending: Mutex<HashMap<u64, Value>>,
+    abandoned: AtomicBool,
     workers: Workers,
 }
 
 impl Dispatcher {
     pub fn new(session: Arc<Session>, caller: Caller) -> Arc<Dispatcher> {
-        Arc::new(Dispatcher { session, caller, pending: Mutex::default(), workers: Workers::default() })
+        Arc::new(Dispatcher {
+            session,
+            caller,
+            pending: Mutex::default(),
+            abandoned: AtomicBool::new(false),
+            workers: Workers::default(),
+        })
     }
 
     pub fn request(&self, name: &str, arguments: Option<&RawValue>) -> Result<Request> {
@@ -95,8 +103,11 @@ impl Dispatcher {
         !numbers.is_empty()
     }
 
-    pub fn cancel_all(&self) {
-        lock(&self.pending).keys().for_each(|number| self.session.cancel(*number));
+    /// Cancels what is pending, and all that is still to be read.
+    pub fn abandon(&self) {
+        let pending = lock(&self.pending);
+        self.abandoned.store(true, Ordering::Relaxed);
+        pending.keys().for_each(|number| self.session.cancel(*number));
     }
 
     fn admit(&self, request: &mut Request) -> Admission {
@@ -104,6 +115,9 @@ impl Dispatcher {
             (request.tool.access(&request.arguments), request.timeout.unwrap_or(seconds(f64::INFINITY)));
         let admission = self.session.admit(access, limit, request.progress.take());
         lock(&self.pending).insert(admission.number, request.id.take());
+        if self.abandoned.load(Ordering::Relaxed) {
+            self.session.cancel(admission.number);
+        }
         admission
     }
 

@@ -97,7 +97,7 @@ fn read_and_answer(options: &Options) -> Result<()> {
     let caller = Caller { context: true, leaves_at: Some(leaves_at), ..caller };
     let name = event.hook_event_name.as_deref().unwrap_or("PostToolUse");
     if !name.starts_with("PostTool") {
-        let protocol = Protocol::Command { progress: false };
+        let protocol = Protocol::Lines { progress: false };
         return Link::open_or_start(&setup, &Hello { protocol, caller, warm_up: name == "SessionStart" })
             .map(drop);
     }

@@ -54,7 +54,7 @@ pub fn run(arguments: Vec<OsString>) -> ExitCode {
 
 fn perform(command: Command, options: &Options) -> Result<Status> {
     match command {
-        Command::Serve(_) => converse(Protocol::Lines, options),
+        Command::Serve(_) => converse(Protocol::Lines { progress: false }, options),
         Command::Mcp(_) => converse(Protocol::Mcp, options),
         Command::Hook(_) => Ok(hook::run(options)),
         Command::Tools(_) => {

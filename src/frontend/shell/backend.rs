@@ -25,7 +25,7 @@ struct Line<'a, A> {
 }
 
 fn hello(options: &Options) -> Result<Hello> {
-    let protocol = Protocol::Command { progress: ProgressLine::is_wanted() };
+    let protocol = Protocol::Lines { progress: ProgressLine::is_wanted() };
     Ok(Hello { protocol, caller: options.shell_caller()?, warm_up: options.warm })
 }
 

@@ -2,11 +2,14 @@
 
 use std::ffi::OsStr;
 use std::io::{self, BufReader};
+use std::net::Shutdown;
 use std::os::fd::AsFd;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::Arc;
 
 use crossbeam_channel::{Sender, unbounded};
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
 
 use super::address::lock_folder_of;
 use super::{Hello, Protocol, STOP, STOP_IF_UNUSED};
@@ -86,22 +89,29 @@ fn attend(
     }
     let Hello { protocol, caller, warm_up } = serde_json::from_str(&first).ok()?;
     let dispatcher = Dispatcher::new(session.clone(), caller);
-    let abandoned = dispatcher.clone();
-    let (outbox, flushed) = Outbox::start(stream, move || abandoned.cancel_all()).ok()?;
+    let (outbox, flushed) = Outbox::start(stream.try_clone().ok()?, || {}).ok()?;
+    // A hook's check outlives its caller on purpose.
+    if !matches!(protocol, Protocol::Hook(_)) {
+        cancel_on_hang_up(stream, dispatcher.clone()).ok()?;
+    }
     session.home.reload_config_if_changed();
     outbox.send(&session.home.config().map(|config| config.warnings.clone()).unwrap_or_default());
     if warm_up {
         session.warm_up();
     }
     match protocol {
-        Protocol::Lines => serve::converse(&dispatcher, &mut input, outbox, false),
+        Protocol::Lines { progress } => serve::converse(&dispatcher, &mut input, outbox, progress),
         Protocol::Mcp => mcp::converse(&dispatcher, &mut input, outbox),
-        Protocol::Command { progress } => {
-            serve::converse(&dispatcher, &mut input, outbox, progress);
-            dispatcher.cancel_all();
-        }
         Protocol::Hook(edit) => hooks.answer(&dispatcher, edit, outbox),
     }
     flushed.wait();
-    Some(())
+    input.get_ref().shutdown(Shutdown::Both).ok()
+}
+
+/// A caller who has only ended its input still wants its answers. One who is gone does not.
+fn cancel_on_hang_up(stream: UnixStream, dispatcher: Arc<Dispatcher>) -> Result<()> {
+    wait::spawn("hang-up", move || {
+        let _ = retry_on_intr(|| poll(&mut [PollFd::new(&stream, PollFlags::HUP)], None));
+        dispatcher.abandon();
+    })
 }

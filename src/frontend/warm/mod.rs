@@ -28,12 +28,8 @@ pub struct Hello {
 
 #[derive(Deserialize, PartialEq, Serialize)]
 pub enum Protocol {
-    Lines,
+    Lines { progress: bool },
     Mcp,
-    /// As `Lines`, but the end of input cancels what is pending.
-    Command {
-        progress: bool,
-    },
     Hook(hook::Edit),
 }
 
