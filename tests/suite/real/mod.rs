@@ -1,1 +1,9 @@
-//! Against real language servers.
+//! Against real language servers, which `tests/install-servers` installs.
+
+mod catalogue;
+mod installed;
+mod places;
+mod samples;
+mod scenarios;
+mod table;
+mod trial;
