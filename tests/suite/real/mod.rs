@@ -3,6 +3,8 @@
 mod catalogue;
 mod installed;
 mod places;
+mod projects;
+mod random;
 mod samples;
 mod scenarios;
 mod table;

@@ -16,6 +16,8 @@ use crate::support::{Client, Project};
 /// A row of the table.
 pub struct Row {
     pub sample: &'static Sample,
+    /// The language's main server, if this one is a linter.
+    pub beside: Option<&'static str>,
     pub runs: &'static [&'static [Scenario]],
     /// The server does not offer these, so the answer has to be `unsupported`.
     pub lacks: &'static [Scenario],
@@ -60,7 +62,7 @@ pub fn run(server: &'static str, row: &'static Row) {
 impl Trial {
     fn new(server: &'static str, row: &'static Row) -> Option<Trial> {
         let (fixture, marks) = row.sample.unmarked();
-        let project = installed::project(&[server], &fixture)?;
+        let project = installed::project(&Vec::from_iter(row.beside.into_iter().chain([server])), &fixture)?;
         if let Some(path) = row.sample.from_windows {
             project.write(path, format!("\u{feff}{}", project.read(path).replace('\n', "\r\n")));
         }

@@ -44,7 +44,7 @@ export const $<value>tile = new Square();
     breakage: Change("src/words.ts", "name: string", "name: number"),
     newcomer: &[Change("src/new/extra.ts", "", "import { greet } from \"../words\";\ngreet(\"new\");\n")],
     untidiness: Change("src/words.ts", "return \"hello \" + name", "return   \"hello \"+name"),
-    fixable: (Change("src/main.ts", "{ greet }", "{ greet, part }"), "Organize Imports"),
+    fixable: (Change("src/main.ts", "{ greet }", "{ greet, part }"), "Remove Unused Imports"),
     relocation: ("src/words.ts", "src/text/phrases.ts", "\"./text/phrases\""),
     ..BARE
 };
@@ -99,9 +99,13 @@ pub const PYTHON: Sample = Sample {
     ..BARE
 };
 
+/// No type checker takes this for more than a hint.
+const UNUSED_IMPORT: Change = Change("main.py", "import greet", "import greet, part");
+
 pub const PYTHON_WITH_RUFF: Sample = Sample {
     prepare: |project| project.write("ruff.toml", "lint.select = [\"F\"]\n"),
-    fixable: (Change("main.py", "import greet", "import greet, part"), "Remove unused import"),
+    mistake: UNUSED_IMPORT,
+    fixable: (UNUSED_IMPORT, "Remove unused import"),
     ..PYTHON
 };
 
@@ -210,7 +214,7 @@ pub fn side(tile: Square) -> u32 {
         Change("src/lib.rs", "pub mod shapes;", "pub mod extra; pub mod shapes;"),
     ],
     untidiness: Change("src/words.rs", "name.len() + 1", "  name.len( )+1"),
-    fixable: (Change("src/lib.rs", "let count", "let mut count"), "emove"),
+    fixable: (Change("src/lib.rs", "let count", "let mut count"), "emove this `mut`"),
     relocation: ("src/words.rs", "src/phrases.rs", "pub mod phrases;"),
     ..BARE
 };

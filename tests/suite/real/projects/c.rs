@@ -1,0 +1,70 @@
+//! C projects.
+
+use super::*;
+use crate::real::installed::write_compilation_database;
+
+const CLANGD: &[&str] = &["clangd"];
+
+const SOURCES: &str = r#"
+//- src/words.h
+int greet(void);
+//- src/words.c
+#include "words.h"
+int greet(void) { return 1; }
+//- src/main.c
+#include "words.h"
+int main(void) { return $0greet(); }
+"#;
+
+#[test]
+fn compilation_database_is_found_in_the_build_folder() {
+    on_each(CLANGD, SOURCES, |project| {
+        write_compilation_database(project, "build", &["src/words.c", "src/main.c"]);
+        let mut client = project.serve(&[]);
+        assert_finds_all(project, &mut client);
+        assert_renames_all(project, &mut client);
+    });
+}
+
+#[test]
+fn answers_are_partial_until_there_is_a_compilation_database() {
+    on_each(CLANGD, SOURCES, |project| {
+        let (before, mut client) = (project.snapshot(), project.serve(&[]));
+        let reply = client.ok("lsp_find_references", project.cursor());
+        assert_eq!(reply["data"]["settled"], "partial", "{reply}");
+        let last_line = reply["output"].as_str().unwrap().lines().last().unwrap();
+        assert!(last_line.contains("compile_commands.json"), "{reply}");
+        client.fails("edit_refused", "lsp_rename", with(project.cursor(), json!({ "newName": "salute" })));
+        assert_eq!(project.snapshot(), before);
+
+        write_compilation_database(project, "build", &["src/words.c", "src/main.c"]);
+        assert_finds_all(project, &mut client);
+    });
+}
+
+#[test]
+fn rename_that_misses_a_macro_body_is_refused() {
+    on_each(CLANGD, SOURCES, |project| {
+        project.write("src/twice.c", "#include \"words.h\"\n#define ONCE greet()\nint twice(void) { return ONCE + ONCE; }\n");
+        write_compilation_database(project, "", &["src/words.c", "src/main.c", "src/twice.c"]);
+        let (before, arguments) = (project.snapshot(), with(project.cursor(), json!({ "newName": "salute" })));
+        let message = project.serve(&[]).fails("edit_refused", "lsp_rename", arguments);
+        assert!(message.contains("twice.c"), "{message}");
+        assert_eq!(project.snapshot(), before);
+    });
+}
+
+#[test]
+fn rename_reaches_past_the_server_s_default_limits() {
+    on_each(CLANGD, SOURCES, |project| {
+        let users: Vec<_> = (0..55).map(|number| format!("src/user{number}.c")).collect();
+        for path in &users {
+            project.write(path, format!("#include \"words.h\"\nstatic void run(void) {{\n{}}}\n", "greet();\n".repeat(20)));
+        }
+        let files = users.iter().map(String::as_str).chain(["src/words.c", "src/main.c"]);
+        write_compilation_database(project, "", &Vec::from_iter(files));
+        let mut client = project.serve(&[]);
+        assert_eq!(client.ok("lsp_find_references", project.cursor())["data"]["total"], 55 * 20 + 3);
+        assert_renames_all(project, &mut client);
+    });
+}

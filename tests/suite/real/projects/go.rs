@@ -1,0 +1,109 @@
+//! Go projects.
+
+use super::*;
+
+const GOPLS: &[&str] = &["gopls"];
+
+const TWO_MODULES: &str = r#"
+//- words/go.mod
+module words
+
+go 1.21
+//- words/words.go
+package words
+
+func Greet() {}
+//- app/go.mod
+module app
+
+go 1.21
+//- app/main.go
+package main
+
+import "words"
+
+func main() { words.$0Greet() }
+"#;
+
+#[test]
+fn workspace_gets_one_server() {
+    on_each(GOPLS, TWO_MODULES, |project| {
+        project.write("go.work", "go 1.21\n\nuse ./words\nuse ./app\n");
+        let mut client = project.serve(&[]);
+        let reply = client.ok("lsp_find_references", project.cursor());
+        assert_eq!(locations(project, &reply), mentions(project, "Greet"));
+        assert_eq!(errors(&mut client, "words/words.go"), "");
+        assert_eq!(running(project, &mut client), ["gopls /"]);
+    });
+}
+
+#[test]
+fn changed_go_mod_is_in_the_next_answer() {
+    on_each(GOPLS, TWO_MODULES, |project| {
+        let mut client = project.serve(&[]);
+        assert_error(&mut client, "app/main.go", "words");
+        let dependency = "\nrequire words v0.0.0\n\nreplace words => ../words\n";
+        project.write("app/go.mod", project.read("app/go.mod") + dependency);
+        assert_eq!(errors(&mut client, "app/main.go"), "");
+    });
+}
+
+#[test]
+fn renaming_a_package_moves_its_folder() {
+    let fixture = r#"
+//- go.mod
+module app
+
+go 1.21
+//- words/words.go
+package $0words
+
+func Greet() {}
+//- words/more.go
+package words
+//- main.go
+package main
+
+import "app/words"
+
+func main() { words.Greet() }
+"#;
+    on_each(GOPLS, fixture, |project| {
+        let mut client = project.serve(&[]);
+        rename(project, &mut client, "phrases");
+        assert!(!project.root.join("words").exists());
+        assert_eq!(project.read("phrases/more.go"), "package phrases\n");
+        assert_eq!(mentions(project, "words"), []);
+        assert_eq!(errors(&mut client, "main.go"), "");
+    });
+}
+
+#[test]
+fn use_for_another_platform_is_renamed_or_reported() {
+    let fixture = "
+//- go.mod
+module app
+
+go 1.21
+//- words.go
+package app
+
+func $0greet() {}
+//- words_plan9.go
+package app
+
+func init() { greet() }";
+    on_each(GOPLS, fixture, |project| {
+        let reply = project.serve(&[]).ok("lsp_rename", with(project.cursor(), json!({ "newName": "salute" })));
+        let reported = items(&reply, "leftovers").iter().map(|each| crate::real::places::Place::of(project, each));
+        assert_eq!(Vec::from_iter(reported), mentions(project, "greet"));
+        assert!(project.read("words.go").contains("salute"));
+    });
+}
+
+#[test]
+fn broken_go_mod_is_an_error() {
+    on_each(GOPLS, "//- go.mod\nmodule app\n\ngo 1.21\n//- main.go\npackage app", |project| {
+        assert_broken_manifest_is_an_error(project, "go.mod", "module app\n\nrequire (\n", "main.go");
+    });
+}

@@ -1,0 +1,106 @@
+//! Rust projects.
+
+use super::*;
+
+const RUST_ANALYZER: &[&str] = &["rust-analyzer"];
+
+const CRATE: &str = r#"
+//- Cargo.toml
+[package]
+name = "app"
+version = "0.1.0"
+edition = "2021"
+//- src/lib.rs
+pub mod $0words;
+
+pub use words::inner::greet;
+//- src/words.rs
+pub mod inner;
+//- src/words/inner.rs
+pub fn greet() {}
+"#;
+
+#[test]
+fn workspace_gets_one_server_and_follows_its_manifests() {
+    let fixture = r#"
+//- Cargo.toml
+[workspace]
+members = ["words", "app"]
+resolver = "2"
+//- words/Cargo.toml
+[package]
+name = "words"
+version = "0.1.0"
+edition = "2021"
+//- words/src/lib.rs
+pub fn $0greet() {}
+//- app/Cargo.toml
+[package]
+name = "app"
+version = "0.1.0"
+edition = "2021"
+//- app/src/lib.rs
+pub fn welcome() {
+    words::greet()
+}
+"#;
+    on_each(RUST_ANALYZER, fixture, |project| {
+        let mut client = project.serve(&[]);
+        assert_error(&mut client, "app/src/lib.rs", "words");
+        let dependency = "\n[dependencies]\nwords = { path = \"../words\" }\n";
+        project.write("app/Cargo.toml", project.read("app/Cargo.toml") + dependency);
+        assert_finds_all(project, &mut client);
+        assert_eq!(errors(&mut client, "app/src/lib.rs"), "");
+        assert_eq!(running(project, &mut client), ["rust-analyzer /"]);
+    });
+}
+
+#[test]
+fn renaming_a_module_moves_its_files() {
+    on_each(RUST_ANALYZER, CRATE, |project| {
+        let mut client = project.serve(&[]);
+        rename(project, &mut client, "phrases");
+        assert_eq!(project.read("src/lib.rs"), "pub mod phrases;\n\npub use phrases::inner::greet;\n");
+        assert_eq!(project.read("src/phrases.rs"), "pub mod inner;\n");
+        assert_eq!(project.read("src/phrases/inner.rs"), "pub fn greet() {}\n");
+        assert!(!project.root.join("src/words.rs").exists() && !project.root.join("src/words").exists());
+        assert_eq!(errors(&mut client, "src/lib.rs"), "");
+    });
+}
+
+#[test]
+fn compiler_s_errors_are_reported_once() {
+    on_each(RUST_ANALYZER, CRATE, |project| {
+        let (path, mut client) = ("src/words/inner.rs", project.serve(&[]));
+        // Only the compiler finds the first. Both it and the server find the second.
+        project.write(path, "pub fn greet(text: String) -> [String; 2] { [text, text] }\n");
+        assert_eq!(errors(&mut client, path).matches("use of moved value").count(), 1);
+        project.write(path, "pub fn greet() -> u8 { \"one\" }\n");
+        let reply = client.ok("lsp_diagnostics", json!({ "filePath": path, "severity": "error" }));
+        assert_eq!(reply["data"]["total"], 1, "{reply}");
+    });
+}
+
+#[test]
+fn rustup_s_stub_gives_way_to_the_real_server_or_to_the_install_hint() {
+    let Some(mut project) = installed::project(RUST_ANALYZER, CRATE) else { return };
+    let stubs = project.base.join("stubs");
+    let complaint = "echo \"error: Unknown binary 'rust-analyzer' in official toolchain 'stable'.\" >&2; exit 1";
+    write_script(&stubs.join("rust-analyzer"), complaint);
+    let folders: Vec<_> = std::env::split_paths(&project.env["PATH"]).collect();
+    let (real, tools, file) = (&folders[0], &folders[1], json!({ "filePath": "src/words/inner.rs" }));
+
+    project.env.insert("PATH", std::env::join_paths([&stubs, tools]).unwrap());
+    let message = project.serve(&[]).fails("server_not_found", "lsp_symbols", file.clone());
+    assert!(message.contains("rustup component add rust-analyzer"), "{message}");
+
+    project.env.insert("PATH", std::env::join_paths([&stubs, real, tools]).unwrap());
+    assert_eq!(project.serve(&[]).ok("lsp_symbols", file)["data"]["symbols"][0]["name"], "greet");
+}
+
+#[test]
+fn broken_cargo_toml_is_an_error() {
+    on_each(RUST_ANALYZER, CRATE, |project| {
+        assert_broken_manifest_is_an_error(project, "Cargo.toml", "[package\n", "src/lib.rs");
+    });
+}

@@ -1,0 +1,217 @@
+//! TypeScript projects, on both of its servers.
+
+use serde_json::json;
+
+use super::*;
+use crate::real::installed::{are_installed, folder_of};
+use crate::support::at;
+
+const BOTH: &[&str] = &["tsc", "typescript-language-server"];
+
+const SIMPLE: &str = r#"
+//- tsconfig.json
+{ "compilerOptions": { "strict": true } }
+//- words.ts
+export function greet() {}
+//- main.ts
+import { greet } from "./words";
+$0greet();
+"#;
+
+/// As `npm install` leaves it.
+fn install_locally(project: &Project, server: &str, package: &str, program: &str) {
+    let modules = folder_of(server).join("npm/node_modules");
+    link(project, &format!("node_modules/{package}"), modules.join(package));
+    link(project, &format!("node_modules/.bin/{program}"), modules.join(".bin").join(program));
+}
+
+#[test]
+fn server_in_node_modules_is_found_and_typescript_5_is_not_taken_for_one() {
+    let server = "typescript-language-server";
+    let Some(project) = installed::project(&[], SIMPLE).filter(|_| are_installed(&[server])) else { return };
+    install_locally(&project, server, "typescript", "tsc");
+    let mut client = project.serve(&[]);
+    let message = client.fails("server_not_found", "lsp_find_references", project.cursor());
+    assert!(message.contains("Install with: npm install -g typescript-language-server"), "{message}");
+
+    install_locally(&project, server, server, server);
+    assert_finds_all(&project, &mut client);
+    assert_eq!(running(&project, &mut client), ["typescript-language-server /"]);
+}
+
+#[test]
+fn project_with_only_typescript_7_gets_its_own_server() {
+    let project = installed::project(&["typescript-language-server"], SIMPLE);
+    let Some(project) = project.filter(|_| are_installed(&["tsc"])) else { return };
+    install_locally(&project, "tsc", "typescript", "tsc");
+    let mut client = project.serve(&[]);
+    assert_finds_all(&project, &mut client);
+    assert_eq!(running(&project, &mut client), ["tsc /"]);
+}
+
+#[test]
+fn monorepo_without_project_references_is_searched_whole_by_one_server() {
+    let fixture = r#"
+//- package.json
+{ "workspaces": ["packages/*"] }
+//- packages/words/package.json
+{ "name": "words", "types": "index.ts" }
+//- packages/words/tsconfig.json
+{}
+//- packages/words/index.ts
+export function $0greet() {}
+//- packages/near/package.json
+{}
+//- packages/near/tsconfig.json
+{}
+//- packages/near/index.ts
+import { greet } from "../words/index";
+greet();
+//- packages/linked/package.json
+{}
+//- packages/linked/tsconfig.json
+{}
+//- packages/linked/index.ts
+import { greet } from "words";
+greet();
+"#;
+    on_each(BOTH, fixture, |project| {
+        link(project, "node_modules/words", "../packages/words");
+        let mut client = project.serve(&[]);
+        assert_finds_all(project, &mut client);
+        assert_renames_all(project, &mut client);
+        assert_eq!(errors(&mut client, "packages/linked/index.ts"), "");
+        assert_eq!(running(project, &mut client).len(), 1);
+    });
+}
+
+#[test]
+fn importers_are_found_with_no_tsconfig() {
+    let fixture = r#"
+//- words.ts
+export function $0greet() {}
+//- main.ts
+import { greet } from "./words";
+greet();
+//- scripts/plain.js
+import { greet } from "../words";
+greet();
+"#;
+    on_each(BOTH, fixture, |project| {
+        let mut client = project.serve(&[]);
+        assert_finds_all(project, &mut client);
+        assert_renames_all(project, &mut client);
+    });
+}
+
+#[test]
+fn rename_at_a_use_goes_through_imports_and_re_exports_but_keeps_property_names() {
+    let fixture = r#"
+//- tsconfig.json
+{}
+//- words.ts
+export function greet() {}
+//- index.ts
+export { greet } from "./words";
+//- main.ts
+import { greet } from "./index";
+$0greet();
+export const table = { greet };
+table.greet();
+//- other.ts
+import { greet as hello } from "./index";
+hello();
+"#;
+    on_each(BOTH, fixture, |project| {
+        rename(project, &mut project.serve(&[]), "salute");
+        assert_eq!(project.read("words.ts"), "export function salute() {}\n");
+        assert_eq!(project.read("index.ts"), "export { salute } from \"./words\";\n");
+        assert_eq!(project.read("other.ts"), "import { salute as hello } from \"./index\";\nhello();\n");
+        assert_eq!(
+            project.read("main.ts"),
+            "import { salute } from \"./index\";\nsalute();\nexport const table = { greet: salute };\ntable.greet();\n"
+        );
+    });
+}
+
+#[test]
+fn rename_of_an_import_path_moves_the_file_or_is_refused() {
+    on_each(BOTH, SIMPLE, |project| {
+        let (before, mut client) = (project.snapshot(), project.serve(&[]));
+        let reply = client.call("lsp_rename", with(at("main.ts", 1, 26), json!({ "newName": "phrases" })));
+        if reply["ok"] == true {
+            assert_eq!(project.read("phrases.ts"), "export function greet() {}\n");
+            assert_eq!(errors(&mut client, "main.ts"), "");
+        } else {
+            assert_eq!(reply["error"]["code"], "edit_refused", "{reply}");
+            assert_eq!(project.snapshot(), before);
+        }
+    });
+}
+
+#[test]
+fn changed_tsconfig_and_new_package_are_in_the_next_answer() {
+    let fixture = r#"
+//- tsconfig.json
+{ "compilerOptions": { "strict": false } }
+//- main.ts
+import { pad } from "padding";
+export function twice(text) { return pad(text) + pad(text); }
+"#;
+    on_each(BOTH, fixture, |project| {
+        let mut client = project.serve(&[]);
+        assert_error(&mut client, "main.ts", "padding");
+        project.write("node_modules/padding/package.json", r#"{ "name": "padding", "types": "index.d.ts" }"#);
+        project.write("node_modules/padding/index.d.ts", "export function pad(text: string): string;\n");
+        assert_eq!(errors(&mut client, "main.ts"), "");
+        project.write("tsconfig.json", r#"{ "compilerOptions": { "strict": true } }"#);
+        assert_error(&mut client, "main.ts", "implicitly has an 'any' type");
+    });
+}
+
+#[test]
+fn broken_tsconfig_is_an_error() {
+    on_each(BOTH, SIMPLE, |project| {
+        assert_broken_manifest_is_an_error(project, "tsconfig.json", r#"{ "extends": "./gone.json" }"#, "main.ts");
+    });
+}
+
+#[test]
+fn moved_folder_and_switched_branch_are_in_the_next_answer() {
+    on_each(BOTH, SIMPLE, |project| {
+        project.git(&["add", "."]);
+        project.git(&["commit", "-qm", "Start"]);
+        project.git(&["checkout", "-qb", "other"]);
+        project.write("near/deep/extra.ts", "import { greet } from \"../../words\";\ngreet();\n");
+        let mut client = project.serve(&[]);
+        assert_finds_all(project, &mut client);
+        fs::rename(project.root.join("near"), project.root.join("far")).unwrap();
+        assert_finds_all(project, &mut client);
+        project.git(&["add", "."]);
+        project.git(&["commit", "-qm", "Add a use"]);
+        for _ in 0..2 {
+            project.git(&["checkout", "-q", "-"]);
+            assert_finds_all(project, &mut client);
+        }
+    });
+}
+
+#[test]
+fn file_in_another_git_worktree_is_served_in_its_own_project() {
+    on_each(&["tsc"], SIMPLE, |project| {
+        project.git(&["add", "."]);
+        project.git(&["commit", "-qm", "Start"]);
+        let (before, other) = (project.snapshot(), project.base.join("other"));
+        project.git(&["worktree", "add", "-q", other.to_str().unwrap()]);
+        let mut client = project.serve(&[]);
+        assert_finds_all(project, &mut client);
+
+        let there = at(other.join("main.ts").to_str().unwrap(), 2, 0);
+        let found = locations(project, &client.ok("lsp_find_references", there.clone()));
+        assert!(found.len() == 3 && found.iter().all(|place| Path::new(&place.path).starts_with(&other)), "{found:?}");
+        client.ok("lsp_rename", with(there, json!({ "newName": "salute" })));
+        assert_eq!(project.read(other.join("words.ts")), "export function salute() {}\n");
+        assert_eq!(project.snapshot(), before);
+        assert_eq!(running(project, &mut client).len(), 2);
+    });
+}
