@@ -65,6 +65,13 @@ pub fn project(servers: &[&str], fixture: &str) -> Option<Project> {
     Some(project)
 }
 
+/// An empty file for `--log`, which outlives the test.
+pub fn new_log(name: &str) -> PathBuf {
+    let log = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{name}.log"));
+    fs::write(&log, "").unwrap();
+    log
+}
+
 /// Lists these C files in a compilation database in `folder`.
 pub fn write_compilation_database(project: &Project, folder: &str, files: &[&str]) {
     let entry = |file: &&str| {

@@ -184,8 +184,12 @@ fn compare(server: &str, language: &Language, rounds: usize) {
     (0..3).for_each(|number| walk.write_part(number));
     (language.enlist)(&project, &walk.parts());
 
-    let scanning = Client::start(project.command(LSPIPE).arg("serve").env("LSPIPE_WATCH", "scan"));
-    let mut veterans = [("notified", project.serve(&[])), ("scanning", scanning)];
+    let mut veterans = [None, Some("scan")].map(|watch| {
+        let log = installed::new_log(&format!("random-{server}-{}", watch.unwrap_or("default")));
+        let (mut command, watch) = (project.command(LSPIPE), watch.map(|way| ("LSPIPE_WATCH", way)));
+        let client = Client::start(command.args(["serve", "--log"]).arg(&log).envs(watch));
+        (log, client)
+    });
     for round in 0..=rounds {
         let questions = walk.questions();
         let ask = |client: &mut Client| {
@@ -193,14 +197,16 @@ fn compare(server: &str, language: &Language, rounds: usize) {
         };
         // These go first, to leave no time between the change and the question.
         veterans.reverse();
-        let answers = veterans.each_mut().map(|(name, client)| (*name, [ask(client), ask(client)].concat()));
+        let answers = veterans.each_mut().map(|(log, client)| (log, [ask(client), ask(client)].concat()));
         let fresh = ask(&mut project.serve(&[]));
 
         let context = format!("{server}, seed {seed}, round {round}");
         assert_eq!(locations(&project, &fresh[0]), mentions(&project, "greet"), "{context}, fresh");
-        for (name, answers) in answers {
+        for (log, answers) in answers {
             for (answer, (expected, question)) in answers.iter().zip(fresh.iter().zip(&questions).cycle()) {
-                assert!(answer == expected, "{context}, {question:?}\n{name}: {answer}\nfresh: {expected}");
+                let context = format!("{context}, {}, see {}", question.0, log.display());
+                assert_eq!(answer["output"], expected["output"], "{context}");
+                assert_eq!(answer, expected, "{context}");
             }
         }
 

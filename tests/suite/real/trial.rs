@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use serde_json::{Value, json};
 
@@ -69,8 +69,7 @@ impl Trial {
         (row.sample.prepare)(&project);
         project.git(&["add", "."]);
         project.git(&["commit", "-qm", "Start"]);
-        let log = Path::new(env!("CARGO_TARGET_TMPDIR")).join(format!("{server}.log"));
-        fs::write(&log, "").unwrap();
+        let log = installed::new_log(server);
         Some(Trial { server, row, original: project.snapshot(), project, client: None, marks, log })
     }
 
