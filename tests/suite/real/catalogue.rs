@@ -91,7 +91,8 @@ This page is generated from `src/config/catalogue/` by `UPDATE_DOCS=1 cargo test
 
 fn row(server: &Value) -> String {
     let quoted = |word: &str| if word.contains([' ', '(']) { format!("'{word}'") } else { word.to_owned() };
-    let command: Vec<_> = words(server, "command").chain(words(server, "required_args")).map(quoted).collect();
+    let command: Vec<_> =
+        words(server, "command").chain(words(server, "required_args")).map(quoted).collect();
     let install = text(server, "install");
     let is_prose = ["download ", "install ", "build "].iter().any(|verb| install.starts_with(verb));
     format!(

@@ -12,7 +12,8 @@ const SYSTEM_TOOLS: &str =
     "sh bash env cat dirname basename readlink realpath uname mkdir git node cargo rustc rustfmt cc ld as";
 
 /// What servers and package managers write into a project.
-const IGNORED: &str = "target/\nCargo.lock\nbuild/\n.cache/\n.ruff_cache/\n__pycache__/\nnode_modules/\n.venv/\n";
+const IGNORED: &str =
+    "target/\nCargo.lock\nbuild/\n.cache/\n.ruff_cache/\n__pycache__/\nnode_modules/\n.venv/\n";
 
 pub fn folder_of(server: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("target/servers").join(server)
@@ -74,9 +75,7 @@ pub fn new_log(name: &str) -> PathBuf {
 
 /// Lists these C files in a compilation database in `folder`.
 pub fn write_compilation_database(project: &Project, folder: &str, files: &[&str]) {
-    let entry = |file: &&str| {
-        serde_json::json!({ "directory": project.root, "file": file, "arguments": ["cc", "-c", file] })
-    };
+    let entry = |file: &&str| serde_json::json!({ "directory": project.root, "file": file, "arguments": ["cc", "-c", file] });
     let entries: serde_json::Value = files.iter().map(entry).collect();
     project.write(Path::new(folder).join("compile_commands.json"), entries.to_string());
 }

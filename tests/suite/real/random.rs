@@ -67,7 +67,8 @@ const C: Language = Language {
     // With a wrong number of arguments there would be no call to find.
     extra: ") __attribute__((deprecated)",
     part_path: "part{n}.c",
-    part: "#include \"hub.h\"\nint task{peer}(void);\nint task{n}(void) { return task{peer}(){calls}; }\n",
+    // No part declares another's function: clangd would list whichever declaration it indexed last.
+    part: "#include \"hub.h\"\nint task{n}(void) { return {peer}{calls}; }\n",
     enlist: |project, _| {
         // Like a real one, the database is made once and falls behind.
         if !project.root.join("compile_commands.json").exists() {
@@ -147,7 +148,8 @@ impl Walk<'_> {
             3 if file.exists() && !self.language.trusts_time_stamps => {
                 let stamp = file.metadata().unwrap().modified().unwrap();
                 let text = self.project.read(&path);
-                let (old, new) = if text.contains("greet(") { ("greet(", "shout(") } else { ("shout(", "greet(") };
+                let (old, new) =
+                    if text.contains("greet(") { ("greet(", "shout(") } else { ("shout(", "greet(") };
                 self.project.write(&path, text.replace(old, new));
                 fs::File::options().write(true).open(file).unwrap().set_modified(stamp).unwrap();
                 format!("edited {path}, keeping its size and time stamp")

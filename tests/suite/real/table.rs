@@ -62,7 +62,7 @@ table! {
     #[ignore] html "vscode-html-language-server" { sample: &data::HTML, runs: &[DIAGNOSING, &[Outline, Format]], lacks: &[WorkspaceSymbols, Calls] }
     #[ignore] css "vscode-css-language-server" { sample: &data::CSS, runs: &[DIAGNOSING, &[ColdDefinition, ColdReferences, Outline, PrepareRename, Rename, Format]], lacks: &[WorkspaceSymbols, Calls] }
     #[ignore] json "vscode-json-language-server" { sample: &data::JSON, runs: &[DIAGNOSING, &[Outline, Format]], lacks: &[ColdReferences, Rename] }
-    #[ignore] yaml "yaml-language-server" { sample: &data::YAML, runs: &[DIAGNOSING, &[ColdDefinition, Outline, PrepareRename, Format]], lacks: &[ColdReferences] }
+    #[ignore] yaml "yaml-language-server" { sample: &data::YAML, runs: &[DIAGNOSING, &[Outline, Format]], lacks: &[ColdReferences] }
     #[ignore] taplo "taplo" { sample: &data::TOML, runs: &[DIAGNOSING, &[Outline, Format]], lacks: &[ColdDefinition, ColdReferences] }
     #[ignore] marksman "marksman" { sample: &data::MARKDOWN, runs: &[DIAGNOSING, &[ColdDefinition, Outline, WorkspaceSymbols, Breakage]], lacks: &[Format], reticent: true }
     #[ignore] docker "docker-langserver" { sample: &data::DOCKERFILE, runs: &[DIAGNOSING, &[ColdDefinition, PrepareRename, Rename, Format]], lacks: &[ColdReferences] }

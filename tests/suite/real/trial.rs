@@ -37,6 +37,14 @@ pub struct Trial {
     log: PathBuf,
 }
 
+impl Row {
+    /// Whether the server is expected to get this right.
+    pub fn passes(&self, scenario: Scenario) -> bool {
+        let is_in = |list: &[Scenario]| list.contains(&scenario);
+        is_in(&self.runs.concat()) && !is_in(self.lacks) && !is_in(self.except)
+    }
+}
+
 /// Runs all scenarios even if some fail. `SCENARIO=Rename` picks one.
 pub fn run(server: &'static str, row: &'static Row) {
     let Some(mut trial) = Trial::new(server, row) else { return };

@@ -45,9 +45,13 @@ fn answers_are_partial_until_there_is_a_compilation_database() {
 #[test]
 fn rename_that_misses_a_macro_body_is_refused() {
     on_each(CLANGD, SOURCES, |project| {
-        project.write("src/twice.c", "#include \"words.h\"\n#define ONCE greet()\nint twice(void) { return ONCE + ONCE; }\n");
+        project.write(
+            "src/twice.c",
+            "#include \"words.h\"\n#define ONCE greet()\nint twice(void) { return ONCE + ONCE; }\n",
+        );
         write_compilation_database(project, "", &["src/words.c", "src/main.c", "src/twice.c"]);
-        let (before, arguments) = (project.snapshot(), with(project.cursor(), json!({ "newName": "salute" })));
+        let (before, arguments) =
+            (project.snapshot(), with(project.cursor(), json!({ "newName": "salute" })));
         let message = project.serve(&[]).fails("edit_refused", "lsp_rename", arguments);
         assert!(message.contains("twice.c"), "{message}");
         assert_eq!(project.snapshot(), before);
@@ -59,7 +63,10 @@ fn rename_reaches_past_the_server_s_default_limits() {
     on_each(CLANGD, SOURCES, |project| {
         let users: Vec<_> = (0..55).map(|number| format!("src/user{number}.c")).collect();
         for path in &users {
-            project.write(path, format!("#include \"words.h\"\nstatic void run(void) {{\n{}}}\n", "greet();\n".repeat(20)));
+            project.write(
+                path,
+                format!("#include \"words.h\"\nstatic void run(void) {{\n{}}}\n", "greet();\n".repeat(20)),
+            );
         }
         let files = users.iter().map(String::as_str).chain(["src/words.c", "src/main.c"]);
         write_compilation_database(project, "", &Vec::from_iter(files));

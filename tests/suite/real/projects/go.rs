@@ -94,8 +94,10 @@ package app
 
 func init() { greet() }";
     on_each(GOPLS, fixture, |project| {
-        let reply = project.serve(&[]).ok("lsp_rename", with(project.cursor(), json!({ "newName": "salute" })));
-        let reported = items(&reply, "leftovers").iter().map(|each| crate::real::places::Place::of(project, each));
+        let reply =
+            project.serve(&[]).ok("lsp_rename", with(project.cursor(), json!({ "newName": "salute" })));
+        let reported =
+            items(&reply, "leftovers").iter().map(|each| crate::real::places::Place::of(project, each));
         assert_eq!(Vec::from_iter(reported), mentions(project, "greet"));
         assert!(project.read("words.go").contains("salute"));
     });

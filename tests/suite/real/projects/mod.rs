@@ -33,7 +33,8 @@ fn running(project: &Project, client: &mut Client) -> Vec<String> {
         let root = root.strip_prefix(&project.root).unwrap_or(root);
         format!("{} /{}", server["name"].as_str().unwrap(), root.display())
     };
-    let mut servers: Vec<_> = items(&client.ok("lsp_status", json!({})), "servers").iter().map(describe).collect();
+    let mut servers: Vec<_> =
+        items(&client.ok("lsp_status", json!({})), "servers").iter().map(describe).collect();
     servers.sort();
     servers
 }
@@ -43,7 +44,10 @@ fn running(project: &Project, client: &mut Client) -> Vec<String> {
 fn errors(client: &mut Client, path: &str) -> String {
     let reply = client.ok("lsp_diagnostics", json!({ "filePath": path, "severity": "error" }));
     assert_eq!(reply["data"]["settled"], "confirmed", "{reply}");
-    items(&reply, "diagnostics").iter().map(|each| format!("{}\n", each["message"].as_str().unwrap())).collect()
+    items(&reply, "diagnostics")
+        .iter()
+        .map(|each| format!("{}\n", each["message"].as_str().unwrap()))
+        .collect()
 }
 
 #[track_caller]

@@ -13,7 +13,14 @@ const IMPORTER: &str = "//- pyproject.toml\n//- main.py\nfrom padding import pad
 /// Makes a virtualenv that nothing activates, and gives its folder of packages.
 fn make_virtualenv(project: &Project) -> PathBuf {
     let mut python = std::process::Command::new("python3");
-    assert!(python.args(["-m", "venv", "--without-pip"]).arg(project.root.join(".venv")).status().unwrap().success());
+    assert!(
+        python
+            .args(["-m", "venv", "--without-pip"])
+            .arg(project.root.join(".venv"))
+            .status()
+            .unwrap()
+            .success()
+    );
     let version = fs::read_dir(project.root.join(".venv/lib")).unwrap().next().unwrap().unwrap();
     version.path().join("site-packages")
 }
@@ -28,7 +35,10 @@ fn inactive_virtualenv_is_used_for_imports() {
         install_padding(project, &make_virtualenv(project));
         let mut client = project.serve(&[]);
         let found = locations(project, &client.ok("lsp_goto_definition", project.cursor()));
-        assert!(matches!(&found[..], [Place { path, .. }] if path.ends_with("padding/__init__.py")), "{found:?}");
+        assert!(
+            matches!(&found[..], [Place { path, .. }] if path.ends_with("padding/__init__.py")),
+            "{found:?}"
+        );
         assert_eq!(errors(&mut client, "main.py"), "");
     });
 }
@@ -83,7 +93,8 @@ print($0count)";
     let reports = |client: &mut Client| {
         let reply = client.ok("lsp_diagnostics", json!({ "filePath": "main.py" }));
         let serious = items(&reply, "diagnostics").iter().filter(|each| each["severity"] != "hint");
-        let describe = |each: &Value| format!("{} {}", each["line"], each["source"].as_str().unwrap().to_lowercase());
+        let describe =
+            |each: &Value| format!("{} {}", each["line"], each["source"].as_str().unwrap().to_lowercase());
         std::collections::BTreeSet::from_iter(serious.map(describe)).into_iter().collect::<Vec<_>>()
     };
     assert_eq!(reports(&mut client), ["3 pyright"]);
@@ -138,6 +149,11 @@ fn pylsp_s_search_cap_makes_references_partial_and_stops_a_rename() {
 #[test]
 fn broken_pyproject_is_an_error() {
     on_each(CHECKERS, "//- pyproject.toml\n[tool.pyright]\n[tool.ty]\n//- main.py\nprint(1)", |project| {
-        assert_broken_manifest_is_an_error(project, "pyproject.toml", "[tool.pyright]\n[tool.ty]\n[", "main.py");
+        assert_broken_manifest_is_an_error(
+            project,
+            "pyproject.toml",
+            "[tool.pyright]\n[tool.ty]\n[",
+            "main.py",
+        );
     });
 }

@@ -85,7 +85,8 @@ fn compiler_s_errors_are_reported_once() {
 fn rustup_s_stub_gives_way_to_the_real_server_or_to_the_install_hint() {
     let Some(mut project) = installed::project(RUST_ANALYZER, CRATE) else { return };
     let stubs = project.base.join("stubs");
-    let complaint = "echo \"error: Unknown binary 'rust-analyzer' in official toolchain 'stable'.\" >&2; exit 1";
+    let complaint =
+        "echo \"error: Unknown binary 'rust-analyzer' in official toolchain 'stable'.\" >&2; exit 1";
     write_script(&stubs.join("rust-analyzer"), complaint);
     let folders: Vec<_> = std::env::split_paths(&project.env["PATH"]).collect();
     let (real, tools, file) = (&folders[0], &folders[1], json!({ "filePath": "src/words/inner.rs" }));

@@ -172,7 +172,12 @@ export function twice(text) { return pad(text) + pad(text); }
 #[test]
 fn broken_tsconfig_is_an_error() {
     on_each(BOTH, SIMPLE, |project| {
-        assert_broken_manifest_is_an_error(project, "tsconfig.json", r#"{ "extends": "./gone.json" }"#, "main.ts");
+        assert_broken_manifest_is_an_error(
+            project,
+            "tsconfig.json",
+            r#"{ "extends": "./gone.json" }"#,
+            "main.ts",
+        );
     });
 }
 
@@ -208,7 +213,10 @@ fn file_in_another_git_worktree_is_served_in_its_own_project() {
 
         let there = at(other.join("main.ts").to_str().unwrap(), 2, 0);
         let found = locations(project, &client.ok("lsp_find_references", there.clone()));
-        assert!(found.len() == 3 && found.iter().all(|place| Path::new(&place.path).starts_with(&other)), "{found:?}");
+        assert!(
+            found.len() == 3 && found.iter().all(|place| Path::new(&place.path).starts_with(&other)),
+            "{found:?}"
+        );
         client.ok("lsp_rename", with(there, json!({ "newName": "salute" })));
         assert_eq!(project.read(other.join("words.ts")), "export function salute() {}\n");
         assert_eq!(project.snapshot(), before);

@@ -57,7 +57,7 @@ pub const YAML: Sample = Sample {
 count: 1
 $<definition>greet: 🦀é
 "#,
-    mistake: Change("words.yaml", ": 1", ": *missing"),
+    mistake: Change("words.yaml", ": 1", ": 1: 2"),
     untidiness: Change("words.yaml", ": 1", ":    1"),
     ..BARE
 };

@@ -67,7 +67,10 @@ class $<type>Square implements Shape {
         "package app;\nclass Extra { String text = Words.greet(\"new\"); }\n",
     )],
     untidiness: Change("src/app/Words.java", "\"hello \" + name", "  \"hello \"+name"),
-    fixable: (Change("src/app/Main.java", "app;\n\n", "app;\n\nimport java.util.List;\n\n"), "Organize imports"),
+    fixable: (
+        Change("src/app/Main.java", "app;\n\n", "app;\n\nimport java.util.List;\n\n"),
+        "Organize imports",
+    ),
     relocation: ("src/app/Words.java", "src/app/Phrases.java", "Phrases."),
     ..BARE
 };
@@ -75,7 +78,7 @@ class $<type>Square implements Shape {
 pub const LUA: Sample = Sample {
     files: r#"
 //- .luarc.json
-{}
+{ "diagnostics.severity": { "param-type-mismatch": "Error", "duplicate-set-field": "Error" } }
 //- words.lua
 local M = {}
 
@@ -161,7 +164,7 @@ echo "🦀é" . $0greet("you") . $count;
     mistake: Change("main.php", "= 1", "= missing()"),
     breakage: Change("words.php", "string $name", "string $name, string $mood"),
     newcomer: &[Change("extra.php", "", "<?php\necho greet(\"new\");\n")],
-    untidiness: Change("words.php", "\"hello \" . $name", "  \"hello \".$name"),
+    untidiness: Change("words.php", "\"hello \" . $name", "\"hello \".$name"),
     ..BARE
 };
 
@@ -196,12 +199,20 @@ pub fn loud() -> String {
   "🦀🦀" <> words.greet("all")
 }
 "#,
+    hover: "fn(String) -> String",
     taken: "part",
     mistake: Change("src/app.gleam", "= 1", "= missing"),
     breakage: Change("src/words.gleam", "name: String", "name: String, _mood: Int"),
-    newcomer: &[Change("src/extra.gleam", "", "import words\n\npub fn more() {\n  words.greet(\"new\")\n}\n")],
+    newcomer: &[Change(
+        "src/extra.gleam",
+        "",
+        "import words\n\npub fn more() {\n  words.greet(\"new\")\n}\n",
+    )],
     untidiness: Change("src/words.gleam", "\"hello \" <> name", "  \"hello \"<>name"),
-    fixable: (Change("src/app.gleam", "import words\n", "import loud\nimport words\n"), "Remove unused imports"),
+    fixable: (
+        Change("src/app.gleam", "import words\n", "import loud\nimport words\n"),
+        "Remove unused imports",
+    ),
     ..BARE
 };
 
@@ -237,7 +248,11 @@ subroutine loud()
 end subroutine
 "#,
     taken: "part",
-    mistake: Change("main.f90", ":: count", ":: count, count"),
-    newcomer: &[Change("extra.f90", "", "subroutine more()\n  use words\n  call greet(\"new\")\nend subroutine\n")],
+    mistake: Change("main.f90", "integer :: count", "integer, intent(in) :: count"),
+    newcomer: &[Change(
+        "extra.f90",
+        "",
+        "subroutine more()\n  use words\n  call greet(\"new\")\nend subroutine\n",
+    )],
     ..BARE
 };

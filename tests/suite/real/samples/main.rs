@@ -155,7 +155,10 @@ var $<value>Tile = Square{}
     breakage: Change("words.go", "name string", "name, mood string"),
     newcomer: &[Change("extra.go", "", "package app\n\nvar Extra = greet(\"new\")\n")],
     untidiness: Change("words.go", "return \"hello \" + name", "return   \"hello \"+name"),
-    fixable: (Change("main.go", "package app\n", "package app\n\nimport \"app/shapes\"\n"), "Organize Imports"),
+    fixable: (
+        Change("main.go", "package app\n", "package app\n\nimport \"app/shapes\"\n"),
+        "Organize Imports",
+    ),
     ..BARE
 };
 

@@ -23,6 +23,8 @@ pub struct Sample {
     pub from_windows: Option<&'static str>,
     /// Writes what a fixture cannot hold.
     pub prepare: fn(&Project),
+    /// Part of what hovering at the cursor shows.
+    pub hover: &'static str,
     /// A name that is taken where [`NAME`] is defined.
     pub taken: &'static str,
     /// Makes an error on the line that it changes.
@@ -49,6 +51,7 @@ const BARE: Sample = Sample {
     files: "",
     from_windows: None,
     prepare: |_| {},
+    hover: NAME,
     taken: "",
     mistake: UNSET,
     breakage: UNSET,

@@ -160,7 +160,11 @@ import { greet } from "./Words.astro";
     taken: "part",
     mistake: Change("Main.astro", "= 1", "= missing"),
     breakage: Change("Words.astro", "name: string", "name: number"),
-    newcomer: &[Change("Extra.astro", "", "---\nimport { greet } from \"./Words.astro\";\ngreet(\"new\");\n---\n")],
+    newcomer: &[Change(
+        "Extra.astro",
+        "",
+        "---\nimport { greet } from \"./Words.astro\";\ngreet(\"new\");\n---\n",
+    )],
     ..BARE
 };
 
@@ -189,8 +193,11 @@ pub const ESLINT: Sample = Sample {
     ..LINTED
 };
 
-pub const BIOME: Sample =
-    Sample { prepare: |project| project.write("biome.json", "{}\n"), fixable: (LET, "Use const"), ..LINTED };
+pub const BIOME: Sample = Sample {
+    prepare: |project| project.write("biome.json", "{}\n"),
+    fixable: (LET, "fix for useConst"),
+    ..LINTED
+};
 
 pub const OXLINT: Sample = Sample {
     prepare: |project| project.write(".oxlintrc.json", r#"{ "rules": { "prefer-const": "error" } }"#),

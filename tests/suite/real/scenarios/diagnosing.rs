@@ -70,7 +70,7 @@ pub fn after_edit(trial: &mut Trial) {
     assert_eq!(news(trial, path), [] as [Value; 0], "an error is new only once");
     assert_silent(trial, path);
 
-    if row.runs.concat().contains(&Scenario::Breakage) && !row.except.contains(&Scenario::Breakage) {
+    if row.passes(Scenario::Breakage) {
         sample.breakage.make(&trial.project);
         let found = news(trial, sample.breakage.0);
         assert_on_line(trial, &found, &trial.mark("cursor"));

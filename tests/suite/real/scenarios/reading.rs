@@ -66,7 +66,7 @@ pub fn symbols(trial: &mut Trial, scope: Value) {
 
 pub fn hover(trial: &mut Trial) {
     let reply = trial.ask("lsp_hover", trial.cursor());
-    assert!(reply["data"]["text"].as_str().unwrap().contains(NAME), "{reply}");
+    assert!(reply["data"]["text"].as_str().unwrap().contains(trial.row.sample.hover), "{reply}");
 }
 
 pub fn calls(trial: &mut Trial) {
@@ -76,8 +76,10 @@ pub fn calls(trial: &mut Trial) {
             // Only from version 20 on.
             continue;
         }
-        let reply = trial.ask("lsp_calls", with(trial.mark(from).arguments(), json!({ "direction": direction })));
-        let call = items(&reply, "calls").iter().find(|call| Place::of(&trial.project, call) == trial.mark(to));
+        let reply =
+            trial.ask("lsp_calls", with(trial.mark(from).arguments(), json!({ "direction": direction })));
+        let call =
+            items(&reply, "calls").iter().find(|call| Place::of(&trial.project, call) == trial.mark(to));
         let call = call.unwrap_or_else(|| panic!("no {direction} call for the {to}: {}", reply["output"]));
         let (site, cursor) = (Place::of(&trial.project, &call["sites"][0]), trial.mark("cursor"));
         assert_eq!((site.path, site.line), (cursor.path, cursor.line), "{direction}");

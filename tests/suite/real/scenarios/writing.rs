@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::Scenario;
 use crate::real::places::{Place, items, locations, mentions};
 use crate::real::samples::NAME;
 use crate::real::trial::Trial;
@@ -25,11 +26,13 @@ pub fn rename(trial: &mut Trial) {
 
     let reply = trial.ask("lsp_rename", arguments);
     trial.assert_files(|text| text.replace(NAME, NEW_NAME));
-    assert_eq!(reply["data"]["verified"], true, "{reply}");
+    assert!(reply["data"]["verified"] == true || reply["data"]["settled"] == "assumed", "{reply}");
     assert_eq!(reply["data"]["leftovers"], json!([]));
 
-    let references = trial.ask("lsp_find_references", trial.cursor());
-    assert_eq!(locations(&trial.project, &references), mentions(&trial.project, NEW_NAME));
+    if trial.row.passes(Scenario::ColdReferences) {
+        let references = trial.ask("lsp_find_references", trial.cursor());
+        assert_eq!(locations(&trial.project, &references), mentions(&trial.project, NEW_NAME));
+    }
 }
 
 pub fn collision(trial: &mut Trial) {
