@@ -39,7 +39,24 @@ pub fn come_and_go(trial: &mut Trial) {
     trial.assert_clean(path);
 }
 
-pub fn breakage(trial: &mut Trial) {
+/// A file that was never asked about is edited, deleted and created.
+pub fn closed_dependency(trial: &mut Trial) {
+    trial.stop();
+    let (user, dependency) = (trial.mark("cursor").path, trial.row.sample.breakage.0);
+    break_and_mend(trial);
+    std::fs::remove_file(trial.project.root.join(dependency)).unwrap();
+    assert!(!trial.problems(&user).is_empty(), "{user} is clean without {dependency}");
+    trial.restore();
+    trial.assert_clean(&user);
+}
+
+pub fn open_dependency(trial: &mut Trial) {
+    let dependency = trial.row.sample.breakage.0;
+    trial.ask("lsp_symbols", json!({ "filePath": dependency }));
+    break_and_mend(trial);
+}
+
+fn break_and_mend(trial: &mut Trial) {
     let user = trial.mark("cursor");
     trial.assert_clean(&user.path);
     trial.row.sample.breakage.make(&trial.project);

@@ -21,9 +21,11 @@ pub enum Scenario {
     Hover,
     Implementation,
     TypeDefinition,
-    Calls,
+    Callers,
+    Callees,
     ReadSymbol,
     ClosedFiles,
+    ColdDependency,
     Diagnostics,
     Breakage,
     AfterEdit,
@@ -40,11 +42,12 @@ use Scenario::*;
 
 pub const NAVIGATING: &[Scenario] =
     &[ColdDefinition, ColdByName, ColdReferences, Outline, WorkspaceSymbols, Hover, ReadSymbol, ClosedFiles];
-pub const TYPES: &[Scenario] = &[Implementation, TypeDefinition, Calls, Breakage];
+pub const TYPES: &[Scenario] = &[Implementation, TypeDefinition, Callers, Callees];
+pub const DEPENDING: &[Scenario] = &[ColdDependency, Breakage];
 pub const DIAGNOSING: &[Scenario] = &[Diagnostics, AfterEdit, ColdCheck];
 pub const RENAMING: &[Scenario] = &[PrepareRename, Rename, Collision];
 pub const REFACTORING: &[Scenario] = &[CodeAction, Format, MoveFile];
-pub const EVERYTHING: &[&[Scenario]] = &[NAVIGATING, TYPES, DIAGNOSING, RENAMING, REFACTORING];
+pub const EVERYTHING: &[&[Scenario]] = &[NAVIGATING, TYPES, DIAGNOSING, DEPENDING, RENAMING, REFACTORING];
 
 impl Scenario {
     pub fn run(self, trial: &mut Trial) {
@@ -57,11 +60,13 @@ impl Scenario {
             Hover => reading::hover(trial),
             Implementation => reading::leads(trial, "lsp_goto_implementation", "method", "implementation"),
             TypeDefinition => reading::leads(trial, "lsp_goto_type_definition", "value", "type"),
-            Calls => reading::calls(trial),
+            Callers => reading::calls(trial, "incoming", "definition", "caller"),
+            Callees => reading::calls(trial, "outgoing", "caller", "definition"),
             ReadSymbol => reading::read_symbol(trial),
             ClosedFiles => reading::closed_files(trial),
+            ColdDependency => diagnosing::closed_dependency(trial),
             Diagnostics => diagnosing::come_and_go(trial),
-            Breakage => diagnosing::breakage(trial),
+            Breakage => diagnosing::open_dependency(trial),
             AfterEdit => diagnosing::after_edit(trial),
             PrepareRename => writing::prepare_rename(trial),
             Rename => writing::rename(trial),
@@ -84,7 +89,7 @@ impl Scenario {
             Hover => ("lsp_hover", position),
             Implementation => ("lsp_goto_implementation", position),
             TypeDefinition => ("lsp_goto_type_definition", position),
-            Calls => ("lsp_calls", position),
+            Callers => ("lsp_calls", position),
             PrepareRename => ("lsp_prepare_rename", position),
             Rename => ("lsp_rename", with(position, json!({ "newName": "salute" }))),
             CodeAction => ("lsp_code_actions", file),

@@ -69,21 +69,13 @@ pub fn hover(trial: &mut Trial) {
     assert!(reply["data"]["text"].as_str().unwrap().contains(trial.row.sample.hover), "{reply}");
 }
 
-pub fn calls(trial: &mut Trial) {
-    let ends = [("incoming", "definition", "caller"), ("outgoing", "caller", "definition")];
-    for (direction, from, to) in ends {
-        if direction == "outgoing" && trial.server == "clangd" {
-            // Only from version 20 on.
-            continue;
-        }
-        let reply =
-            trial.ask("lsp_calls", with(trial.mark(from).arguments(), json!({ "direction": direction })));
-        let call =
-            items(&reply, "calls").iter().find(|call| Place::of(&trial.project, call) == trial.mark(to));
-        let call = call.unwrap_or_else(|| panic!("no {direction} call for the {to}: {}", reply["output"]));
-        let (site, cursor) = (Place::of(&trial.project, &call["sites"][0]), trial.mark("cursor"));
-        assert_eq!((site.path, site.line), (cursor.path, cursor.line), "{direction}");
-    }
+/// The call at the cursor leads from one mark to another.
+pub fn calls(trial: &mut Trial, direction: &str, from: &str, to: &str) {
+    let reply = trial.ask("lsp_calls", with(trial.mark(from).arguments(), json!({ "direction": direction })));
+    let call = items(&reply, "calls").iter().find(|call| Place::of(&trial.project, call) == trial.mark(to));
+    let call = call.unwrap_or_else(|| panic!("none at {:?}: {}", trial.mark(to), reply["output"]));
+    let (site, cursor) = (Place::of(&trial.project, &call["sites"][0]), trial.mark("cursor"));
+    assert_eq!((site.path, site.line), (cursor.path, cursor.line));
 }
 
 pub fn read_symbol(trial: &mut Trial) {
