@@ -78,6 +78,8 @@ table! {
         sample: &further::GLEAM,
         runs: &[NAVIGATING, DIAGNOSING, DEPENDING, RENAMING, &[Format, CodeAction]],
         lacks: &[WorkspaceSymbols, Implementation, Callers, MoveFile],
+        // It does not recompile the users of a deleted module.
+        except: &[ColdDependency],
         reticent: true,
     }
     #[ignore] fortls "fortls" {

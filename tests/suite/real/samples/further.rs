@@ -248,7 +248,7 @@ subroutine loud()
 end subroutine
 "#,
     taken: "part",
-    mistake: Change("main.f90", "integer :: count", "integer, intent(in) :: count"),
+    mistake: Change("main.f90", "integer :: count", "use words"),
     newcomer: &[Change(
         "extra.f90",
         "",
