@@ -57,7 +57,11 @@ table! {
     }
 
     // The rest need `tests/install-servers --all`.
-    #[ignore] jdtls "jdtls" { sample: &further::JAVA }
+    #[ignore] jdtls "jdtls" {
+        sample: &further::JAVA,
+        // It places a caller at the call, not at its name.
+        except: &[Callers],
+    }
     #[ignore] lua "lua-language-server" {
         sample: &further::LUA,
         runs: &[NAVIGATING, DIAGNOSING, RENAMING, &[Breakage, Format]],
@@ -86,6 +90,8 @@ table! {
         sample: &further::FORTRAN,
         runs: &[NAVIGATING, DIAGNOSING, RENAMING],
         lacks: &[TypeDefinition, Callers, Format, MoveFile],
+        // Its ranges stop before a definition's last line.
+        except: &[ReadSymbol],
     }
 
     #[ignore] deno "deno" { sample: &web::DENO }
@@ -112,7 +118,13 @@ table! {
         lacks: &[ColdReferences, Rename],
     }
     #[ignore] yaml "yaml-language-server" { sample: &data::YAML, runs: DOCUMENTS, lacks: &[ColdReferences] }
-    #[ignore] taplo "taplo" { sample: &data::TOML, runs: DOCUMENTS, lacks: &[ColdDefinition, ColdReferences] }
+    #[ignore] taplo "taplo" {
+        sample: &data::TOML,
+        runs: DOCUMENTS,
+        lacks: &[ColdDefinition, ColdReferences],
+        // It places a key at its value.
+        except: &[Outline],
+    }
     #[ignore] marksman "marksman" {
         sample: &data::MARKDOWN,
         runs: &[DIAGNOSING, DEPENDING, &[ColdDefinition, Outline, WorkspaceSymbols]],

@@ -21,6 +21,7 @@ $<definition><p id="greet">hello</p>
 pub const CSS: Sample = Sample {
     files: r#"
 //- page.css
+/* 🦀é */
 @keyframes $<definition>greet {
   to {
     color: red;
@@ -28,7 +29,6 @@ pub const CSS: Sample = Sample {
 }
 
 p {
-  /* 🦀é */
   animation: $0greet 1s;
 }
 "#,

@@ -238,7 +238,6 @@ end module
 program main
   use words
   implicit none
-  integer :: count
   call $0greet("you")
 end program
 //- loud.f90
@@ -248,7 +247,7 @@ subroutine loud()
 end subroutine
 "#,
     taken: "part",
-    mistake: Change("main.f90", "integer :: count", "use words"),
+    mistake: Change("main.f90", "implicit none", "implicit none\n  use words"),
     newcomer: &[Change(
         "extra.f90",
         "",
