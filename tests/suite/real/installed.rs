@@ -5,6 +5,8 @@ use std::io::Write;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
+use serde_json::{Value, json};
+
 use crate::support::Project;
 
 /// What servers and their launchers run. The folders that hold these may hold other servers too.
@@ -28,7 +30,8 @@ pub fn are_installed(servers: &[&str]) -> bool {
     assert!(std::env::var("CI").as_deref() != Ok("true"), "{message}");
     // The harness hides what a passing test prints through the macros.
     let test = std::thread::current();
-    writeln!(std::io::stderr(), "skipped {}: {message}", test.name().unwrap_or_default()).unwrap();
+    let notice = format!("skipped {}: {message}\n", test.name().unwrap_or_default());
+    std::io::stderr().write_all(notice.as_bytes()).unwrap();
     false
 }
 
@@ -75,7 +78,8 @@ pub fn new_log(name: &str) -> PathBuf {
 
 /// Lists these C files in a compilation database in `folder`.
 pub fn write_compilation_database(project: &Project, folder: &str, files: &[&str]) {
-    let entry = |file: &&str| serde_json::json!({ "directory": project.root, "file": file, "arguments": ["cc", "-c", file] });
-    let entries: serde_json::Value = files.iter().map(entry).collect();
+    let entry =
+        |file: &&str| json!({ "directory": project.root, "file": file, "arguments": ["cc", "-c", file] });
+    let entries: Value = files.iter().map(entry).collect();
     project.write(Path::new(folder).join("compile_commands.json"), entries.to_string());
 }

@@ -30,7 +30,8 @@ struct Language {
 const TYPESCRIPT: Language = Language {
     manifest: "//- tsconfig.json\n{}",
     hub_path: "hub.ts",
-    hub: "export function greet(n: number{extra}) { return n; }\nexport function shout(n: number) { return n; }\n",
+    hub: "export function greet(n: number{extra}) { return n; }\n\
+          export function shout(n: number) { return n; }\n",
     extra: ", m: number",
     part_path: "part{n}.ts",
     part: "import { greet, shout } from \"./hub\";\nimport { task{peer} } from \"./part{peer}\";\n\

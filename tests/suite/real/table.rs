@@ -5,7 +5,7 @@ use super::scenarios::Scenario::{self, *};
 use super::scenarios::{DEPENDING, DIAGNOSING, EVERYTHING, NAVIGATING, RENAMING};
 use super::trial::{Row, run};
 
-/// Makes a test of each row, with the fields of `USUAL` that it leaves out, and lists their servers in `SERVERS`.
+/// Makes a test of each row, and lists their servers in `SERVERS`. `USUAL` fills in missing fields.
 macro_rules! table {
     ($($(#[$attribute:meta])* $test:ident $server:literal { $($field:ident: $value:expr),* $(,)? })*) => {
         pub const SERVERS: &[&str] = &[$($server),*];

@@ -129,7 +129,8 @@ hello();
         assert_eq!(project.read("other.ts"), "import { salute as hello } from \"./index\";\nhello();\n");
         assert_eq!(
             project.read("main.ts"),
-            "import { salute } from \"./index\";\nsalute();\nexport const table = { greet: salute };\ntable.greet();\n"
+            "import { salute } from \"./index\";\nsalute();\n\
+             export const table = { greet: salute };\ntable.greet();\n"
         );
     });
 }
