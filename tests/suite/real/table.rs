@@ -95,7 +95,12 @@ table! {
     }
 
     #[ignore] deno "deno" { sample: &web::DENO }
-    #[ignore] svelte "svelte-language-server" { sample: &web::SVELTE, runs: COMPONENTS }
+    #[ignore] svelte "svelte-language-server" {
+        sample: &web::SVELTE,
+        runs: COMPONENTS,
+        // Until it restarts, it does not find a deleted component that has come back.
+        except: &[ColdDependency],
+    }
     #[ignore] vue "vue-language-server" { sample: &web::VUE, runs: COMPONENTS }
     #[ignore] astro "astro-ls" { sample: &web::ASTRO, runs: COMPONENTS }
     #[ignore] eslint "eslint" { sample: &web::ESLINT, beside: Some("tsc"), runs: LINTING }
