@@ -1,4 +1,4 @@
-//! Bringing a server's view in line with the disk, or for a while with text that is not on it.
+//! Bringing a server's view in line with the disk.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,7 +8,7 @@ use lsp_types::notification::{self, Notification as _};
 use serde_json::json;
 
 use super::capabilities::Feature;
-use super::documents::{Document, Documents};
+use super::documents::Documents;
 use super::lease::Lease;
 use super::server::Server;
 use super::watchers::Watcher;
@@ -20,19 +20,16 @@ use crate::workspace::paths::{self, to_uri};
 use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
 
-/// Past this many files to open, as after a branch switch, a restart is the quicker barrier.
-const MAX_FILES_TO_OPEN: usize = 80;
-
 impl Server {
     pub(super) fn has_news(&self) -> bool {
         !lock(&self.inbox).0.is_empty()
     }
 
-    fn watchers(&self) -> Vec<Arc<Watcher>> {
+    pub(super) fn watchers(&self) -> Vec<Arc<Watcher>> {
         self.connection.state.peek(|state| state.watchers().cloned().collect())
     }
 
-    fn must_open(&self, path: &Path, change: Change, watched: bool) -> bool {
+    pub(super) fn must_open(&self, path: &Path, change: Change, watched: bool) -> bool {
         let needed = match self.known.changes {
             Changes::Notify => false,
             Changes::OpenCreated => change == Change::Created,
@@ -51,44 +48,6 @@ impl Server {
         change == Change::Changed
             && self.known.trusts_time_stamps
             && modified().is_ok_and(|time| time <= *lock(&self.caught_up))
-    }
-
-    /// Whether only a restart can make it take in what has changed.
-    pub fn is_outdated(&self) -> bool {
-        if !self.has_news() {
-            return false;
-        }
-        if paths::identity(&self.launch.root) != self.root_identity {
-            return true;
-        }
-        let (watchers, root) = (self.watchers(), &self.launch.root);
-        let is_watched = |path: &Path, change| watchers.iter().any(|watcher| watcher.wants(path, change));
-        let needs_restart = |path: &Path| {
-            self.known.restart_on.iter().any(|pattern| {
-                match (pattern.strip_suffix("/**"), pattern.strip_prefix('*')) {
-                    (Some(folder), _) => path.iter().any(|part| part == folder),
-                    (_, Some(suffix)) => path.to_string_lossy().ends_with(suffix),
-                    _ => path.ends_with(pattern),
-                }
-            })
-        };
-        let is_near = |path: &Path| {
-            path.starts_with(root) || path.parent().is_some_and(|folder| root.starts_with(folder))
-        };
-        let misses_new_files = self.known.root_is_glob && root.to_string_lossy().contains(['[', '{']);
-        let is_missed = |path: &Path, change| {
-            misses_new_files && change == Change::Created && self.launch.definition.handles(path)
-        };
-        let room = MAX_FILES_TO_OPEN.saturating_sub(lock(&self.documents).pinned.len());
-        let inbox = lock(&self.inbox);
-        inbox.0.iter().any(|(path, change)| {
-            (needs_restart(path) || is_missed(path, *change)) && (is_near(path) || is_watched(path, *change))
-        }) || inbox
-            .0
-            .iter()
-            .filter(|(path, change)| self.must_open(path, **change, false))
-            .nth(room)
-            .is_some()
     }
 
     /// Needs an exclusive turn. It only sends, so nothing is lost if the request then runs out of time.
@@ -121,16 +80,8 @@ impl Server {
         documents.projects.revealed.clear();
         let (mut to_send, mut to_pin) = (Vec::new(), Vec::new());
         for (path, change) in changes {
-            documents.closed_texts.forget(&path);
-            documents.pinned.remove(&path);
+            self.note_change(&mut documents, &path, change);
             to_pin.extend(self.looks_unchanged(&path, change).then(|| path.clone()));
-            match change {
-                Change::Deleted if handles(&path) => documents.deleted.insert(path.clone()),
-                _ => documents.deleted.remove(&path),
-            };
-            if matches!(self.known.scope, Scope::Builds(_)) && handles(&path) {
-                documents.projects.conditional.changed.insert(path.clone());
-            }
             let (watched, open) =
                 (is_watched(&path, change), documents.open.get(&path).map(|open| open.document.text.clone()));
             let wanted = open.is_some() || self.must_open(&path, change, watched);
@@ -166,7 +117,31 @@ impl Server {
         *lock(&self.caught_up) = SystemTime::now();
     }
 
-    fn pass_on(&self, documents: &mut Documents, path: PathBuf, text: Option<Text>, was_open: bool) {
+    /// Brings what is remembered about one file up to date.
+    fn note_change(&self, documents: &mut Documents, path: &PathBuf, change: Change) {
+        documents.closed_texts.forget(path);
+        documents.pinned.remove(path);
+        if !self.launch.definition.handles(path) {
+            return;
+        }
+        if change == Change::Deleted {
+            documents.deleted.insert(path.clone());
+        } else if documents.deleted.remove(path) && self.known.trusts_time_stamps {
+            // gopls may have read it already without placing it in a package, and would then see no change.
+            documents.send(path, Arc::default(), true);
+        }
+        if matches!(self.known.scope, Scope::Builds(_)) {
+            documents.projects.conditional.changed.insert(path.clone());
+        }
+    }
+
+    pub(super) fn pass_on(
+        &self,
+        documents: &mut Documents,
+        path: PathBuf,
+        text: Option<Text>,
+        was_open: bool,
+    ) {
         let parses = self.known.changes == Changes::Parse;
         match text {
             // Opened only if a later question needs the index.
@@ -175,7 +150,7 @@ impl Server {
             None => {
                 // Its symbols go at once this way; the notification may take effect later.
                 if matches!(self.known.changes, Changes::Open | Changes::Ask) {
-                    documents.send(&path, Arc::new(Text::new(String::new())), true);
+                    documents.send(&path, Arc::default(), true);
                 }
                 documents.close(&path);
             }
@@ -192,7 +167,7 @@ impl Server {
         })
     }
 
-    fn mark_dependents(&self, documents: &mut Documents, changed: &Path) {
+    pub(super) fn mark_dependents(&self, documents: &mut Documents, changed: &Path) {
         if self.known.single_file && self.launch.definition.handles(changed) {
             return;
         }
@@ -205,18 +180,7 @@ impl Server {
     }
 }
 
-/// Text shown to a server in place of the disk's, until this is dropped.
-pub struct Overlay<'a> {
-    server: &'a Server,
-    shown: Vec<Document>,
-}
-
-impl<'a> Lease<'a> {
-    /// Needs an exclusive lease.
-    pub fn overlay(&self, texts: impl IntoIterator<Item = (PathBuf, Arc<Text>)>) -> Overlay<'a> {
-        Overlay { server: self.server, shown: show(self.server, texts.into_iter().collect()) }
-    }
-
+impl Lease<'_> {
     /// Passes on what has been written since the lease began. Needs an exclusive lease.
     pub fn catch_up(&self) {
         self.server.take_in_changes();
@@ -239,8 +203,7 @@ impl<'a> Lease<'a> {
         let waiting: Vec<_> = lock(&self.server.documents).unparsed.iter().cloned().collect();
         for batch in waiting.chunks(super::diagnostics::BATCH) {
             // Only by parsing it as empty does the server forget a file that is gone.
-            let empty =
-                |path| lock(&self.server.documents).send(path, Arc::new(Text::new(String::new())), false);
+            let empty = |path| lock(&self.server.documents).send(path, Arc::default(), false);
             let (documents, gone): (Vec<_>, Vec<_>) = batch
                 .iter()
                 .map(|path| self.open(path).map_or_else(|_| (empty(path), true), |open| (open, false)))
@@ -252,47 +215,5 @@ impl<'a> Lease<'a> {
             batch.iter().for_each(|path| _ = all.unparsed.remove(path));
         }
         Ok(())
-    }
-}
-
-fn show(server: &Server, mut texts: Vec<(PathBuf, Arc<Text>)>) -> Vec<Document> {
-    let mut documents = lock(&server.documents);
-    if !texts.is_empty() {
-        documents.reports = Memory::default();
-    }
-    texts.sort_by_key(|(path, _)| !server.is_shared_text(path));
-    let send = |(path, text): (PathBuf, _)| {
-        if matches!(server.known.changes, Changes::Parse | Changes::Ask) {
-            documents.unparsed.insert(path.clone());
-        }
-        let document = documents.send(&path, text, server.workspace.covers(&path));
-        server.mark_dependents(&mut documents, &path);
-        document
-    };
-    texts.into_iter().map(send).collect()
-}
-
-impl Overlay<'_> {
-    /// Leaves the text with the server, because it is now on disk too.
-    pub fn keep(mut self) {
-        self.shown.clear();
-    }
-}
-
-impl Drop for Overlay<'_> {
-    fn drop(&mut self) {
-        let mut on_disk = Vec::new();
-        for path in self.shown.iter().map(|document| document.path.to_path_buf()) {
-            match Text::read(&path) {
-                Ok(text) => on_disk.push((path, Arc::new(text))),
-                Err(_) => {
-                    let mut documents = lock(&self.server.documents);
-                    documents.reports = Memory::default();
-                    self.server.mark_dependents(&mut documents, &path);
-                    self.server.pass_on(&mut documents, path, None, true);
-                }
-            }
-        }
-        show(self.server, on_disk);
     }
 }

@@ -164,7 +164,7 @@ fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<Stri
             None => history.record_whole(launch.name(), &launch.root, &look.found),
         }
         for revision in files.iter().filter(|_| !has_left).map(|file| &revisions[file]) {
-            let text = revision.now.clone().unwrap_or_else(|| Arc::new(Text::new(String::new())));
+            let text = revision.now.clone().unwrap_or_default();
             history.texts.keep(revision.path.clone(), &text, text.as_str().len());
             history.used.insert(revision.path.clone());
         }
@@ -253,9 +253,7 @@ fn diagnose_as_before(
 ) -> Result<Vec<Diagnostic>> {
     let edited = revisions.iter().filter(|revision| revision.before != revision.now);
     let knows_the_edit = revisions.iter().all(|revision| revision.was_seen);
-    let earlier = |revision: &&Revision| {
-        (revision.path.clone(), revision.before.clone().unwrap_or_else(|| Arc::new(Text::new(String::new()))))
-    };
+    let earlier = |revision: &&Revision| (revision.path.clone(), revision.before.clone().unwrap_or_default());
     let mut texts: HashMap<_, _> = edited.map(earlier).collect();
     unseen.retain(|path| match revisions.iter().find(|revision| revision.path == *path) {
         Some(revision) => revision.before.is_some(),

@@ -76,7 +76,7 @@ pub struct Span {
     pub end: Point,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Text {
     /// What servers get: no byte order mark, and U+FFFD for each invalid sequence.
     string: String,

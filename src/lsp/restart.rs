@@ -1,0 +1,51 @@
+//! The changes that a running server cannot be relied on to take in.
+
+use std::path::Path;
+
+use super::server::Server;
+use crate::wait::lock;
+use crate::workspace::paths;
+use crate::workspace::tree::Change;
+
+/// Past this many files to open, as after a branch switch, a restart is the quicker barrier.
+const MAX_FILES_TO_OPEN: usize = 80;
+
+impl Server {
+    /// Whether only a restart can make it take in what has changed.
+    pub fn is_outdated(&self) -> bool {
+        if !self.has_news() {
+            return false;
+        }
+        if paths::identity(&self.launch.root) != self.root_identity {
+            return true;
+        }
+        let (watchers, root) = (self.watchers(), &self.launch.root);
+        let is_watched = |path: &Path, change| watchers.iter().any(|watcher| watcher.wants(path, change));
+        let needs_restart = |path: &Path| {
+            self.known.restart_on.iter().any(|pattern| {
+                match (pattern.strip_suffix("/**"), pattern.strip_prefix('*')) {
+                    (Some(folder), _) => path.iter().any(|part| part == folder),
+                    (_, Some(suffix)) => path.to_string_lossy().ends_with(suffix),
+                    _ => path.ends_with(pattern),
+                }
+            })
+        };
+        let is_near = |path: &Path| {
+            path.starts_with(root) || path.parent().is_some_and(|folder| root.starts_with(folder))
+        };
+        let misses_new_files = self.known.root_is_glob && root.to_string_lossy().contains(['[', '{']);
+        let is_missed = |path: &Path, change| {
+            misses_new_files && change == Change::Created && self.launch.definition.handles(path)
+        };
+        let room = MAX_FILES_TO_OPEN.saturating_sub(lock(&self.documents).pinned.len());
+        let inbox = lock(&self.inbox);
+        inbox.0.iter().any(|(path, change)| {
+            (needs_restart(path) || is_missed(path, *change)) && (is_near(path) || is_watched(path, *change))
+        }) || inbox
+            .0
+            .iter()
+            .filter(|(path, change)| self.must_open(path, **change, false))
+            .nth(room)
+            .is_some()
+    }
+}
