@@ -53,6 +53,8 @@ pub struct Language {
     pub file_names: HashMap<String, String>,
     /// Files that show a project is written in this language. `check` fails if it then has no server.
     pub manifests: Vec<Marker>,
+    /// Other languages that disabling this one disables too, as OpenCode has it.
+    pub stands_for: Vec<String>,
     /// One file can use another only by naming it, even in the same folder.
     pub imports_files: bool,
     /// Data or prose: never searched for symbols by name.
@@ -92,8 +94,8 @@ pub struct Known {
     pub stub_says: Vec<String>,
     /// Give it the project's Python environment.
     pub virtualenv: bool,
-    /// Programs in the project that it runs as part of itself, relative to the root or above.
-    pub loads: Vec<String>,
+    /// Files in the project that it runs as part of itself, or that name such a program, at the root or above.
+    pub loads: Vec<Marker>,
 
     pub init_options: Value,
     pub settings: Value,
@@ -116,6 +118,7 @@ pub struct Known {
     pub diagnostics: Diagnostics,
     pub changes: Changes,
     pub scope: Scope,
+    pub overrides: Overrides,
     /// Globs of files that it depends on but registers no watcher for.
     pub watch: Vec<String>,
     /// Globs of files whose change it takes in late or never, so that only a restart is certain.
@@ -199,6 +202,19 @@ pub enum Changes {
     Parse,
 }
 
+/// How the methods that override or implement a renamed one are found.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
+#[serde(rename_all = "snake_case")]
+pub enum Overrides {
+    /// The server renames them itself.
+    #[default]
+    Renamed,
+    /// By asking for an interface method's implementations.
+    ByImplementation,
+    /// By following the names in each class's header.
+    ByBaseClass,
+}
+
 /// Which of the workspace's files a server takes to be the project.
 #[derive(Debug, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
@@ -226,6 +242,8 @@ pub struct Builds {
     pub suffixes: Vec<String>,
     /// Names of files and folders that no build holds. They may end in `*`.
     pub skipped: Vec<String>,
+    /// A file that holds this is a script of its own.
+    pub standalone: String,
     /// Part of its error reply for a file that is in no build, and what the user can do about it.
     pub outside_says: String,
     pub advice: String,

@@ -38,6 +38,8 @@ pub struct Definition {
     pub env: BTreeMap<String, String>,
     pub priority: f64,
     pub disabled: bool,
+    /// Those of its languages that are disabled, while it may serve the others.
+    without: Vec<String>,
     pub timeout: Duration,
     pub interest: Interest,
     /// Whether it is the one main server of its languages, rather than one that runs beside it.
@@ -83,6 +85,7 @@ impl Definition {
             env: BTreeMap::new(),
             priority: 0.0,
             disabled: false,
+            without: Vec::new(),
             timeout: Duration::from_secs(30),
             interest: Interest::None,
             main: !known.linter,
@@ -98,6 +101,7 @@ impl Definition {
     /// As `handles`, given the name and id of the file's language.
     pub fn handles_as(&self, path: &Path, language: Option<(&str, &str)>) -> bool {
         match &self.files {
+            _ if language.is_some_and(|(name, _)| self.without.iter().any(|off| off == name)) => false,
             Files::Languages(names) => language.is_some_and(|(name, _)| names.iter().any(|own| own == name)),
             Files::Types(types) => {
                 let file = path.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -144,6 +148,9 @@ impl Definition {
         self.env.extend(entry.env.clone());
         self.priority = entry.priority.unwrap_or(self.priority);
         self.disabled = entry.disabled.unwrap_or(self.disabled && entry.command.is_none());
+        if entry.command.is_some() {
+            self.without.clear();
+        }
         self.timeout = entry.timeout.unwrap_or(self.timeout);
         self.interest = self.interest.max(interest);
         self.config_file = Some(entry.file.clone());
@@ -217,10 +224,22 @@ pub fn apply(servers: &mut Vec<Definition>, entry: &Entry, warnings: &mut Vec<St
                 && (reaches_all || chosen(server))
         };
         let mut found = false;
+        let named: Vec<_> = language
+            .iter()
+            .flat_map(|language| language.stands_for.iter().chain([&language.name]))
+            .cloned()
+            .collect();
         for server in servers.iter_mut().filter(|server| server.name == *name || in_language(server)) {
             let interest =
                 if server.name == *name && language.is_none() { Interest::Adjusted } else { Interest::None };
+            let was_disabled = server.disabled;
             server.lay(entry, interest);
+            if entry.disabled == Some(true) && server.name != *name {
+                server.disabled = was_disabled;
+                server.without.extend_from_slice(&named);
+            } else if entry.disabled.is_some() {
+                server.without.retain(|off| !named.contains(off));
+            }
             found = true;
         }
         match (found, entry.disabled) {

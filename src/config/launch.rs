@@ -119,8 +119,9 @@ impl Launch {
     /// The programs that starting it would run, as named and as resolved.
     pub fn programs(&self) -> Vec<PathBuf> {
         let loads = &self.definition.known.loads;
-        let loaded = upwards(&self.root, &self.workspace)
-            .flat_map(|folder| loads.iter().map(|file| folder.join(file)));
+        let loaded = upwards(&self.root, &self.workspace).flat_map(|folder| {
+            loads.iter().filter(|file| file.is_in(folder)).map(|file| folder.join(file.pattern()))
+        });
         // All of its programs come first on the server's PATH.
         let environment = self.virtualenv().map(|folder| folder.join("bin"));
         let named = loaded.chain(environment).chain([self.program.clone()]).filter(|file| file.exists());

@@ -35,10 +35,7 @@ impl Config {
             let here = &config.working_directory;
             let program =
                 server.command.first().filter(|name| name.contains('/')).map(|name| here.join(name));
-            (
-                server.start_markers.iter().any(|marker| marker.is_in(here)),
-                program.filter(|path| path.exists()),
-            )
+            (config.allows_start(server), program.filter(|path| path.exists()))
         };
         self.servers == other.servers
             && self.servers.iter().all(|server| local(self, server) == local(other, server))

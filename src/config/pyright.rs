@@ -6,7 +6,8 @@ use globset::{GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::marker::glob;
+use super::launch::Launch;
+use super::marker::{glob, upwards};
 use crate::workspace::text::Text;
 
 #[derive(Default, Deserialize)]
@@ -52,12 +53,11 @@ pub struct Selection {
 
 impl Selection {
     /// Pyright itself reports a file that cannot be parsed.
-    pub fn of(root: &Path) -> Selection {
+    pub fn of(Launch { root, workspace, .. }: &Launch) -> Selection {
         let mut selection = Selection { root: root.to_owned(), include: None, exclude: None };
-        let mut next = ["pyrightconfig.json", "pyproject.toml"]
-            .iter()
-            .map(|name| root.join(name))
-            .find(|file| file.exists());
+        let mut next = upwards(root, workspace)
+            .flat_map(|folder| ["pyrightconfig.json", "pyproject.toml"].map(|name| folder.join(name)))
+            .find(|file| read(file).is_some());
         // A bound, since files may extend each other.
         for _ in 0..8 {
             let Some((file, settings)) =

@@ -44,12 +44,17 @@ impl Config {
         self.servers.iter().filter(move |server| !server.disabled && server.handles_as(file, language))
     }
 
+    /// From a subfolder the markers above it count, so that a command works alike anywhere in a project.
+    pub(super) fn allows_start(&self, server: &Definition) -> bool {
+        server.start_markers.is_empty()
+            || nearest(&server.start_markers, &self.working_directory, &self.workspace).is_some()
+    }
+
     /// The servers for `file` as part of the project around `folder`. `stubs` are programs that proved not to be servers.
     pub fn route(&self, file: &Path, folder: &Path, stubs: &HashSet<PathBuf>) -> Result<Route> {
         let found = |markers| nearest(markers, folder, &self.workspace).is_some();
         let wanted = |server: &&Arc<Definition>| {
-            let markers = &server.start_markers;
-            (markers.is_empty() || markers.iter().any(|marker| marker.is_in(&self.working_directory)))
+            self.allows_start(server)
                 && (server.known.only_with.is_empty()
                     || server.interest == Interest::Chosen
                     || found(&server.known.only_with))

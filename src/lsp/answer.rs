@@ -14,7 +14,7 @@ use crate::workspace::words::{mentions, shorten};
 /// Without a bound, many results on one minified line would take quadratic space.
 const MAX_LINE_CHARACTERS: usize = 1000;
 
-#[derive(Clone, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Location {
     #[serde(serialize_with = "paths::serialize")]

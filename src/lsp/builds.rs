@@ -14,6 +14,7 @@ use crate::error::Result;
 use crate::wait::lock;
 use crate::workspace::paths::to_uri;
 use crate::workspace::search;
+use crate::workspace::text::Text;
 use crate::workspace::words::{is_mentioned, mentions, word_at};
 
 /// Which files are in some builds only.
@@ -87,7 +88,9 @@ impl Lease<'_> {
     }
 
     fn is_ever_built(&self, builds: &Builds, file: &Path) -> bool {
-        file.strip_prefix(&self.server.launch.root).is_ok_and(|inner| !builds.is_never_built(inner))
+        let server = self.server;
+        file.starts_with(&server.launch.root)
+            && file.strip_prefix(&server.workspace.root).is_ok_and(|inner| !builds.is_never_built(inner))
     }
 
     fn conditional_files(&self, builds: &Builds) -> BTreeSet<PathBuf> {
@@ -119,7 +122,11 @@ impl Lease<'_> {
             .into_iter()
             .zip(outcomes)
             .filter(|(_, outcome)| outcome.as_ref().is_err_and(|refusal| self.is_in_no_build(refusal)));
-        let outside: HashSet<_> = refused.map(|(path, _)| path.as_path()).collect();
+        let mut outside: HashSet<_> = refused.map(|(path, _)| path.as_path()).collect();
+        let is_script = |path: &&PathBuf| {
+            Text::read(path).is_ok_and(|text| is_mentioned(text.as_str(), &builds.standalone))
+        };
+        outside.extend(conditional.iter().filter(is_script).map(PathBuf::as_path));
         Ok(files
             .iter()
             .map(|path| self.is_ever_built(builds, path) && !outside.contains(path.as_path()))

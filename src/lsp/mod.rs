@@ -15,6 +15,7 @@ mod navigate;
 mod overlay;
 mod process;
 pub mod reaper;
+mod relatives;
 mod rename;
 mod restart;
 mod scope;
@@ -22,6 +23,7 @@ mod server;
 mod state;
 mod symbols;
 mod sync;
+mod unseen;
 mod watchers;
 pub mod wire_edit;
 

@@ -94,6 +94,13 @@ impl Lease<'_> {
             }
             Ok(reached)
         })?;
+        let text = document.text.as_str();
+        if let Some(word) = word_at(text, offset) {
+            let is_found = |path: &Path, line| {
+                all.binary_search_by(|each: &Location| (&*each.path, each.line).cmp(&(path, line))).is_ok()
+            };
+            self.note_unseen(&text[word], &is_found)?;
+        }
         Ok(all)
     }
 

@@ -148,6 +148,11 @@ impl Lease<'_> {
 
     /// The last guard against a server that counts lines or columns otherwise, or holds older text.
     fn vet_rename(&self, edit: Edit, old: &str, new: &str) -> Result<Edit> {
+        let edited: HashSet<_> = edit
+            .text_edits()
+            .map(|(path, each)| (path.as_path(), each.span.start.line as usize + 1))
+            .collect();
+        self.note_unseen(old, &|path, line| edited.contains(&(path, line)))?;
         let old_lower = old.to_lowercase();
         for step in &edit.steps {
             let Step::Text { path, edits, .. } = step else { continue };

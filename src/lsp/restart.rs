@@ -11,12 +11,23 @@ use crate::workspace::tree::Change;
 const MAX_FILES_TO_OPEN: usize = 80;
 
 impl Server {
+    /// A failure that it reported while loading, and will not look at again.
+    pub(super) fn failure_in_status(&self) -> Option<String> {
+        let message = self.connection.state.peek(|state| state.status.as_ref()?.message.clone());
+        message.filter(|message| self.known.failure_says.iter().any(|part| message.contains(part)))
+    }
+
+    fn may_have_recovered(&self) -> bool {
+        self.failure_in_status().is_some()
+            && lock(&self.inbox).0.keys().any(|path| self.launch.definition.handles(path))
+    }
+
     /// Whether only a restart can make it take in what has changed.
     pub fn is_outdated(&self) -> bool {
         if !self.has_news() {
             return false;
         }
-        if paths::identity(&self.launch.root) != self.root_identity {
+        if paths::identity(&self.launch.root) != self.root_identity || self.may_have_recovered() {
             return true;
         }
         let (watchers, root) = (self.watchers(), &self.launch.root);

@@ -11,7 +11,6 @@ use super::answer::Caveat;
 use super::lease::{Lease, Reach};
 use super::server::Server;
 use crate::config::catalogue::{Diagnostics, Ready, Scope};
-use crate::config::marker::upwards;
 use crate::config::pyright::Selection;
 use crate::error::Result;
 use crate::wait::lock;
@@ -177,7 +176,7 @@ impl Lease<'_> {
                 }
             }
             Scope::PyrightConfig => {
-                let selection = Selection::of(&server.launch.root);
+                let selection = Selection::of(&server.launch);
                 let mut unseen = server.sources();
                 unseen.retain(|path| path.starts_with(&server.launch.root) && !selection.selects(path));
                 matching(unseen).iter().try_for_each(|path| self.hold(path).map(drop))?;
@@ -246,19 +245,10 @@ impl Lease<'_> {
             Scope::Builds(builds) => self.in_this_build(builds, &files)?,
             Scope::Tsconfig => {
                 lock(&server.documents).projects.doubt_membership();
-                let under_config = |path: &Path| {
-                    upwards(path, &server.workspace.root).any(|folder| {
-                        folder.join("tsconfig.json").exists() || folder.join("jsconfig.json").exists()
-                    })
-                };
-                files
-                    .iter()
-                    .zip(self.projects_of(&files)?)
-                    .map(|(path, project)| project.is_some() || !under_config(path))
-                    .collect()
+                self.in_some_tsconfig(&files)?
             }
             Scope::PyrightConfig => {
-                let selection = Selection::of(&server.launch.root);
+                let selection = Selection::of(&server.launch);
                 files.iter().map(|path| selection.selects(path)).collect()
             }
             Scope::CompilationDatabase => {

@@ -92,7 +92,7 @@ impl Server {
             if change != Change::Changed || !handles(&path) {
                 documents.projects.forget();
             }
-            documents.projects.imports_changed = true;
+            documents.projects.imports_changed |= handles(&path);
             documents.check.note_change(&path);
             if watched
                 || handles(&path)

@@ -96,7 +96,7 @@ fn changed_files(call: &Call) -> Result<Vec<PathBuf>> {
             .into_keys()
             .filter(|path| config.knows(path) && !path.is_symlink() && !path.is_dir())
             .collect();
-        pool.workspace.with_tree(|tree| due.retain(|path| tree.is_source(path)));
+        due.retain(|path| pool.workspace.is_source(path));
         if due.len() > MAX_FILES {
             call.job.note(Caveat::partial(format!("{} files changed, and only the latest {MAX_FILES} were checked. Use lsp_diagnostics on a directory.", due.len())));
             due.sort_by_cached_key(|path| {

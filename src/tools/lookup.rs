@@ -12,7 +12,7 @@ use crate::lsp::answer::{Caveat, Location, Symbol};
 use crate::lsp::{Document, Feature, Lease};
 use crate::wait::{Access, lock};
 use crate::workspace::text::Text;
-use crate::workspace::words::{fold, mentions, words};
+use crate::workspace::words::{fold, is_mentioned, mentions, words};
 use crate::workspace::{compare, search};
 
 const MAX_LISTED: usize = 20;
@@ -32,6 +32,7 @@ struct Candidate {
     /// `None` for a mere mention.
     symbol: Option<Symbol>,
     definitions: Vec<Location>,
+    overloads: Vec<Location>,
 }
 
 /// `written` is `NAME`, or `FILE:NAME` or `FILE:LINE:NAME` as candidates are listed.
@@ -140,7 +141,34 @@ fn declared_in(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Cand
     if found.is_empty() {
         found = read(&mut files.iter())?;
     }
+    if found.is_empty() {
+        return by_mentions(lease, files, name);
+    }
     with_definitions(lease, best_qualified(found, name))
+}
+
+/// Outlines leave out macros, what macros make, and the members of some types.
+fn by_mentions(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Candidate>> {
+    let mut found = Vec::new();
+    for file in files.iter().take(MAX_LISTED) {
+        let document = lease.open(file)?;
+        found.extend(
+            mentions(document.text.as_str(), name.own)
+                .take(MAX_COMPARED / MAX_LISTED)
+                .map(|at| Candidate::mention(&document, at, name)),
+        );
+    }
+    let mut fitting = Vec::new();
+    for each in one_per_symbol(with_definitions(lease, found)?) {
+        let Some(home) = each.definitions.first().filter(|home| home.spanned() == name.own) else { continue };
+        let outline = lease.outline(&lease.open(&home.path)?)?;
+        let around =
+            || outline.iter().filter(|symbol| (symbol.lines.0..=symbol.lines.1).contains(&home.line));
+        if name.qualifiers.last().is_none_or(|owner| around().any(|symbol| symbol.bare_name() == *owner)) {
+            fitting.push(Candidate { at: home.clone(), ..each });
+        }
+    }
+    Ok(fitting)
 }
 
 fn declarations(lease: &Lease, document: &Document, name: &Name) -> Result<Vec<Candidate>> {
@@ -149,7 +177,12 @@ fn declarations(lease: &Lease, document: &Document, name: &Name) -> Result<Vec<C
         .into_iter()
         .filter(|symbol| symbol.bare_name() == name.own && closeness(symbol, name).is_some());
     Ok(named
-        .map(|symbol| Candidate { at: symbol.at.clone(), symbol: Some(symbol), definitions: Vec::new() })
+        .map(|symbol| Candidate {
+            at: symbol.at.clone(),
+            symbol: Some(symbol),
+            definitions: Vec::new(),
+            overloads: Vec::new(),
+        })
         .collect())
 }
 
@@ -173,12 +206,8 @@ fn in_file(lease: &Lease, file: &Path, line: Option<usize>, name: &Name) -> Resu
     };
     let as_written = offsets.iter().any(follows_qualifier);
     offsets.retain(|at| !as_written || follows_qualifier(at));
-    let mention = |at: usize| Candidate {
-        at: Location::new(document.path.clone(), text, at..at + name.own.len()),
-        symbol: None,
-        definitions: Vec::new(),
-    };
-    let mut found: Vec<_> = offsets.into_iter().take(MAX_COMPARED).map(mention).collect();
+    let mut found: Vec<_> =
+        offsets.into_iter().take(MAX_COMPARED).map(|at| Candidate::mention(&document, at, name)).collect();
     if line.is_some() && found.len() == 1 {
         return Ok(found);
     }
@@ -210,29 +239,38 @@ fn with_definitions(lease: &Lease, mut candidates: Vec<Candidate>) -> Result<Vec
     Ok(candidates)
 }
 
-/// `None` if the qualifiers do not fit the symbol; 0 if the last is what directly holds it, and 1 otherwise.
+/// What encloses a symbol, outermost first, and then any receiver in its own name.
+fn owners(symbol: &Symbol) -> Vec<&str> {
+    let receiver = &symbol.name[..symbol.name.rfind(symbol.bare_name()).unwrap_or(0)];
+    symbol.parents.iter().map(String::as_str).chain([receiver]).filter(|owner| !owner.is_empty()).collect()
+}
+
+/// `None` if the qualifiers do not fit the symbol, and else the less the better.
 fn closeness(symbol: &Symbol, name: &Name) -> Option<u8> {
     let Some(last) = name.qualifiers.last() else { return Some(0) };
     let module = symbol.at.path.with_extension("").to_string_lossy().replace('-', "_");
-    let receiver = &symbol.name[..symbol.name.rfind(name.own).unwrap_or(0)];
-    let owners: Vec<_> = symbol
-        .parents
-        .iter()
-        .map(String::as_str)
-        .chain([receiver])
-        .filter(|owner| !owner.is_empty())
-        .collect();
+    let owners = owners(symbol);
     let mut path = words(&module).chain(owners.iter().flat_map(|owner| words(owner)));
-    let is_direct = owners.last().is_none_or(|owner| words(owner).any(|word| word == *last));
-    name.qualifiers.iter().all(|wanted| path.any(|word| word == *wanted)).then_some(u8::from(!is_direct))
+    let distance = match owners.last() {
+        // In `impl Trait for Type` the method is the type's.
+        Some(owner) if !is_mentioned(owner.rsplit(" for ").next().unwrap_or(owner), last) => {
+            1 + u8::from(!is_mentioned(owner, last))
+        }
+        _ => 0,
+    };
+    name.qualifiers.iter().all(|wanted| path.any(|word| word == *wanted)).then_some(distance)
 }
 
-/// A variable inside some function counts only if nothing else has the name.
+/// A variable inside some function, or a constructor, counts only if nothing else has the name.
 fn best_qualified(mut candidates: Vec<Candidate>, name: &Name) -> Vec<Candidate> {
     let rank = |each: &Candidate| {
-        each.symbol
-            .as_ref()
-            .map(|symbol| (closeness(symbol, name), symbol.local && name.qualifiers.is_empty()))
+        each.symbol.as_ref().map(|symbol| {
+            (
+                closeness(symbol, name),
+                symbol.local && name.qualifiers.is_empty(),
+                symbol.kind == "constructor",
+            )
+        })
     };
     let best = candidates.iter().map(rank).min();
     candidates.retain(|each| Some(rank(each)) == best);
@@ -241,6 +279,9 @@ fn best_qualified(mut candidates: Vec<Candidate>, name: &Name) -> Vec<Candidate>
 
 /// Declarations, imports and overloads of one symbol count once, and the one with the body stands for them.
 fn one_per_symbol(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
+    if !candidates.iter().all(Candidate::is_import) {
+        candidates.retain(|each| !each.is_import());
+    }
     candidates.sort_by_key(|each| {
         each.symbol
             .as_ref()
@@ -249,7 +290,10 @@ fn one_per_symbol(mut candidates: Vec<Candidate>) -> Vec<Candidate> {
     let mut distinct: Vec<Candidate> = Vec::new();
     for each in candidates {
         match distinct.iter_mut().take(MAX_COMPARED).find(|known| known.is_same_as(&each)) {
-            Some(known) => known.definitions.extend(each.definitions.into_iter().chain([each.at])),
+            Some(known) => {
+                known.overloads.extend((!known.shares_a_place_with(&each)).then(|| each.at.clone()));
+                known.definitions.extend(each.definitions.into_iter().chain([each.at]));
+            }
             None => distinct.push(each),
         }
     }
@@ -262,6 +306,26 @@ fn same_place(a: &Location, b: &Location) -> bool {
 }
 
 impl Candidate {
+    fn mention(document: &Document, at: usize, name: &Name) -> Candidate {
+        let at = Location::new(document.path.clone(), &document.text, at..at + name.own.len());
+        Candidate { at, symbol: None, definitions: Vec::new(), overloads: Vec::new() }
+    }
+
+    /// As `const { parse } = require("./parser")` is.
+    fn is_import(&self) -> bool {
+        let is_value = self
+            .symbol
+            .as_ref()
+            .is_some_and(|symbol| matches!(symbol.kind.as_str(), "constant" | "variable"));
+        is_value
+            && !self.definitions.is_empty()
+            && self.definitions.iter().all(|home| home.path != self.at.path)
+    }
+
+    fn shares_a_place_with(&self, other: &Candidate) -> bool {
+        self.places().any(|own| other.places().any(|place| same_place(own, place)))
+    }
+
     fn places(&self) -> impl Iterator<Item = &Location> {
         self.definitions.iter().chain([&self.at])
     }
@@ -280,16 +344,13 @@ impl Candidate {
         };
         // A method's definition may be given as that of the trait's method, which all its implementations share.
         let differently_owned = |(a, b): (&Symbol, &Symbol)| {
-            a.kind == "method"
-                && b.kind == "method"
-                && !a.parents.is_empty()
-                && !b.parents.is_empty()
-                && a.parents != b.parents
+            let holder =
+                |symbol| owners(symbol).last().map(|owner| owner.trim_end_matches(':').rsplit("::").next());
+            a.kind == "method" && b.kind == "method" && holder(a).zip(holder(b)).is_some_and(|(a, b)| a != b)
         };
         let symbols = self.symbol.as_ref().zip(other.symbol.as_ref());
         symbols.is_some_and(overloads)
-            || (!symbols.is_some_and(differently_owned)
-                && self.places().any(|own| other.places().any(|place| same_place(own, place))))
+            || (!symbols.is_some_and(differently_owned) && self.shares_a_place_with(other))
     }
 
     fn into_target(self) -> Target {
@@ -297,7 +358,7 @@ impl Candidate {
             .symbol
             .as_ref()
             .is_some_and(|symbol| symbol.lines.1 > symbol.lines.0 || self.definitions.is_empty());
-        Target::at(&self.at, has_body || self.is_own_definition())
+        Target::at(&self.at, has_body || self.is_own_definition(), self.overloads)
     }
 
     fn describe(&self, call: &Call, own: &str) -> String {

@@ -41,8 +41,16 @@ pub fn go_to(call: &Call, feature: Feature, if_empty: &str) -> Result<Reply> {
 
 pub fn references(call: &mut Call) -> Result<Reply> {
     let declaration = call.args.get(&DECLARATION).unwrap_or(true);
-    list(call, &Target::of(call)?, Feature::REFERENCES, "No references found", |lease, spot| {
-        lease.references(&spot.document, spot.offset, declaration)
+    let target = Target::of(call)?;
+    list(call, &target, Feature::REFERENCES, "No references found", |lease, spot| {
+        let mut found = lease.references(&spot.document, spot.offset, declaration)?;
+        for other in &target.overloads {
+            let document = lease.open(&other.path)?;
+            found.extend(lease.references(&document, document.text.offset_of(other.start()), declaration)?);
+            found.sort_unstable();
+            found.dedup();
+        }
+        Ok(found)
     })
 }
 

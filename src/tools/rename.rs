@@ -48,8 +48,9 @@ pub fn rename(call: &mut Call) -> Result<Reply> {
     if new.trim().is_empty() {
         fail!(BadRequest, "`newName` is empty");
     }
-    let (old, written) = Target::of(call)?.ask(call, Feature::RENAME, Access::Exclusive, |lease, spot| {
-        carry_out(call, lease, spot, &new, verify)
+    let target = Target::of(call)?;
+    let (old, written) = target.ask(call, Feature::RENAME, Access::Exclusive, |lease, spot| {
+        carry_out(call, lease, spot, &target.overloads, &new, verify)
     })?;
     let mut output = written.text(
         call,
@@ -68,7 +69,14 @@ pub fn rename(call: &mut Call) -> Result<Reply> {
 }
 
 /// Returns the old name too.
-fn carry_out(call: &Call, lease: &Lease, spot: &Spot, new: &str, verify: bool) -> Result<(String, Written)> {
+fn carry_out(
+    call: &Call,
+    lease: &Lease,
+    spot: &Spot,
+    overloads: &[Location],
+    new: &str,
+    verify: bool,
+) -> Result<(String, Written)> {
     let (at, old) = match lease.prepare_rename(&spot.document, spot.offset)? {
         Renamable::Yes(at, old) => (at, old),
         Renamable::No(None) => fail!(EditRefused, "Rename not allowed at this location"),
@@ -87,8 +95,21 @@ fn carry_out(call: &Call, lease: &Lease, spot: &Spot, new: &str, verify: bool) -
     if verify && new.contains(char::is_whitespace) && !old.contains(char::is_whitespace) {
         return Err(refused(format_args!("{new:?} is not a name, since it holds white space")));
     }
-    let edit = lease.rename(&spot.document, spot.offset, &old, new)?;
+    let mut edit = lease.rename(&spot.document, spot.offset, &old, new)?;
+    let relatives = lease.relatives(&spot.document, spot.offset, &old)?;
+    // A server that replaces whole files leaves no way to join edits.
+    if edit.text_edits().all(|(_, each)| each.span.start.line == each.span.end.line) {
+        lease.rename_also(&mut edit, &[overloads, &relatives].concat(), &old, new)?;
+    }
     let plan = write::plan(lease, &edit)?;
+    let (own, ignored): (Vec<_>, Vec<_>) =
+        plan.files().partition(|each| lease.server.workspace.is_source(&each.path));
+    if let Some(generated) = ignored.first().filter(|_| verify && !own.is_empty()) {
+        return Err(refused(format_args!(
+            "it would edit {}, which is ignored, so probably generated. Rename it where that file comes from.",
+            call.show_path(&generated.path)
+        )));
+    }
     if edit.only_edits_text() && names_a_file(lease, spot, &at, &old)? {
         return Err(refused(format_args!(
             "\"{old}\" is an import path, and the server would not move its file. Use lsp_move_file."

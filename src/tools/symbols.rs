@@ -161,18 +161,20 @@ fn source_at(lease: &Lease, place: &Location, or_its_lines: bool) -> Result<Opti
                 && (symbol.lines.0..=symbol.lines.1).contains(&place.line)
         })
     });
-    let (first, mut last) = match named {
+    let (mut first, mut last) = match named {
         Some(symbol) => symbol.lines,
         None if or_its_lines => (place.line, place.end_line),
         None => return Ok(None),
     };
-    // Overloads stand one after the other, with the body last.
-    let siblings = outline.iter().filter(|other| {
-        named.is_some_and(|symbol| symbol.parents == other.parents && symbol.at.start() < other.at.start())
-    });
-    last = siblings
-        .take_while(|other| named.is_some_and(|symbol| symbol.name == other.name))
-        .fold(last, |last, other| last.max(other.lines.1));
+    // Overloads, and a getter and its setter, stand one after the other.
+    let siblings: Vec<_> =
+        outline.iter().filter(|other| named.is_some_and(|symbol| symbol.parents == other.parents)).collect();
+    let is_named = |other: &&Symbol| named.is_some_and(|symbol| symbol.at == other.at);
+    for other in
+        siblings.chunk_by(|a, b| a.name == b.name).find(|run| run.iter().any(is_named)).unwrap_or_default()
+    {
+        (first, last) = (first.min(other.lines.0), last.max(other.lines.1));
+    }
     let text = &document.text;
     // A macro goes on while its lines end in a backslash.
     while text.line(last).ends_with('\\') {

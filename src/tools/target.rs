@@ -17,6 +17,8 @@ pub struct Target {
     position: Position,
     /// Set if it was found by name, at its definition.
     pub definition: Option<Location>,
+    /// Further declarations that the name stands for, though the server keeps them apart.
+    pub overloads: Vec<Location>,
 }
 
 /// A target in the text that the server has.
@@ -38,13 +40,19 @@ impl Target {
             _ => {
                 let position =
                     Position { line: call.args.need(&LINE)?, character: call.args.need(&CHARACTER)? };
-                Ok(Target { file: call.file(&call.args.need(&FILE)?)?, position, definition: None })
+                Ok(Target {
+                    file: call.file(&call.args.need(&FILE)?)?,
+                    position,
+                    definition: None,
+                    overloads: Vec::new(),
+                })
             }
         }
     }
 
-    pub fn at(location: &Location, is_definition: bool) -> Target {
+    pub fn at(location: &Location, is_definition: bool, overloads: Vec<Location>) -> Target {
         Target {
+            overloads,
             file: location.path.to_path_buf(),
             position: location.start(),
             definition: is_definition.then(|| location.clone()),

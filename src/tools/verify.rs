@@ -16,7 +16,8 @@ use crate::workspace::text::Text;
 use crate::workspace::words::fold;
 
 const MAX_LISTED: usize = 10;
-pub const WAY_OUT: &str = "\nChoose another name, or turn verification off to apply it anyway.";
+pub const WAY_OUT: &str =
+    "\nChoose another name or place, or turn `verify` off (--no-verify) to apply it anyway.";
 
 pub struct Rename<'a> {
     pub old: &'a str,

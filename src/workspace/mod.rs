@@ -101,6 +101,11 @@ impl Workspace {
         }
     }
 
+    /// Whether it is one of the workspace's own files, and not ignored.
+    pub fn is_source(&self, file: &Path) -> bool {
+        self.with_tree(|tree| tree.is_source(file))
+    }
+
     pub fn sources(&self, keep: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         self.with_tree(|tree| tree.sources(&self.root, keep))
     }

@@ -184,8 +184,9 @@ impl Tree {
     /// Whether this is one of the workspace's own files, or was before it was deleted.
     pub fn is_source(&self, file: &Path) -> bool {
         let record = file.ancestors().skip(1).find_map(|folder| self.folders.get(folder));
+        let is_listed = file.parent().is_some_and(|folder| self.folders.contains_key(folder));
         let passes = |own: &Standing| !own.ignored && !own.foreign && !own.ignores.ignores(file, false);
-        record.is_some_and(|record| passes(&record.standing)) && (self.covers(file) || !file.exists())
+        record.is_some_and(|record| passes(&record.standing)) && (is_listed || !file.exists())
     }
 
     /// The files at and below `folder` that are not ignored and whose path passes `keep`, in a stable order.

@@ -13,8 +13,9 @@ use crate::lsp::lease::{Lease, Reach};
 use crate::lsp::state::State;
 use crate::wait::{Access, Poll, lock};
 use crate::workspace::paths::to_uri;
+use crate::workspace::search;
 use crate::workspace::text::Text;
-use crate::workspace::words::is_word_char;
+use crate::workspace::words::{fold, is_mentioned, is_word_char};
 
 /// A run that we asked for, known by how many runs and reloads had begun before it.
 #[derive(Clone, Copy)]
@@ -54,6 +55,16 @@ impl Lease<'_> {
         let mut found = Vec::new();
         for path in files {
             found.extend(self.pushed(&path)?);
+        }
+        // A build script that fails keeps the compiler from running at all.
+        if let Some(cause) = self
+            .server
+            .failure_in_status()
+            .filter(|_| found.iter().all(|each| each.severity != Severity::Error))
+        {
+            return Err(self.not_loaded(&format!(
+                "{cause}\nRun `cargo check` to see why, and lsp_restart once it is fixed."
+            )));
         }
         // Each target that builds a file reports on it, and may spell the paths of types its own way.
         let mut seen = HashSet::new();
@@ -136,13 +147,31 @@ impl Lease<'_> {
         };
         for (path, _) in files.iter().zip(linked).filter(|(_, linked)| !linked) {
             self.note(Caveat::partial(format!(
-                "{} is part of no crate, so cargo does not check it. Add a `mod` line for it.",
+                "{} is part of no crate, so cargo does not check it. Add a `mod` line for it, or turn on its feature in the setting `cargo.features`.",
                 path.display()
             )));
-            found.extend(self.pull(&self.subjects(std::slice::from_ref(path), false)?)?);
+            found.extend(self.pull_one(path)?);
         }
+        self.note_homeless(&elsewhere);
         self.note_unbuilt(files, found.iter().chain(&elsewhere));
         Ok(found)
+    }
+
+    /// Errors in generated or included files have no source file to be reported under.
+    fn note_homeless(&self, elsewhere: &[Diagnostic]) {
+        let is_own = |path: &Path| {
+            self.server.launch.definition.handles(path) && self.server.workspace.is_source(path)
+        };
+        if let Some(error) =
+            elsewhere.iter().find(|each| each.severity == Severity::Error && !is_own(&each.at.path))
+        {
+            self.note(Caveat::partial(format!(
+                "cargo also fails at {}:{}: {}",
+                error.at.path.display(),
+                error.at.line,
+                fold(&error.message)
+            )));
+        }
     }
 
     /// Cargo does not check a package whose dependency has errors.
@@ -154,12 +183,56 @@ impl Lease<'_> {
             all.filter(|each| each.severity == Severity::Error).map(|each| &*each.at.path).collect();
         let broken: HashSet<_> = failing.into_iter().filter_map(package_of).collect();
         let Some(first) = broken.iter().min() else { return };
-        if files.iter().filter_map(|path| package_of(path)).any(|package| !broken.contains(&package)) {
+        let wanted: HashSet<_> = files
+            .iter()
+            .filter_map(|path| package_of(path))
+            .filter(|package| !broken.contains(package))
+            .collect();
+        if !wanted.is_empty() && self.may_depend_on(&broken).iter().any(|package| wanted.contains(package)) {
             let reason = format!(
                 "cargo does not check packages that depend on {}, which has errors. Fix those first.",
                 first.display()
             );
             self.note(Caveat { behind_errors: true, ..Caveat::partial(reason) });
+        }
+    }
+
+    /// These packages, and those whose manifests name one of them, directly or through others.
+    fn may_depend_on(&self, packages: &HashSet<PathBuf>) -> HashSet<PathBuf> {
+        let manifests = self.server.workspace.sources(|path| path.ends_with("Cargo.toml"));
+        let manifests = search::scan(&manifests, |path, text| Some((path.parent()?.to_owned(), text)));
+        let name = |text: &Text| {
+            Some(
+                text.as_str()
+                    .lines()
+                    .find(|line| line.starts_with("name"))?
+                    .split(['"', '\''])
+                    .nth(1)?
+                    .to_owned(),
+            )
+        };
+        // A dependency that the workspace has renamed goes by a name that we do not know.
+        let renames = manifests
+            .iter()
+            .any(|(_, text)| text.as_str().contains("[workspace") && text.as_str().contains("package = "));
+        let mut reached = packages.clone();
+        loop {
+            let names: Vec<_> = manifests
+                .iter()
+                .filter(|(folder, _)| reached.contains(folder))
+                .map(|(_, text)| name(text))
+                .collect();
+            let uses = |text: &Text| {
+                renames
+                    || names
+                        .iter()
+                        .any(|name| name.as_ref().is_none_or(|name| is_mentioned(text.as_str(), name)))
+            };
+            let count = reached.len();
+            reached.extend(manifests.iter().filter(|(_, text)| uses(text)).map(|(folder, _)| folder.clone()));
+            if reached.len() == count {
+                return reached;
+            }
         }
     }
 

@@ -19,6 +19,7 @@ use super::capabilities::Feature;
 use super::documents::Document;
 use super::lease::{Lease, Reach};
 use crate::config::catalogue::{Diagnostics, Scope};
+use crate::config::pyright::Selection;
 use crate::error::Result;
 use crate::wait::lock;
 use crate::workspace::paths::to_uri;
@@ -114,7 +115,19 @@ impl Lease<'_> {
                     files.len()
                 ));
             }
-            let subjects = self.subjects(batch, known.diagnoses_closed_files && files.len() > 1)?;
+            let is_pushed = |path: &&PathBuf| {
+                matches!(known.scope, Scope::Builds(_)) && self.server.launch.is_manifest(path)
+            };
+            let (manifests, batch): (Vec<_>, Vec<_>) = batch.iter().partition(is_pushed);
+            for manifest in manifests {
+                // Its problems are pushed as the project loads, which a search waits for.
+                self.search_symbols("lspipe")?;
+                found.extend(self.pushed(manifest)?.into_iter().filter(matters));
+            }
+            let subjects = self.subjects(
+                &batch.into_iter().cloned().collect::<Vec<_>>(),
+                known.diagnoses_closed_files && files.len() > 1,
+            )?;
             let reported = match known.diagnostics {
                 Diagnostics::Tsserver => self.diagnose_by_tsserver(&subjects, mildest)?,
                 Diagnostics::Pull => self.pull(&subjects)?,
@@ -145,6 +158,12 @@ impl Lease<'_> {
                 .map(|(index, project)| project.is_some() && projects[..index].contains(project))
                 .collect();
         }
+        if may_stay_closed && self.server.known.scope == Scope::PyrightConfig {
+            // It calls a closed file clean unless it has listed it.
+            self.load_project()?;
+            let selection = Selection::of(&self.server.launch);
+            closed = files.iter().map(|path| selection.selects(path)).collect();
+        }
         let subject = |(path, closed): (&PathBuf, bool)| {
             let on_disk = (closed && self.text_of(path).is_none()).then(|| Text::read(path)).transpose()?;
             match on_disk.filter(Text::reads_alike_everywhere) {
@@ -159,6 +178,11 @@ impl Lease<'_> {
             }
         };
         files.iter().zip(closed).map(subject).collect()
+    }
+
+    /// The server's own analysis of one file, whatever its usual source of diagnostics.
+    pub(super) fn pull_one(&self, path: &Path) -> Result<Vec<Diagnostic>> {
+        self.pull(&self.subjects(&[path.to_owned()], false)?)
     }
 
     fn pull(&self, subjects: &[Subject]) -> Result<Vec<Diagnostic>> {
@@ -183,9 +207,7 @@ impl Lease<'_> {
                         .after(format_args!("{}: ", subject.path.display())));
                 }
                 // Opening it makes the server look for a build that holds it.
-                Err(_) if subject.document.is_none() => {
-                    found.extend(self.pull(&self.subjects(&[subject.path.to_path_buf()], false)?)?)
-                }
+                Err(_) if subject.document.is_none() => found.extend(self.pull_one(&subject.path)?),
                 Err(_) => self.note_in_no_build(&subject.path)?,
             }
         }

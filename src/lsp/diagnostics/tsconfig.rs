@@ -1,5 +1,6 @@
 //! Making sure that a TypeScript server has understood the project's config.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -7,6 +8,7 @@ use std::time::{Duration, Instant};
 use serde_json::Value;
 
 use crate::config::catalogue::Diagnostics;
+use crate::config::marker::upwards;
 use crate::error::Result;
 use crate::lsp::answer::{Caveat, Diagnostic, Severity};
 use crate::lsp::lease::Lease;
@@ -29,6 +31,29 @@ impl Lease<'_> {
             if is_due { Poll::WaitUntil(give_up) } else { Poll::Done(()) }
         })?;
         self.pushed(config)
+    }
+
+    /// For each file, whether a config includes it or none lies above it.
+    pub(in crate::lsp) fn in_some_tsconfig(&self, files: &[PathBuf]) -> Result<Vec<bool>> {
+        let config_above = |path: &Path| {
+            let beside = upwards(path, &self.server.workspace.root)
+                .flat_map(|folder| ["tsconfig.json", "jsconfig.json"].map(|name| folder.join(name)));
+            beside.into_iter().find(|config| config.exists())
+        };
+        let left_out_by =
+            |(path, project): (&PathBuf, Option<_>)| project.is_none().then(|| config_above(path)).flatten();
+        let left_out: Vec<_> = files.iter().zip(self.projects_of(files)?).map(left_out_by).collect();
+        for config in left_out.iter().flatten().collect::<HashSet<_>>() {
+            let mut near = self.server.sources();
+            near.retain(|path| config.parent().is_some_and(|folder| path.starts_with(folder)));
+            if self.projects_of(&near)?.iter().all(Option::is_none) {
+                self.note(Caveat::partial(format!(
+                    "{} includes none of the source files below it.",
+                    config.display()
+                )));
+            }
+        }
+        Ok(left_out.iter().map(Option::is_none).collect())
     }
 
     /// With a broken `tsconfig.json` the server falls back on defaults, and its results are not the compiler's.

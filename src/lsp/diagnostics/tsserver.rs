@@ -104,7 +104,11 @@ impl Lease<'_> {
         let name = config.to_string_lossy();
         let mut problems: Vec<Problem> =
             self.tsserver("semanticDiagnosticsSync", json!({ "file": name, "projectFileName": name }))?;
-        // Problems with no place in the file, such as a missing base config, are only in this report.
+        // Problems with no place in the file, such as a missing source or base config, are only in these reports.
+        problems.extend(self.tsserver::<Vec<Problem>>(
+            "compilerOptionsDiagnostics-full",
+            json!({ "projectFileName": name }),
+        )?);
         let reports: Vec<ProjectReport> =
             self.tsserver("synchronizeProjectList", json!({ "knownProjects": [] }))?;
         let unplaced = reports
