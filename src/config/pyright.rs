@@ -83,7 +83,8 @@ impl Selection {
                 .is_ok_and(|inner| inner.iter().any(|name| name.as_encoded_bytes().starts_with(b".")))
         };
         self.include.as_ref().is_none_or(|include| include.cover(file))
-            && !self.exclude.as_ref().map_or_else(is_hidden, |exclude| exclude.cover(file))
+            && !is_hidden()
+            && !self.exclude.as_ref().is_some_and(|exclude| exclude.cover(file))
     }
 }
 

@@ -20,6 +20,7 @@ mod rename;
 mod restart;
 mod scope;
 mod server;
+mod siblings;
 mod state;
 mod symbols;
 mod sync;

@@ -11,6 +11,7 @@ use super::capabilities::Feature;
 use super::documents::Document;
 use super::framing::Refusal;
 use super::lease::{Lease, Reach};
+use crate::config::catalogue::Scope;
 use crate::edit::{Edit, Step};
 use crate::error::{Result, fail};
 use crate::workspace::text::{Point, Span};
@@ -77,6 +78,13 @@ impl Lease<'_> {
             edit.join(part);
             Ok(reached)
         })?;
+        let place = || {
+            word_at(document.text.as_str(), offset)
+                .map(|word| Location::new(document.path.clone(), &document.text, word))
+        };
+        if self.reads_more_than_it_edits(old) {
+            self.rename_also(&mut edit, place().as_slice(), old, new)?;
+        }
         let aliases = [format!("{old} as {new}"), format!("{new} as {old}")];
         let makes = |edit: &Edit, alias: &String| edit.text_edits().any(|(_, each)| each.text == *alias);
         if aliases.iter().any(|alias| makes(&edit, alias)) && edit.only_edits_text() {
@@ -111,6 +119,22 @@ impl Lease<'_> {
                 }
             }
             edit = merged;
+        } else if self.server.known.scope == Scope::Tsconfig
+            && edit.only_edits_text()
+            && edit.text_edits().all(|(path, _)| **path == *document.path)
+        {
+            // A default import that repeats its declaration's name is meant as that symbol.
+            let is_meant = |found: &Location| {
+                found.path != document.path
+                    && found.spanned() == old
+                    && self.server.workspace.is_source(&found.path)
+            };
+            if let Some(declared) =
+                self.go_to(Feature::DEFINITION, document, offset)?.into_iter().find(is_meant)
+            {
+                let home = self.hold(&declared.path)?;
+                edit.join(self.rename_at(&home, home.text.offset_of(declared.start()), new)?);
+            }
         }
         self.vet_rename(edit, old, new)
     }

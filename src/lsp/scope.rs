@@ -35,6 +35,7 @@ pub struct Projects {
     compiled: Option<Arc<HashSet<PathBuf>>>,
     /// Searches for which all that is needed is already open.
     pub revealed: HashSet<String>,
+    pub siblings: Option<Vec<PathBuf>>,
     pub conditional: super::builds::Conditional,
 }
 
@@ -49,6 +50,7 @@ impl Projects {
     pub fn forget(&mut self) {
         self.of_file.clear();
         self.problems.clear();
+        self.siblings = None;
     }
 }
 
@@ -129,6 +131,21 @@ impl Lease<'_> {
             }
         }
         self.open_unseen(name.to_owned(), |text| is_mentioned(text, name))
+    }
+
+    /// Whether `reveal` had to open a file that the server will search but not edit.
+    pub(super) fn reads_more_than_it_edits(&self, name: &str) -> bool {
+        let server = self.server;
+        let Some(selection) =
+            (server.known.scope == Scope::PyrightConfig).then(|| Selection::of(&server.launch))
+        else {
+            return false;
+        };
+        let is_left_out = |path: &Path| path.starts_with(&server.launch.root) && !selection.selects(path);
+        lock(&server.documents)
+            .open
+            .iter()
+            .any(|(path, open)| is_left_out(path) && is_mentioned(open.document.text.as_str(), name))
     }
 
     /// As `reveal`, for a search by part of a name.

@@ -24,6 +24,7 @@ impl Lease<'_> {
         name: &str,
         is_found: &(dyn Fn(&Path, usize) -> bool + Sync),
     ) -> Result<()> {
+        self.note_siblings(name, is_found);
         let known = self.server.known;
         let (by_features, key) = (known.diagnostics == Diagnostics::Flycheck, format!("!{name}"));
         if !(by_features || known.scope == Scope::Tsconfig)
@@ -62,6 +63,32 @@ impl Lease<'_> {
             lock(&self.server.documents).projects.revealed.insert(key);
         }
         Ok(())
+    }
+
+    fn note_siblings(&self, name: &str, is_found: &(dyn Fn(&Path, usize) -> bool + Sync)) {
+        let (server, root) = (self.server, &self.server.launch.root);
+        let siblings = server.siblings();
+        if siblings.is_empty() {
+            return;
+        }
+        let is_theirs = |path: &Path| {
+            siblings.iter().any(|folder| {
+                path.starts_with(folder) && !(root.starts_with(folder) && path.starts_with(root))
+            })
+        };
+        let files =
+            server.workspace.sources(|path| is_theirs(path) && server.launch.definition.handles(path));
+        let missed = search::scan(&files, |path, text| {
+            mentions(text.as_str(), name)
+                .any(|at| !is_found(path, text.position(at).line))
+                .then(|| path.to_owned())
+        });
+        if let Some(path) = missed.first() {
+            self.note(Caveat::partial(format!(
+                "`{name}` also stands in {}, whose project uses this one but has its own server. Ask at that place too, or join the projects in one workspace.",
+                path.display()
+            )));
+        }
     }
 
     fn switched_off(&self, path: &Path, offsets: &[usize]) -> Result<Option<String>> {

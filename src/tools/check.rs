@@ -63,6 +63,10 @@ impl Survey {
             let (inside, outside) =
                 if found.is_empty() { Default::default() } else { lease.split_by_project(found)? };
             files.extend(inside);
+            let is_left_out = |file: &PathBuf| {
+                lease.split_by_project(vec![file.clone()]).is_ok_and(|(inside, _)| inside.is_empty())
+            };
+            unreadable.retain(|(file, _)| is_named.contains(file) || !is_left_out(file));
             let diagnostics = lease.diagnose(&files, mildest)?;
             if let Some(first) = files.first().filter(|_| remember) {
                 lock(&call.job.pool_of(first).history).record(lease.server.name(), &files, &diagnostics);
@@ -159,10 +163,14 @@ pub struct Report {
 
 pub fn run(call: &mut Call) -> Result<Reply> {
     call.job.per_answer = true;
-    let (mut named, mut walked) = (Vec::new(), Vec::new());
+    let (mut named, mut walked, mut nested) = (Vec::new(), Vec::new(), Vec::new());
     for given in call.args.need(&PATHS)? {
         match call.path(&given) {
-            folder if folder.is_dir() => walked.extend(call.job.pool_of(&folder).known_files(&folder)?),
+            folder if folder.is_dir() => {
+                let pool = call.job.pool_of(&folder);
+                walked.extend(pool.known_files(&folder)?);
+                nested.extend(pool.workspace.with_tree(|tree| tree.nested_repositories(&folder)));
+            }
             _ => named.push(call.file(&given)?),
         }
     }
@@ -206,6 +214,7 @@ pub fn run(call: &mut Call) -> Result<Reply> {
     let excluded = (survey.excluded > 0).then(|| {
         format!("{} that the project's own configuration leaves out", counted(survey.excluded, "file"))
     });
+    let nested = nested.iter().map(|folder| format!("{}, a repository of its own", call.show_path(folder)));
     let mut blind: Vec<_> = survey.failures.iter().map(Error::to_string).chain(describe(true)).collect();
     if blind.is_empty() && survey.checked.is_empty() && !(shard.is_some() && had_files) {
         blind.push("Nothing was checked: no file here belongs to a project with a language server. See `lspipe doctor`.".to_owned());
@@ -214,7 +223,8 @@ pub fn run(call: &mut Call) -> Result<Reply> {
         call.job.caveats().into_iter().partition(|caveat| caveat.behind_errors);
     let reasons =
         |caveats: Vec<crate::lsp::answer::Caveat>| caveats.into_iter().map(|caveat| caveat.reason).collect();
-    let (total, skipped) = (survey.diagnostics.len(), describe(false).chain(excluded).collect());
+    let (total, skipped) =
+        (survey.diagnostics.len(), describe(false).chain(excluded).chain(nested).collect());
     let report = Report {
         diagnostics: survey.diagnostics,
         total,

@@ -124,6 +124,8 @@ fn declared_in(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Cand
             lease.server.name()
         );
     }
+    let names_project = name.qualifiers.first().is_some_and(|first| lease.server.has_project_named(first));
+    let name = &Name { qualifiers: name.qualifiers[usize::from(names_project)..].to_vec(), ..*name };
     let read = |files: &mut dyn Iterator<Item = &PathBuf>| {
         let outlines = files.map(|file| declarations(lease, &lease.open(file)?, name));
         Ok::<_, Error>(outlines.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect::<Vec<_>>())
@@ -349,7 +351,12 @@ impl Candidate {
             a.kind == "method" && b.kind == "method" && holder(a).zip(holder(b)).is_some_and(|(a, b)| a != b)
         };
         let symbols = self.symbol.as_ref().zip(other.symbol.as_ref());
+        // As the two names in `typedef struct Table { ... } Table` do.
+        let one_declaration = |(a, b): (&Symbol, &Symbol)| {
+            a.at.path == b.at.path && a.parents == b.parents && a.lines.1 == b.lines.1 && a.kind != b.kind
+        };
         symbols.is_some_and(overloads)
+            || symbols.is_some_and(one_declaration)
             || (!symbols.is_some_and(differently_owned) && self.shares_a_place_with(other))
     }
 

@@ -129,20 +129,23 @@ fn carry_out(
     Ok((old, Written { verified: Some(verified), leftovers: Some(leftovers), ..Written::of(call, &plan) }))
 }
 
-/// Whether the name is the end of a quoted path that leads to a file of that name.
+/// Whether the name is that of a module, or the end of a quoted path, and leads to a file of that name.
 fn names_a_file(lease: &Lease, spot: &Spot, at: &Location, old: &str) -> Result<bool> {
     let text = &spot.document.text;
-    if !text.as_str()[text.offset_of(at.end())..].starts_with(['"', '\''])
-        || !lease.offers(Feature::DEFINITION)
-    {
+    let is_quoted = text.as_str()[text.offset_of(at.end())..].starts_with(['"', '\'']);
+    let is_whole_file =
+        |found: &Location| (found.line, found.character) == (1, 0) && !found.text.starts_with("export");
+    if !lease.offers(Feature::DEFINITION) {
         return Ok(false);
     }
     let is_named =
         |path: &Path| path.ancestors().take(2).any(|part| part.file_stem() == Path::new(old).file_stem());
-    Ok(lease
-        .go_to(Feature::DEFINITION, &spot.document, spot.offset)?
-        .iter()
-        .any(|found| found.path != at.path && is_named(&found.path) && found.spanned() != old))
+    Ok(lease.go_to(Feature::DEFINITION, &spot.document, spot.offset)?.iter().any(|found| {
+        found.path != at.path
+            && is_named(&found.path)
+            && found.spanned() != old
+            && (is_quoted || is_whole_file(found))
+    }))
 }
 
 /// Whole-word mentions of the old name in the files as they will be.

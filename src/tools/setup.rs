@@ -8,6 +8,7 @@ use serde::Serialize;
 use crate::config::catalogue::CATALOGUE;
 use crate::config::trust::{self, Grant};
 use crate::error::{Code, Result};
+use crate::lsp::answer::Severity;
 use crate::session::{Job, Session};
 use crate::wait::Access;
 
@@ -37,7 +38,14 @@ pub fn examine(job: &Job) -> Result<Vec<Finding>> {
             |known| known.name.clone(),
         )
     };
-    let outcomes = job.ask_each(pool.known_files(&pool.workspace.root)?, Access::Shared, |_, _| Ok(()));
+    let outcomes = job.ask_each(pool.known_files(&pool.workspace.root)?, Access::Shared, |lease, files| {
+        // This shows a project that cannot be loaded. A compiler run or a silent server would take too long.
+        if lease.answers_diagnostics_on_request() {
+            let (sample, _) = lease.split_by_project(vec![files[files.len() / 2].clone()])?;
+            lease.diagnose(&sample, Severity::Error)?;
+        }
+        Ok(())
+    });
     let mut findings = BTreeMap::new();
     for outcome in outcomes {
         let (launch, error) = (outcome.launch.as_deref(), outcome.result.err());

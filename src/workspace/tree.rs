@@ -202,6 +202,12 @@ impl Tree {
         files.collect()
     }
 
+    pub fn nested_repositories(&self, folder: &Path) -> Vec<PathBuf> {
+        let foreign = below(&self.folders, folder)
+            .filter(|(_, record)| record.standing.foreign && !record.standing.ignored);
+        foreign.map(|(path, _)| path).filter(|path| path.join(".git").exists()).cloned().collect()
+    }
+
     fn compare_all(&mut self) {
         let outside = self.wanted.keys().filter(|path| !path.starts_with(&self.root));
         for top in outside.chain([&self.root]).cloned().collect::<Vec<_>>() {

@@ -10,10 +10,10 @@ use crate::config::marker::nearest;
 use crate::error::Result;
 use crate::lsp::answer::{Caveat, Diagnostic, Severity};
 use crate::lsp::lease::{Lease, Reach};
+use crate::lsp::siblings::names_of;
 use crate::lsp::state::State;
 use crate::wait::{Access, Poll, lock};
 use crate::workspace::paths::to_uri;
-use crate::workspace::search;
 use crate::workspace::text::Text;
 use crate::workspace::words::{fold, is_mentioned, is_word_char};
 
@@ -199,18 +199,7 @@ impl Lease<'_> {
 
     /// These packages, and those whose manifests name one of them, directly or through others.
     fn may_depend_on(&self, packages: &HashSet<PathBuf>) -> HashSet<PathBuf> {
-        let manifests = self.server.workspace.sources(|path| path.ends_with("Cargo.toml"));
-        let manifests = search::scan(&manifests, |path, text| Some((path.parent()?.to_owned(), text)));
-        let name = |text: &Text| {
-            Some(
-                text.as_str()
-                    .lines()
-                    .find(|line| line.starts_with("name"))?
-                    .split(['"', '\''])
-                    .nth(1)?
-                    .to_owned(),
-            )
-        };
+        let manifests = self.server.manifests();
         // A dependency that the workspace has renamed goes by a name that we do not know.
         let renames = manifests
             .iter()
@@ -220,14 +209,9 @@ impl Lease<'_> {
             let names: Vec<_> = manifests
                 .iter()
                 .filter(|(folder, _)| reached.contains(folder))
-                .map(|(_, text)| name(text))
+                .flat_map(|(folder, text)| names_of(folder, text).pop())
                 .collect();
-            let uses = |text: &Text| {
-                renames
-                    || names
-                        .iter()
-                        .any(|name| name.as_ref().is_none_or(|name| is_mentioned(text.as_str(), name)))
-            };
+            let uses = |text: &Text| renames || names.iter().any(|name| is_mentioned(text.as_str(), name));
             let count = reached.len();
             reached.extend(manifests.iter().filter(|(_, text)| uses(text)).map(|(folder, _)| folder.clone()));
             if reached.len() == count {

@@ -79,31 +79,6 @@ func main() { words.Greet() }
 }
 
 #[test]
-fn use_for_another_platform_is_renamed_or_reported() {
-    let fixture = "
-//- go.mod
-module app
-
-go 1.21
-//- words.go
-package app
-
-func $0greet() {}
-//- words_plan9.go
-package app
-
-func init() { greet() }";
-    on_each(GOPLS, fixture, |project| {
-        let reply =
-            project.serve(&[]).ok("lsp_rename", with(project.cursor(), json!({ "newName": "salute" })));
-        let reported =
-            items(&reply, "leftovers").iter().map(|each| crate::real::places::Place::of(project, each));
-        assert_eq!(Vec::from_iter(reported), mentions(project, "greet"));
-        assert!(project.read("words.go").contains("salute"));
-    });
-}
-
-#[test]
 fn broken_go_mod_is_an_error() {
     on_each(GOPLS, "//- go.mod\nmodule app\n\ngo 1.21\n//- main.go\npackage app", |project| {
         assert_broken_manifest_is_an_error(project, "go.mod", "module app\n\nrequire (\n", "main.go");

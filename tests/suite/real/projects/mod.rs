@@ -1,8 +1,11 @@
 //! Projects as people lay them out, and as they change under a running lspipe.
 
 mod c;
+mod gate;
 mod go;
+mod names;
 mod python;
+mod reach;
 mod rust;
 mod typescript;
 

@@ -1,0 +1,88 @@
+//! `lspipe check` agrees with each language's own checker about the project as a whole.
+
+use super::*;
+
+const CRATE: &str = "[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
+const WRONG_TYPESCRIPT: &str = "//- src/a.ts\nexport const a: number = \"\";";
+
+/// The gate exits with `code`, and says `part`.
+fn check(servers: &[&str], fixture: &str, code: i32, part: &str) {
+    on_each(servers, fixture, |project| {
+        let done = project.run(&["check"]);
+        assert!(
+            done.code == Some(code) && format!("{}{}", done.stdout, done.stderr).contains(part),
+            "{done:?}"
+        );
+    });
+}
+
+#[test]
+fn cargo_failing_without_an_error_in_a_source_is_no_pass() {
+    let cases = [
+        ("//- src/lib.rs\n//- build.rs\nfn main() { std::process::exit(1) }", "could not load"),
+        ("//- src/lib.rs\ninclude!(\"body.in\");\n//- src/body.in\npub const A: u8 = \"\";", "body.in"),
+    ];
+    for (files, part) in cases {
+        check(&["rust-analyzer"], &format!("//- Cargo.toml\n{CRATE}{files}"), 2, part);
+    }
+}
+
+#[test]
+fn errors_in_one_crate_hide_only_the_crates_that_use_it() {
+    let member = |name: &str, more: &str| {
+        format!("//- {name}/Cargo.toml\n{}{more}\n//- {name}/src/lib.rs\n", CRATE.replace("app", name))
+    };
+    let members = [
+        member("user", "[dependencies]\nbroken = { path = \"../broken\" }"),
+        member("apart", ""),
+        member("broken", ""),
+    ];
+    let fixture = format!(
+        "//- Cargo.toml\n[workspace]\nmembers = [\"user\", \"apart\", \"broken\"]\n{}pub const A: u8 = \"\";",
+        members.concat()
+    );
+    on_each(&["rust-analyzer"], &fixture, |project| {
+        assert_eq!(["apart", "user"].map(|folder| project.run(&["check", folder]).code), [Some(0), Some(2)]);
+    });
+}
+
+#[test]
+fn a_tsconfig_that_the_compiler_rejects_is_no_pass() {
+    let with_config =
+        |config: &str| format!("//- tsconfig.json\n{config}\n{WRONG_TYPESCRIPT}\n//- src/b.ts\nexport {{}};");
+    let both = ["tsc", "typescript-language-server"];
+    check(&both, &with_config(r#"{ "include": ["scr"] }"#), 2, "includes none");
+    check(&both, &with_config(r#"{ "files": ["src/b.ts", "gone.ts"] }"#), 2, "gone.ts");
+    check(
+        &both[1..],
+        &with_config(r#"{ "files": ["src/b.ts"], "compilerOptions": { "lib": ["dom"] } }"#),
+        2,
+        "global type",
+    );
+}
+
+#[test]
+fn disabling_one_language_leaves_its_server_to_the_others() {
+    let fixture = format!(
+        "//- .opencode/lsp.json\n{{ \"javascript\": {{ \"disabled\": true }} }}\n//- tsconfig.json\n{{}}\n{WRONG_TYPESCRIPT}"
+    );
+    check(&["tsc"], &fixture, 1, "a.ts:1:14");
+}
+
+#[test]
+fn what_go_leaves_out_is_skipped_and_go_mod_may_be_mapped() {
+    let fixture = "//- .aura/config/lsp/go.yaml\ngopls:\n  command: gopls\n  file_types: [go, mod]\n  root_markers: [go.mod]
+//- go.mod\nmodule app\n\ngo 1.21\n//- sub/a.go\npackage sub\n//- generate.go\n//go:build ignore\n\npackage main\n\nvar _ int = \"\"
+//- testdata/bad/go.mod\nnonsense\n//- testdata/bad/a.go\nnonsense";
+    check(&["gopls"], fixture, 0, "checked 2 files");
+    on_each(&["gopls"], fixture, |project| {
+        assert_eq!(project.run(&["check", "--root", "sub"]).code, Some(0))
+    });
+}
+
+#[test]
+fn what_pyright_leaves_out_is_skipped() {
+    let fixture = "//- pyrightconfig.json\n{ \"exclude\": [\"examples\"] }\n//- a.py\n//- b.py\n//- .hidden/a.py\nmissing
+//- examples/demo/setup.py\nmissing\n//- examples/binary.py\n\0";
+    check(&["pyright"], fixture, 0, "checked 2 files");
+}
