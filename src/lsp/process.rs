@@ -67,6 +67,7 @@ pub struct Process {
     pub id: u32,
     /// Closes once the process and all of its own are gone.
     ended: Receiver<()>,
+    last_lines: Arc<Mutex<VecDeque<String>>>,
 }
 
 impl Process {
@@ -102,6 +103,7 @@ impl Process {
             drain(errors, &lines, |line| log.write(&name, "!!", || line));
             drop(draining);
         })?;
+        let process = Process { id, ended, last_lines: last_lines.clone() };
         wait::spawn("exit", move || {
             let status = child.wait().ok();
             drop((reaper, scratch));
@@ -110,7 +112,15 @@ impl Process {
             on_exit(Exit { status, last_words: lock(&last_lines).make_contiguous().join("\n") });
             drop(running);
         })?;
-        Ok((Process { id, ended }, input, output))
+        Ok((process, input, output))
+    }
+
+    /// What follows `mark` in its latest standard error. Such lines are then forgotten.
+    pub fn take_said(&self, mark: &str) -> Option<String> {
+        let mut lines = lock(&self.last_lines);
+        let said = lines.iter().find_map(|line| Some(line.split_once(mark)?.1.to_owned()));
+        lines.retain(|line| !line.contains(mark));
+        said
     }
 
     /// Gives it `grace` to end by itself, then kills it. Returns when it is gone.

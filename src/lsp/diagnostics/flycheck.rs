@@ -34,6 +34,8 @@ impl Run {
 #[derive(Default)]
 pub struct Check {
     latest: Option<Run>,
+    /// A file for which that run had diagnostics that the server could not pass on.
+    dropped: Option<String>,
     /// Files have changed since.
     outdated: bool,
     /// Files known to be part of a crate, while no file but themselves has changed.
@@ -129,7 +131,8 @@ impl Lease<'_> {
         self.state(|state| state.failure = None);
         self.server.connection.notify("rust-analyzer/runFlycheck", json!({ "textDocument": null }));
         let mut documents = lock(&self.server.documents);
-        (documents.check.latest, documents.check.outdated) = (Some(run), false);
+        (documents.check.latest, documents.check.outdated, documents.check.dropped) =
+            (Some(run), false, None);
         Ok(run)
     }
 
@@ -159,6 +162,16 @@ impl Lease<'_> {
 
     /// Errors in generated or included files have no source file to be reported under.
     fn note_homeless(&self, elsewhere: &[Diagnostic]) {
+        let said =
+            self.server.connection.process.take_said("cargo diagnostic not found in VFS: file not found: ");
+        let mut documents = lock(&self.server.documents);
+        documents.check.dropped = said.or(documents.check.dropped.take());
+        if let Some(file) = &documents.check.dropped {
+            self.note(Caveat::partial(format!(
+                "cargo has diagnostics for {file}, which only `cargo check` itself can show."
+            )));
+        }
+        drop(documents);
         let is_own = |path: &Path| {
             self.server.launch.definition.handles(path) && self.server.workspace.is_source(path)
         };

@@ -121,7 +121,7 @@ fn a_use_in_a_project_with_its_own_server_is_partial() {
 
 #[test]
 fn a_use_through_build_output_is_partial_and_the_output_is_not_edited() {
-    let fixture = "//- .gitignore\ndist\n//- lib/tsconfig.json\n{ \"include\": [\"src\"] }\n//- lib/src/index.ts\nexport function $0greet() {}
+    let fixture = "//- lib/.gitignore\ndist\n//- lib/tsconfig.json\n{ \"include\": [\"src\"] }\n//- lib/src/index.ts\nexport function $0greet() {}
 //- lib/dist/index.d.ts\nexport declare function greet(): void;
 //- app/tsconfig.json\n{}\n//- app/main.ts\nimport { greet } from \"../lib/dist\";\ngreet();";
     is_partial("tsc", fixture, "build output");
