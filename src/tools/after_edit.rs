@@ -199,8 +199,13 @@ impl Look {
                 lease.diagnose_project()?.into_iter().filter(|each| each.severity <= Severity::Warning),
             );
         } else if !lease.diagnoses_files_alone() {
-            let mut users =
-                Impact::of(lease, revisions)?.or_unknown(revisions).dependents(|| lease.server.sources());
+            let has_past = |path: &Path| {
+                let was_seen = lock(&pool.history).last_seen(lease.server.name(), path).is_some();
+                was_seen || committed_text(path).is_some()
+            };
+            let mut users = Impact::of(lease, revisions)?
+                .or_unknown(revisions)
+                .dependents(|| lease.server.sources(), has_past);
             let is_served_here = |path: &PathBuf| {
                 pool.route(path).is_ok_and(|route| {
                     route.servers.iter().any(|launch| launch.name() == lease.server.name())

@@ -1,7 +1,7 @@
 //! Which files an edit may have broken.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -18,6 +18,8 @@ use crate::workspace::words::{is_mentioned, words};
 
 /// A word in no more files than this is taken for a name; one in more may be a keyword.
 const FEW_FILES: usize = 25;
+/// Each costs a question to git, for the small chance that it used something uncommitted.
+const MAX_NEIGHBOURS: usize = 40;
 
 /// A file that was edited, created or deleted.
 pub struct Revision {
@@ -41,7 +43,7 @@ pub struct Impact {
     /// Every word on a line that was added or removed.
     pub touched: HashSet<String>,
     changed: Vec<PathBuf>,
-    /// Folders whose files all count.
+    /// Folders whose files may use a changed one without naming it.
     folders: BTreeSet<PathBuf>,
 }
 
@@ -131,7 +133,12 @@ impl Impact {
     }
 
     /// The files among `sources` that use what changed, the closest first.
-    pub fn dependents(&self, sources: impl FnOnce() -> Vec<PathBuf>) -> Vec<PathBuf> {
+    /// A mere neighbour counts only if it `has_past`, since all its errors would otherwise be blamed on this edit.
+    pub fn dependents(
+        &self,
+        sources: impl FnOnce() -> Vec<PathBuf>,
+        has_past: impl Fn(&Path) -> bool,
+    ) -> Vec<PathBuf> {
         if self.certain.is_empty() && self.likely.is_empty() && self.possible.is_empty() {
             return Vec::new();
         }
@@ -160,7 +167,8 @@ impl Impact {
         let mut found: Vec<_> = direct.into_iter().map(|(path, ..)| path.clone()).collect();
         let is_beside = |path: &&PathBuf| path.parent().is_some_and(|folder| self.folders.contains(folder));
         let named: HashSet<_> = found.iter().cloned().collect();
-        found.extend(sources.iter().filter(is_beside).filter(|path| !named.contains(*path)).cloned());
+        let neighbours = sources.iter().filter(is_beside).filter(|path| !named.contains(*path));
+        found.extend(neighbours.take(MAX_NEIGHBOURS).filter(|path| has_past(path)).cloned());
 
         // Inferred types carry a change on through files that never name it. Follow them while that is cheap.
         if (1..FEW_FILES).contains(&found.len()) {
