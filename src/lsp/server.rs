@@ -15,7 +15,7 @@ use super::lease::Lease;
 use super::process::Log;
 use super::state::Death;
 use super::watchers::Watcher;
-use crate::config::catalogue::Known;
+use crate::config::catalogue::{Diagnostics, Known, Ready};
 use crate::config::launch::Launch;
 use crate::error::{Code, Error, Result};
 use crate::wait::{self, Access, Budget, Poll, Turns, lock};
@@ -24,6 +24,8 @@ use crate::workspace::{Inbox, Workspace, paths};
 
 /// A server has saved what it needs by the time it answers `shutdown`, so its exit gets little time.
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(500);
+/// One that builds no index has nothing to save, and gopls would only wait out a timer.
+const QUICK_SHUTDOWN_GRACE: Duration = Duration::from_millis(100);
 const EXIT_GRACE: Duration = Duration::from_millis(25);
 
 pub struct Server {
@@ -181,10 +183,15 @@ impl Server {
     pub fn stop(&self) {
         let connection = &self.connection;
         let alive = connection.state.peek(|state| state.offers.is_some() && state.death.is_none());
+        let grace = if self.known.ready == Ready::Always && self.known.diagnostics == Diagnostics::Pull {
+            QUICK_SHUTDOWN_GRACE
+        } else {
+            SHUTDOWN_GRACE
+        };
         let answered = alive
             && connection
                 .request(request::Shutdown::METHOD, Value::Null)
-                .wait(&Budget::new(SHUTDOWN_GRACE), "shutdown")
+                .wait(&Budget::new(grace), "shutdown")
                 .is_ok();
         if answered {
             connection.notify(notification::Exit::METHOD, Value::Null);

@@ -99,7 +99,7 @@ impl Impact {
                 }
                 .insert(symbol.bare_name().to_owned());
             }
-            if before.is_none() || (!accounted_for && !gone.is_empty()) {
+            if before.is_none() || (!accounted_for && !old[gone].iter().all(|line| is_inert(line))) {
                 self.certain.insert(import_name(path));
             }
         }
@@ -184,6 +184,13 @@ impl Impact {
         }
         found
     }
+}
+
+/// A blank line or a comment, unless that may be a directive or a type.
+fn is_inert(line: &str) -> bool {
+    let is_comment =
+        line.starts_with("// ") || (line.starts_with("# ") && line[2..].starts_with(char::is_uppercase));
+    line.trim().is_empty() || (is_comment && !line.contains('@'))
 }
 
 /// The indices of the `names` that `text` mentions.
