@@ -96,6 +96,12 @@ impl Case {
     /// `None` if the server does not offer it.
     pub fn ask_bare(&self, sandbox: &Sandbox, bare: &mut Bare) -> Option<(Duration, Expected)> {
         let (mut time, mut result) = bare.try_ask(self.method, self.params.clone())?;
+        // ty now and then answers a move with null.
+        for _ in 0..3 {
+            if result.is_null() {
+                (time, result) = bare.try_ask(self.method, self.params.clone())?;
+            }
+        }
         if self.title == "calls" {
             let (more, calls) = bare.ask("callHierarchy/incomingCalls", json!({ "item": result[0] }));
             (time, result) = (time + more, calls);
