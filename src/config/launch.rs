@@ -11,6 +11,7 @@ use super::Config;
 use super::definition::Definition;
 use super::marker::upwards;
 use super::options::{self, merged, nest};
+use crate::workspace::words::holds_any;
 use crate::workspace::{paths, store};
 
 const VIRTUALENVS: [&str; 3] = [".venv", "venv", "env"];
@@ -70,7 +71,7 @@ impl Launch {
     }
 
     pub fn is_stub_message(&self, message: &str) -> bool {
-        self.definition.known.stub_says.iter().any(|part| message.contains(part))
+        holds_any(message, &self.definition.known.stub_says)
     }
 
     /// Whether the file is one of those that describe a project to this server.

@@ -6,6 +6,8 @@ use std::ops::Range;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
+use crate::workspace::words::offset_in;
+
 const MAX_MESSAGE_BYTES: usize = 256 << 20;
 /// A longer line is noise, and is skipped piece by piece.
 const MAX_HEADER_BYTES: u64 = 8 << 10;
@@ -134,7 +136,7 @@ pub fn decode(message: String) -> Result<Incoming, String> {
     let envelope: Envelope = serde_json::from_str(&message)
         .map_err(|cause| format!("sent a message that is not valid JSON-RPC ({cause})"))?;
     let range = envelope.params.or(envelope.result).map_or(0..0, |raw| {
-        let start = raw.get().as_ptr().addr() - message.as_ptr().addr();
+        let start = offset_in(&message, raw.get());
         start..start + raw.get().len()
     });
     let refusal = match (envelope.error, envelope.result) {

@@ -18,7 +18,7 @@ use crate::config::catalogue::{Changes, Diagnostics, Ready};
 use crate::error::{Code, Error, Result, fail};
 use crate::wait::{Budget, Poll, Turn, lock};
 use crate::workspace::text::{Encoding, Text};
-use crate::workspace::words::shorten;
+use crate::workspace::words::{holds_any, shorten};
 
 /// How often a server may say "ask again" before that counts as a failure.
 const MAX_RETRIES: usize = 50;
@@ -232,9 +232,7 @@ impl<'a> Lease<'a> {
 
     pub(super) fn ask(&self, reach: Reach, method: &'static str, params: Value) -> Result<Arc<Payload>> {
         match self.try_ask(reach, method, params)? {
-            Err(refusal)
-                if self.server.known.nothing_says.iter().any(|part| refusal.message.contains(part)) =>
-            {
+            Err(refusal) if holds_any(&refusal.message, &self.server.known.nothing_says) => {
                 Ok(Arc::default())
             }
             outcome => outcome.map_err(|refusal| self.refused(method, &refusal)),

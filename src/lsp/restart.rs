@@ -6,6 +6,7 @@ use super::server::Server;
 use crate::wait::lock;
 use crate::workspace::paths;
 use crate::workspace::tree::Change;
+use crate::workspace::words::holds_any;
 
 /// Past this many files to open, as after a branch switch, a restart is the quicker barrier.
 const MAX_FILES_TO_OPEN: usize = 80;
@@ -14,7 +15,7 @@ impl Server {
     /// A failure that it reported while loading, and will not look at again.
     pub(super) fn failure_in_status(&self) -> Option<String> {
         let message = self.connection.state.peek(|state| state.status.as_ref()?.message.clone());
-        message.filter(|message| self.known.failure_says.iter().any(|part| message.contains(part)))
+        message.filter(|message| holds_any(message, &self.known.failure_says))
     }
 
     fn may_have_recovered(&self) -> bool {

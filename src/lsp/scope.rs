@@ -272,7 +272,7 @@ impl Lease<'_> {
                 let compiled = server.compiled_files();
                 files.iter().map(|path| compiled.is_empty() || compiled.contains(path)).collect()
             }
-            _ if server.known.diagnostics == Diagnostics::Flycheck => self.in_some_crate(&files)?,
+            _ if self.diagnoses_the_disk() => self.in_some_crate(&files)?,
             Scope::Everything | Scope::SearchCap { .. } => return Ok((files, Vec::new())),
         };
         let mut included = included.into_iter();

@@ -18,6 +18,7 @@ use crate::config::launch::Launch;
 use crate::error::Error;
 use crate::wait::Poll;
 use crate::workspace::paths;
+use crate::workspace::words::holds_any;
 
 /// How long a progress token that was created, but has not begun, counts as running.
 const CREATED_TOKEN_LIFE: Duration = Duration::from_secs(1);
@@ -121,10 +122,9 @@ impl State {
     /// Returns the server's message if it means that the server is as good as dead.
     pub fn take_in(&mut self, launch: &Launch, method: &str, params: Payload) -> Option<String> {
         let known = launch.definition.known;
-        let says = |parts: &[String], text: &str| parts.iter().any(|part| text.contains(part));
         if let Ready::AfterMessage(parts) = &known.ready {
             self.milestone = self.milestone
-                || (method != notification::PublishDiagnostics::METHOD && says(parts, params.json()));
+                || (method != notification::PublishDiagnostics::METHOD && holds_any(params.json(), parts));
         }
         match method {
             notification::PublishDiagnostics::METHOD => self.take_push(launch, params),
@@ -136,7 +136,7 @@ impl State {
                     .flatten()
                     .collect::<Vec<_>>()
                     .join(": ");
-                if says(&known.failure_says, &text) {
+                if holds_any(&text, &known.failure_says) {
                     self.failure = Some((text, Some(token.clone())));
                 }
                 self.take_progress(&known.ready, token, &report.value.kind);
@@ -151,11 +151,11 @@ impl State {
             }
             notification::LogMessage::METHOD | notification::ShowMessage::METHOD => {
                 let message = params.decode::<Report>().ok()?.message;
-                if says(&known.crash_says, &message) {
+                if holds_any(&message, &known.crash_says) {
                     return Some(message);
                 }
                 // A failure that a progress token reports also ends with that token; a message never ends.
-                if says(&known.failure_says, &message) {
+                if holds_any(&message, &known.failure_says) {
                     self.failure.get_or_insert((message, None));
                 }
             }

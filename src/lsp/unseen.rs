@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::answer::{Caveat, Location, Severity};
 use super::capabilities::Feature;
 use super::lease::Lease;
-use crate::config::catalogue::{Diagnostics, Scope};
+use crate::config::catalogue::Scope;
 use crate::error::Result;
 use crate::wait::lock;
 use crate::workspace::text::Text;
@@ -26,7 +26,7 @@ impl Lease<'_> {
     ) -> Result<()> {
         self.note_siblings(name, is_found);
         let known = self.server.known;
-        let (by_features, key) = (known.diagnostics == Diagnostics::Flycheck, format!("!{name}"));
+        let (by_features, key) = (self.diagnoses_the_disk(), format!("!{name}"));
         if !(by_features || known.scope == Scope::Tsconfig)
             || lock(&self.server.documents).projects.revealed.contains(&key)
         {

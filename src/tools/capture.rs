@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::lsp::answer::Location;
 use crate::lsp::{Feature, Lease};
 use crate::workspace::text::{Position, Text};
-use crate::workspace::words::{is_mentioned, words};
+use crate::workspace::words::{is_mentioned, offset_in, words};
 
 /// The uses of a symbol before its rename, and how to find it afterwards.
 pub struct Uses {
@@ -73,6 +73,6 @@ impl Uses {
 
     fn find(&self, text: &Text, new: &str) -> Option<usize> {
         let word = words(text.line(self.line)).nth(self.words_before).filter(|word| *word == new)?;
-        Some(word.as_ptr().addr() - text.as_str().as_ptr().addr())
+        Some(offset_in(text.as_str(), word))
     }
 }

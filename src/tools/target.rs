@@ -10,7 +10,7 @@ use crate::lsp::answer::Location;
 use crate::lsp::{Document, Feature, Lease};
 use crate::wait::Access;
 use crate::workspace::text::{Position, Text};
-use crate::workspace::words::words;
+use crate::workspace::words::{offset_in, words};
 
 pub struct Target {
     pub file: PathBuf,
@@ -107,8 +107,7 @@ impl Spot {
     pub fn identifiers(&self) -> Vec<Identifier> {
         let text = &self.document.text;
         let line = text.line(text.position(self.offset).line);
-        let column =
-            |word: &str| text.position(word.as_ptr().addr() - text.as_str().as_ptr().addr()).character;
+        let column = |word: &str| text.position(offset_in(text.as_str(), word)).character;
         words(line)
             .take(50)
             .map(|word| Identifier { name: word.to_owned(), character: column(word) })

@@ -32,6 +32,15 @@ pub fn is_mentioned(text: &str, name: &str) -> bool {
     mentions(text, name).next().is_some()
 }
 
+pub fn holds_any(text: &str, parts: &[String]) -> bool {
+    parts.iter().any(|part| text.contains(part))
+}
+
+/// Where `part`, which must be a slice of `whole`, begins in it.
+pub fn offset_in(whole: &str, part: &str) -> usize {
+    part.as_ptr().addr() - whole.as_ptr().addr()
+}
+
 /// At most `limit` characters of `text`, with an ellipsis if there were more.
 pub fn shorten(text: &str, limit: usize) -> std::borrow::Cow<'_, str> {
     match text.len() > limit {
