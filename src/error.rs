@@ -26,6 +26,8 @@ pub enum Code {
     ConfigError,
     Untrusted,
     EditRefused,
+    /// A failure of lspipe's own, such as a panic or a thread that cannot start.
+    Internal,
 }
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]

@@ -1,11 +1,16 @@
 //! lspipe: what an editor gets from a language server, for agents, pipes and CI.
 
+mod cache;
+mod client;
 mod config;
+mod dialect;
 mod edit;
 mod error;
+mod fate;
 mod frontend;
-mod lsp;
-mod memory;
+
+mod platform;
+mod printing;
 mod session;
 mod tools;
 mod wait;
@@ -17,12 +22,12 @@ fn main() -> ExitCode {
     tune_allocator();
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     match &arguments[..] {
-        [first, group, scratch] if first == lsp::reaper::ARGUMENT => {
+        [first, group, scratch] if first == client::reaper::ARGUMENT => {
             group
                 .to_str()
                 .and_then(|group| group.parse().ok())
                 .into_iter()
-                .for_each(|group| lsp::reaper::run(group, scratch.as_ref()));
+                .for_each(|group| client::reaper::run(group, scratch.as_ref()));
             ExitCode::SUCCESS
         }
         _ => frontend::run(arguments),

@@ -20,7 +20,7 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<()> {
         .name(name.to_owned())
         .stack_size(1 << 20)
         .spawn(Box::new(work) as Box<dyn FnOnce() + Send>);
-    started.map(drop).map_err(|cause| Code::ServerFailed.because(format!("Cannot start a thread: {cause}")))
+    started.map(drop).map_err(|cause| Code::Internal.because(format!("Cannot start a thread: {cause}")))
 }
 
 /// Maps `items` a few at a time, keeping their order.
@@ -48,7 +48,7 @@ fn for_each_below(count: usize, work: &(dyn Fn(usize) + Sync)) {
 
 /// How long a request may take, and whether anyone still wants it.
 #[derive(Clone)]
-pub struct Budget {
+pub struct Deadline {
     limit: Duration,
     since: Arc<Mutex<Instant>>,
     per_answer: bool,
@@ -62,12 +62,12 @@ pub type Progress = Arc<dyn Fn(&str) + Send + Sync>;
 /// A shorter wait is not worth reporting.
 const NOTICEABLE: Duration = Duration::from_millis(250);
 
-/// Cancels its budget when dropped.
+/// Cancels its deadline when dropped.
 pub struct Canceller(#[expect(dead_code, reason = "only its drop matters")] Sender<()>);
 
-impl Budget {
-    pub fn new(limit: Duration) -> Budget {
-        Budget {
+impl Deadline {
+    pub fn new(limit: Duration) -> Deadline {
+        Deadline {
             limit,
             since: Arc::new(Mutex::new(Instant::now())),
             per_answer: false,
@@ -76,19 +76,23 @@ impl Budget {
         }
     }
 
-    pub fn cancellable(limit: Duration, progress: Option<Progress>) -> (Budget, Canceller) {
+    pub fn cancellable(limit: Duration, progress: Option<Progress>) -> (Deadline, Canceller) {
         let (sender, cancelled) = bounded(0);
-        (Budget { cancelled, progress, ..Budget::new(limit) }, Canceller(sender))
+        (Deadline { cancelled, progress, ..Deadline::new(limit) }, Canceller(sender))
     }
 
     /// A fresh allowance that is cancelled together with this one.
-    pub fn renewed(&self, limit: Duration) -> Budget {
-        Budget { cancelled: self.cancelled.clone(), progress: self.progress.clone(), ..Budget::new(limit) }
+    pub fn renewed(&self, limit: Duration) -> Deadline {
+        Deadline {
+            cancelled: self.cancelled.clone(),
+            progress: self.progress.clone(),
+            ..Deadline::new(limit)
+        }
     }
 
-    /// A budget whose limit bounds the time between answers, not their sum.
-    pub fn per_answer(&self) -> Budget {
-        Budget { per_answer: true, ..self.renewed(self.limit) }
+    /// A deadline whose limit bounds the time between answers, not their sum.
+    pub fn per_answer(&self) -> Deadline {
+        Deadline { per_answer: true, ..self.renewed(self.limit) }
     }
 
     pub fn note_answer(&self) {
@@ -181,7 +185,7 @@ impl<T> Watched<T> {
 
     pub fn wait<R, P: Into<Poll<R>>>(
         &self,
-        budget: &Budget,
+        deadline: &Deadline,
         awaited: &str,
         mut look: impl FnMut(&mut T) -> P,
     ) -> Result<R> {
@@ -195,14 +199,14 @@ impl<T> Watched<T> {
             let (waker, woken) = bounded(0);
             guard.1.push(waker);
             drop(guard);
-            budget.receive_until(&woken, alarm, awaited)?;
+            deadline.receive_until(&woken, alarm, awaited)?;
         }
     }
 }
 
-/// A fair lock with shared and exclusive turns, waited for under a budget.
+/// A fair lock with shared and exclusive turns, waited for under a deadline.
 #[derive(Clone, Default)]
-pub struct Turns(Arc<Watched<Queue>>);
+pub struct FairRwLock(Arc<Watched<Queue>>);
 
 #[derive(Default)]
 struct Queue {
@@ -218,11 +222,11 @@ pub enum Access {
 
 /// A place in the queue, given up when dropped.
 pub struct Turn {
-    turns: Turns,
+    turns: FairRwLock,
     pub number: u64,
 }
 
-impl Turns {
+impl FairRwLock {
     pub fn enqueue(&self, access: Access) -> Turn {
         let number = self.0.peek(|queue| {
             queue.issued += 1;
@@ -232,9 +236,9 @@ impl Turns {
         Turn { turns: self.clone(), number }
     }
 
-    pub fn take(&self, access: Access, budget: &Budget, awaited: &str) -> Result<Turn> {
+    pub fn take(&self, access: Access, deadline: &Deadline, awaited: &str) -> Result<Turn> {
         let turn = self.enqueue(access);
-        turn.wait(budget, awaited)?;
+        turn.wait(deadline, awaited)?;
         Ok(turn)
     }
 
@@ -244,8 +248,8 @@ impl Turns {
 }
 
 impl Turn {
-    pub fn wait(&self, budget: &Budget, awaited: &str) -> Result<()> {
-        self.turns.0.wait(budget, awaited, |queue| {
+    pub fn wait(&self, deadline: &Deadline, awaited: &str) -> Result<()> {
+        self.turns.0.wait(deadline, awaited, |queue| {
             let place = queue.waiting.partition_point(|(number, _)| *number < self.number);
             let all_share = queue.waiting[..=place].iter().all(|(_, access)| *access == Access::Shared);
             (place == 0 || all_share).then_some(())

@@ -40,7 +40,7 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
 pub struct Catalogue {
     pub languages: Vec<Language>,
     /// Among servers for one language, the earlier is preferred.
-    pub servers: Vec<Known>,
+    pub servers: Vec<ServerSpec>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -66,7 +66,7 @@ pub struct Language {
 /// A server as shipped. The default value describes a server that we know nothing about.
 #[derive(Debug, Default, Deserialize, PartialEq)]
 #[serde(default, deny_unknown_fields)]
-pub struct Known {
+pub struct ServerSpec {
     pub name: String,
     /// Its names in other tools' config files.
     pub aliases: Vec<String>,
@@ -116,7 +116,7 @@ pub struct Known {
     pub client_capabilities: Value,
     pub ready: Ready,
     pub diagnostics: Diagnostics,
-    pub changes: Changes,
+    pub changes: ChangeDelivery,
     pub scope: Scope,
     pub overrides: Overrides,
     /// Globs of files that it depends on but registers no watcher for.
@@ -188,7 +188,7 @@ pub enum Diagnostics {
 /// How a server takes in a change to a file that is not open. All get `didChangeWatchedFiles`.
 #[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
-pub enum Changes {
+pub enum ChangeDelivery {
     /// The notification is late or ignored, so the file is opened too.
     #[default]
     Open,
@@ -270,7 +270,7 @@ impl Catalogue {
         self.languages.iter().find(|language| language.name == name)
     }
 
-    pub fn server(&self, name: &str) -> Option<&Known> {
+    pub fn server(&self, name: &str) -> Option<&ServerSpec> {
         self.servers
             .iter()
             .find(|known| known.name == name || known.aliases.iter().any(|alias| alias == name))

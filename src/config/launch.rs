@@ -8,17 +8,17 @@ use std::sync::Arc;
 use serde_json::{Value, json};
 
 use super::Config;
-use super::definition::Definition;
 use super::marker::upwards;
 use super::options::{self, merged, nest};
+use super::server::ServerConfig;
 use crate::workspace::words::holds_any;
 use crate::workspace::{paths, store};
 
 const VIRTUALENVS: [&str; 3] = [".venv", "venv", "env"];
 
 #[derive(Debug, PartialEq)]
-pub struct Launch {
-    pub definition: Arc<Definition>,
+pub struct LaunchPlan {
+    pub config: Arc<ServerConfig>,
     pub workspace: PathBuf,
     pub root: PathBuf,
     pub program: PathBuf,
@@ -33,21 +33,21 @@ fn search_path() -> Vec<PathBuf> {
     std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()).collect()
 }
 
-impl Launch {
+impl LaunchPlan {
     /// `None` if the program is not installed. The project's own copy comes before the one on PATH.
     pub fn find(
         config: &Config,
-        definition: &Arc<Definition>,
+        server: &Arc<ServerConfig>,
         root: PathBuf,
         stubs: &HashSet<PathBuf>,
-    ) -> Option<Launch> {
+    ) -> Option<LaunchPlan> {
         let workspace = config.workspace.clone();
         let local = upwards(&root, &workspace).map(|folder| folder.join("node_modules/.bin"));
         let local: Vec<_> =
             local.chain(virtualenv(&root, &workspace).map(|folder| folder.join("bin"))).collect();
         let on_path =
-            definition.env.get("PATH").map_or_else(search_path, |own| std::env::split_paths(own).collect());
-        let name = definition.command.first()?;
+            server.env.get("PATH").map_or_else(search_path, |own| std::env::split_paths(own).collect());
+        let name = server.command.first()?;
         let bases = if name.contains('/') {
             vec![config.working_directory.clone(), workspace.clone()]
         } else {
@@ -58,8 +58,8 @@ impl Launch {
         });
         let program = executables.into_iter().find(|program| !stubs.contains(program))?;
         let is_impostor = |file: &String| paths::real(&program).with_file_name(file).exists();
-        (!definition.known.impostor_files.iter().any(is_impostor)).then(|| Launch {
-            definition: definition.clone(),
+        (!server.spec.impostor_files.iter().any(is_impostor)).then(|| LaunchPlan {
+            config: server.clone(),
             workspace,
             root,
             program,
@@ -67,23 +67,23 @@ impl Launch {
     }
 
     pub fn name(&self) -> &str {
-        &self.definition.name
+        &self.config.name
     }
 
     pub fn is_stub_message(&self, message: &str) -> bool {
-        holds_any(message, &self.definition.known.stub_says)
+        holds_any(message, &self.config.spec.stub_says)
     }
 
     /// Whether the file is one of those that describe a project to this server.
     pub fn is_manifest(&self, file: &Path) -> bool {
-        self.definition.known.roots.iter().any(|marker| file.ends_with(marker.pattern()))
+        self.config.spec.roots.iter().any(|marker| file.ends_with(marker.pattern()))
     }
 
     pub fn arguments(&self) -> Vec<String> {
-        let required = &self.definition.known.required_args;
+        let required = &self.config.spec.required_args;
         let flag = |word: &str| word.split('=').next().unwrap_or(word).trim_start_matches('-').to_owned();
         let own = self
-            .definition
+            .config
             .command
             .iter()
             .skip(1)
@@ -92,7 +92,7 @@ impl Launch {
     }
 
     fn virtualenv(&self) -> Option<PathBuf> {
-        self.definition.known.virtualenv.then(|| virtualenv(&self.root, &self.workspace)).flatten()
+        self.config.spec.virtualenv.then(|| virtualenv(&self.root, &self.workspace)).flatten()
     }
 
     /// Where its project's Python packages are installed.
@@ -113,13 +113,13 @@ impl Launch {
             variables.extend(path.map(|path| ("PATH".into(), path)));
             variables.push(("VIRTUAL_ENV".into(), folder.into()));
         }
-        variables.extend(self.definition.env.iter().map(|(name, value)| (name.into(), value.into())));
+        variables.extend(self.config.env.iter().map(|(name, value)| (name.into(), value.into())));
         variables
     }
 
     /// The programs that starting it would run, as named and as resolved.
     pub fn programs(&self) -> Vec<PathBuf> {
-        let loads = &self.definition.known.loads;
+        let loads = &self.config.spec.loads;
         let loaded = upwards(&self.root, &self.workspace).flat_map(|folder| {
             loads.iter().filter(|file| file.is_in(folder)).map(|file| folder.join(file.pattern()))
         });
@@ -134,8 +134,8 @@ impl Launch {
     }
 
     pub fn init_options(&self) -> Value {
-        let (server, known) = (&*self.definition, self.definition.known);
-        let mut options = match &known.options_section {
+        let (server, spec) = (&*self.config, self.config.spec);
+        let mut options = match &spec.options_section {
             Some(section) => {
                 let unwrapped = |set: &Value| {
                     let mut bare = nest(set);
@@ -143,13 +143,13 @@ impl Launch {
                     merged([&bare, &inner.unwrap_or_default()])
                 };
                 merged([
-                    &known.init_options,
+                    &spec.init_options,
                     &unwrapped(&server.init_options),
                     &unwrapped(&server.settings),
-                    &known.required_init_options,
+                    &spec.required_init_options,
                 ])
             }
-            None => merged([&known.init_options, &server.init_options, &known.required_init_options]),
+            None => merged([&spec.init_options, &server.init_options, &spec.required_init_options]),
         };
         options::map_strings(&mut options, &|text| self.expand(text));
         options
@@ -157,15 +157,12 @@ impl Launch {
 
     /// What `didChangeConfiguration` announces.
     pub fn settings(&self) -> Value {
-        let known = self.definition.known;
-        let own = if known.name.is_empty() {
-            self.definition.settings.clone()
-        } else {
-            nest(&self.definition.settings)
-        };
-        let mut settings = match &known.options_section {
+        let spec = self.config.spec;
+        let own =
+            if spec.name.is_empty() { self.config.settings.clone() } else { nest(&self.config.settings) };
+        let mut settings = match &spec.options_section {
             Some(section) => return json!({ section: self.init_options() }),
-            None => merged([&known.settings, &own, &known.required_settings]),
+            None => merged([&spec.settings, &own, &spec.required_settings]),
         };
         options::map_strings(&mut settings, &|text| self.expand(text));
         settings
@@ -174,9 +171,9 @@ impl Launch {
     /// What `workspace/configuration` is answered from. OpenCode's one field stands for settings as well.
     pub fn served_settings(&self) -> Value {
         let settings = self.settings();
-        match self.definition.known.options_section {
+        match self.config.spec.options_section {
             Some(_) => settings,
-            None => merged([&nest(&self.definition.init_options), &nest(&settings)]),
+            None => merged([&nest(&self.config.init_options), &nest(&settings)]),
         }
     }
 

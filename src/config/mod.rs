@@ -1,7 +1,6 @@
 //! Which server serves a file, and how to start it. Knows nothing of running servers.
 
 pub mod catalogue;
-pub mod definition;
 mod entry;
 mod files;
 pub mod launch;
@@ -9,18 +8,19 @@ pub mod marker;
 pub mod options;
 pub mod pyright;
 pub mod routing;
+pub mod server;
 pub mod trust;
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::error::Result;
-use definition::Definition;
+use server::ServerConfig;
 
 /// Every server, with the config files of one workspace laid over the catalogue.
 #[derive(PartialEq)]
 pub struct Config {
-    pub servers: Vec<Arc<Definition>>,
+    pub servers: Vec<Arc<ServerConfig>>,
     /// What was read but had no effect.
     pub warnings: Vec<String>,
     pub workspace: PathBuf,
@@ -31,7 +31,7 @@ pub struct Config {
 impl Config {
     /// Whether both would start the same servers, whatever their working directories.
     pub fn acts_like(&self, other: &Config) -> bool {
-        let local = |config: &Config, server: &Definition| {
+        let local = |config: &Config, server: &ServerConfig| {
             let here = &config.working_directory;
             let program =
                 server.command.first().filter(|name| name.contains('/')).map(|name| here.join(name));
@@ -42,15 +42,13 @@ impl Config {
     }
 
     pub fn load(workspace: &Path, working_directory: &Path, explicit: Option<&Path>) -> Result<Config> {
-        let mut servers = Definition::built_in();
+        let mut servers = ServerConfig::built_in();
         let mut warnings = Vec::new();
         for file in files::find(workspace, working_directory, explicit) {
             match file.read(&mut warnings)? {
                 files::Contents::AllDisabled => servers.iter_mut().for_each(|server| server.disabled = true),
                 files::Contents::Entries(entries) => {
-                    entries
-                        .iter()
-                        .try_for_each(|entry| definition::apply(&mut servers, entry, &mut warnings))?;
+                    entries.iter().try_for_each(|entry| server::apply(&mut servers, entry, &mut warnings))?;
                 }
             }
         }

@@ -6,7 +6,7 @@ use globset::{GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::launch::Launch;
+use super::launch::LaunchPlan;
 use super::marker::{glob, upwards};
 use crate::workspace::text::Text;
 
@@ -53,7 +53,7 @@ pub struct Selection {
 
 impl Selection {
     /// Pyright itself reports a file that cannot be parsed.
-    pub fn of(Launch { root, workspace, .. }: &Launch) -> Selection {
+    pub fn of(LaunchPlan { root, workspace, .. }: &LaunchPlan) -> Selection {
         let mut selection = Selection { root: root.to_owned(), include: None, exclude: None };
         let mut next = upwards(root, workspace)
             .flat_map(|folder| ["pyrightconfig.json", "pyproject.toml"].map(|name| folder.join(name)))

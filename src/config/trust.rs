@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::launch::Launch;
+use super::launch::LaunchPlan;
 use crate::error::{Code, Result, fail};
 use crate::workspace::{git, paths, store};
 
@@ -34,9 +34,9 @@ fn record_path(workspace: &Path) -> PathBuf {
 }
 
 /// What starting this server needs the user to agree to.
-pub fn needs(launch: &Launch) -> Vec<Grant> {
+pub fn needs(launch: &LaunchPlan) -> Vec<Grant> {
     let programs = launch.programs();
-    let mut needed = launch.definition.asks.clone();
+    let mut needed = launch.config.asks.clone();
     let mut repositories: Vec<_> =
         programs.iter().filter_map(|file| paths::repository_of(file.parent()?)).collect();
     repositories.retain(|repository| repository.starts_with(&launch.workspace));
@@ -58,7 +58,7 @@ pub fn needs(launch: &Launch) -> Vec<Grant> {
     needed
 }
 
-pub fn check(launch: &Launch) -> Result<()> {
+pub fn check(launch: &LaunchPlan) -> Result<()> {
     let mut needed = needs(launch);
     if !needed.is_empty() {
         let stored = std::fs::read(record_path(&launch.workspace))

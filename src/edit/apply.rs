@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
-use super::node::{Access, Difference, Node};
+use super::node::{Difference, Node, Ownership};
 use crate::error::Result;
 
 /// Past this many files, flushing the file system once is quicker than flushing each.
@@ -115,7 +115,7 @@ impl Writer<'_> {
     }
 }
 
-fn write_new(path: &Path, bytes: &[u8], access: Option<Access>, sync: bool) -> io::Result<()> {
+fn write_new(path: &Path, bytes: &[u8], access: Option<Ownership>, sync: bool) -> io::Result<()> {
     let mut file =
         OpenOptions::new().write(true).create_new(true).mode(access.map_or(0o666, |_| 0o600)).open(path)?;
     file.write_all(bytes)?;
@@ -123,7 +123,7 @@ fn write_new(path: &Path, bytes: &[u8], access: Option<Access>, sync: bool) -> i
     if sync { file.sync_data() } else { Ok(()) }
 }
 
-fn set_access(file: &File, access: Access) -> io::Result<()> {
+fn set_access(file: &File, access: Ownership) -> io::Result<()> {
     // Only root can give a file away; for anyone else, keeping the group is the most that can be done.
     let chown = |user| std::os::unix::fs::fchown(file, user, Some(access.group));
     let _ = chown(Some(access.user)).or_else(|_| chown(None));

@@ -9,7 +9,7 @@ use super::node::Node;
 use super::plan::Plan;
 use super::refusal;
 use crate::error::{Code, Error, Result};
-use crate::wait::{self, Budget};
+use crate::wait::{self, Deadline};
 use crate::workspace::store;
 
 /// The right to write to a workspace, which one process has at a time.
@@ -38,11 +38,11 @@ pub fn recover(workspace: &Path) -> Result<()> {
 }
 
 impl Lock {
-    pub fn take(workspace: &Path, budget: &Budget) -> Result<Lock> {
-        Lock::take_in(&store::state_folder(workspace), budget)
+    pub fn take(workspace: &Path, deadline: &Deadline) -> Result<Lock> {
+        Lock::take_in(&store::state_folder(workspace), deadline)
     }
 
-    fn take_in(folder: &Path, budget: &Budget) -> Result<Lock> {
+    fn take_in(folder: &Path, deadline: &Deadline) -> Result<Lock> {
         let failed = |cause| {
             refusal(
                 folder,
@@ -56,7 +56,7 @@ impl Lock {
         if file.try_lock().is_err() {
             let (sender, locked) = crossbeam_channel::unbounded();
             wait::spawn("lock", move || _ = sender.send(file.lock().map(|()| file)))?;
-            let outcome = budget.receive(&locked, "another lspipe to finish its edit")?;
+            let outcome = deadline.receive(&locked, "another lspipe to finish its edit")?;
             file = outcome.unwrap_or_else(|| Err(std::io::ErrorKind::Interrupted.into())).map_err(failed)?;
         }
         Lock::over(file, folder)
@@ -194,7 +194,7 @@ mod tests {
             let root = work.path().canonicalize().unwrap();
             let plan = busy_plan(&root);
             let old = snapshot(&root);
-            let take_lock = || Lock::take_in(state.path(), &Budget::new(Duration::from_secs(60))).unwrap();
+            let take_lock = || Lock::take_in(state.path(), &Deadline::new(Duration::from_secs(60))).unwrap();
             let operations = (0..).find(|doomed| {
                 let count = Cell::new(0);
                 let checkpoint = || match count.replace(count.get() + 1) == *doomed {
@@ -231,7 +231,7 @@ mod tests {
     fn undoing_spares_what_was_saved_since() {
         let (work, state) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
         let root = work.path().canonicalize().unwrap();
-        let lock = Lock::take_in(state.path(), &Budget::new(Duration::from_secs(60))).unwrap();
+        let lock = Lock::take_in(state.path(), &Deadline::new(Duration::from_secs(60))).unwrap();
         let written = lock.write(&busy_plan(&root)).unwrap();
         fs::write(root.join("edited"), "mine").unwrap();
         fs::write(root.join("new/place/added"), "mine").unwrap();

@@ -19,15 +19,15 @@ pub enum Node {
         /// The journal keeps these apart from its JSON.
         #[serde(skip)]
         bytes: Arc<Vec<u8>>,
-        access: Option<Access>,
+        access: Option<Ownership>,
     },
-    Folder(Option<Access>),
+    Folder(Option<Ownership>),
     Link(PathBuf),
 }
 
 /// Mode and owner. A new file has none, and gets the usual ones.
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
-pub struct Access {
+pub struct Ownership {
     pub mode: u32,
     pub user: u32,
     pub group: u32,
@@ -49,7 +49,7 @@ impl Node {
             found => found.map_err(|cause| refusal(path, cause))?,
         };
         let access =
-            Some(Access { mode: metadata.mode() & 0o7777, user: metadata.uid(), group: metadata.gid() });
+            Some(Ownership { mode: metadata.mode() & 0o7777, user: metadata.uid(), group: metadata.gid() });
         if metadata.is_dir() {
             Ok(Node::Folder(access))
         } else if metadata.is_symlink() {

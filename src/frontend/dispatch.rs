@@ -14,7 +14,7 @@ use super::workers::Workers;
 use crate::error::{Code, Result};
 use crate::session::{Admission, Job, Session};
 use crate::tools::{Arguments, Call, Caller, Effect, Reply, Tool};
-use crate::wait::{Budget, Progress, lock, seconds};
+use crate::wait::{Deadline, Progress, lock, seconds};
 
 pub struct Request {
     tool: &'static Tool,
@@ -79,7 +79,7 @@ impl Dispatcher {
     /// Runs a request on this thread.
     pub fn call(&self, mut request: Request) -> Result<Reply> {
         if request.tool.effect == Effect::Immediate {
-            return self.run(request, Budget::new(seconds(self.caller.timeout)));
+            return self.run(request, Deadline::new(seconds(self.caller.timeout)));
         }
         let admission = self.admit(&mut request);
         self.run_in_turn(request, admission)
@@ -122,22 +122,22 @@ impl Dispatcher {
     }
 
     fn run_in_turn(&self, request: Request, admission: Admission) -> Result<Reply> {
-        let reply = admission.turn.wait(&admission.budget, "earlier requests").and_then(|()| {
-            let budget = match request.timeout {
-                Some(_) => admission.budget.clone(),
-                None => admission.budget.renewed(seconds(self.caller.timeout)),
+        let reply = admission.turn.wait(&admission.deadline, "earlier requests").and_then(|()| {
+            let deadline = match request.timeout {
+                Some(_) => admission.deadline.clone(),
+                None => admission.deadline.renewed(seconds(self.caller.timeout)),
             };
-            budget.check("earlier requests")?;
-            self.run(request, budget)
+            deadline.check("earlier requests")?;
+            self.run(request, deadline)
         });
         lock(&self.pending).remove(&admission.number);
         reply
     }
 
-    fn run(&self, Request { tool, arguments, .. }: Request, budget: Budget) -> Result<Reply> {
+    fn run(&self, Request { tool, arguments, .. }: Request, deadline: Deadline) -> Result<Reply> {
         let cancel = |id: &RawValue| id.get().parse().is_ok_and(|id| self.cancel(&id));
         let mut call = Call {
-            job: Job::new(&self.session, budget),
+            job: Job::new(&self.session, deadline),
             caller: &self.caller,
             args: arguments,
             cancel: &cancel,

@@ -16,9 +16,9 @@ use super::options::Options;
 use super::shell::terminal::print_json;
 use super::warm::{Hello, Link, Protocol};
 use crate::error::{Code, Result};
+use crate::printing::{printable_lines, shorten, tell};
 use crate::tools::{Caller, Reply};
-use crate::wait::{self, Access, Budget, Turns, lock};
-use crate::workspace::words::{printable_lines, shorten, tell};
+use crate::wait::{self, Access, Deadline, FairRwLock, lock};
 use crate::workspace::{git, paths};
 
 /// With the time to start and to answer, this stays under ten seconds.
@@ -145,7 +145,7 @@ fn time_until(time: SystemTime) -> Duration {
 #[derive(Default)]
 pub struct Memory {
     /// One check at a time, so that each takes up the files of one that came too late.
-    turns: Turns,
+    turns: FairRwLock,
     has_seen_an_event: AtomicBool,
     /// The last result that nobody was waiting for any more.
     late: Mutex<Option<String>>,
@@ -167,7 +167,7 @@ impl Memory {
         let (memory, worker) = (self.clone(), dispatcher.clone());
         let _ = wait::spawn("hook", move || {
             let checked = turn
-                .wait(&Budget::new(TIME_TO_FINISH), "an earlier check")
+                .wait(&Deadline::new(TIME_TO_FINISH), "an earlier check")
                 .and_then(|()| check(&worker, &edit.files));
             let (text, notices) = memory.tell_of(checked, &edit);
             // A check that ends in time has covered the files of the late one again.

@@ -11,9 +11,9 @@ use serde_json::{Value, json};
 use super::dispatch::Dispatcher;
 use super::lines::{self, Outbox};
 use crate::error::{Code, Result};
+use crate::printing::shorten;
 use crate::tools::{Effect, Reply, Tool};
 use crate::wait::{Progress, lock};
-use crate::workspace::words::shorten;
 
 /// The latest first.
 const HANDSHAKE_VERSIONS: [&str; 4] = ["2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05"];

@@ -20,7 +20,7 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use crate::error::Result;
-use crate::workspace::words::tell;
+use crate::printing::tell;
 use commands::{Command, Parsed};
 use dispatch::Dispatcher;
 use lifetime::Owned;

@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use argh::{ArgsInfo, FromArgs};
 
 use crate::error::{Code, Result, fail};
+use crate::printing::shorten;
 use crate::session::Setup;
 use crate::tools::{Caller, TOOLS};
 use crate::workspace::paths;
-use crate::workspace::words::shorten;
 
 /// Shared options.
 #[derive(ArgsInfo, FromArgs)]

@@ -11,9 +11,9 @@ use serde_json::value::RawValue;
 use super::dispatch::Dispatcher;
 use super::lines::{self, Outbox};
 use crate::error::{Code, Error, Result, fail};
+use crate::printing::shorten;
 use crate::tools::Reply;
 use crate::wait::{lock, seconds};
-use crate::workspace::words::shorten;
 
 /// A reply; or, to a command that shows progress, a line of that.
 #[derive(Default, Deserialize, Serialize)]

@@ -4,57 +4,109 @@ use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::{Pool, Session};
-use crate::config::launch::Launch;
+use super::coverage::{Coverage, Covered};
+use super::{Session, WorkspaceSession};
+use crate::client::{Ending, Feature};
+use crate::config::catalogue::CATALOGUE;
+use crate::config::launch::LaunchPlan;
+use crate::dialect::LanguageServer;
 use crate::error::{Code, Error, Result};
-use crate::lsp::answer::Caveat;
-use crate::lsp::{Ending, Feature, Lease};
-use crate::wait::{Access, Budget, in_parallel, lock};
+use crate::fate::Caveat;
+use crate::fate::Fate;
+use crate::wait::{Access, Deadline, in_parallel, lock};
 
 pub struct Job<'a> {
     pub session: &'a Session,
-    pub budget: Budget,
+    pub deadline: Deadline,
     /// Give each server the whole timeout for each answer, rather than for all its work.
     pub per_answer: bool,
-    caveats: Mutex<Vec<Caveat>>,
+    /// All that the request has gathered so far.
+    coverage: Mutex<Coverage>,
     collected: Mutex<HashSet<PathBuf>>,
 }
 
 /// What became of some files.
 pub struct Outcome<T> {
     /// `None` if no server would take them.
-    pub launch: Option<Arc<Launch>>,
+    pub launch: Option<Arc<LaunchPlan>>,
     pub files: Vec<PathBuf>,
     pub result: Result<T>,
 }
 
-enum Attempt<T> {
-    Done(Result<T>),
+pub(super) enum Attempt<T> {
+    /// With the reasons why the answer is less than certain.
+    Done(Result<(T, Vec<Caveat>)>),
     /// The program was only a stand-in, so the route has changed.
     Reroute(Error),
 }
 
 impl<'a> Job<'a> {
-    pub fn new(session: &'a Session, budget: Budget) -> Job<'a> {
-        Job { session, budget, per_answer: false, caveats: Mutex::default(), collected: Mutex::default() }
+    pub fn new(session: &'a Session, deadline: Deadline) -> Job<'a> {
+        Job { session, deadline, per_answer: false, coverage: Mutex::default(), collected: Mutex::default() }
     }
 
     pub fn note(&self, caveat: Caveat) {
-        let mut caveats = lock(&self.caveats);
-        if !caveats.contains(&caveat) {
-            caveats.push(caveat);
+        lock(&self.coverage).note(caveat);
+    }
+
+    /// For a file that a request gives up on before any server sees it.
+    pub fn record(&self, file: PathBuf, fate: Fate) {
+        lock(&self.coverage).record(file, fate);
+    }
+
+    /// Takes a result, and makes its coverage part of the request's.
+    pub fn accept<T>(&self, covered: Covered<T>) -> T {
+        lock(&self.coverage).absorb(covered.coverage);
+        covered.value
+    }
+
+    /// The first `limit` items. If there were more, the answer is partial, as `explain` says given their number.
+    pub fn cap<T>(&self, mut items: Vec<T>, limit: usize, explain: impl FnOnce(usize) -> String) -> Vec<T> {
+        if items.len() > limit {
+            self.note(Caveat::partial(explain(items.len())));
+            items.truncate(limit);
         }
+        items
+    }
+
+    /// Joins a result to all the coverage gathered so far, which starts afresh.
+    pub fn cover<T>(&self, value: T) -> Covered<T> {
+        Covered { value, coverage: std::mem::take(&mut lock(&self.coverage)) }
     }
 
     pub fn caveats(&self) -> Vec<Caveat> {
-        let mut caveats = lock(&self.caveats).clone();
-        caveats.sort_unstable_by(|a, b| a.reason.cmp(&b.reason));
-        caveats
+        lock(&self.coverage).caveats().to_vec()
+    }
+
+    /// The source files at and below `folder` that some enabled server takes. What could not be
+    /// listed, or is left out of the listing, is recorded.
+    pub fn source_files(&self, folder: &Path) -> Result<Vec<PathBuf>> {
+        let session = self.workspace_of(folder);
+        let (files, config) = (session.known_files(folder)?, session.config()?);
+        for (path, fate) in session.workspace.omissions(folder, |file| config.knows(file)) {
+            self.record(path, fate);
+        }
+        Ok(files)
+    }
+
+    /// Why nobody would expect a file to be checked that failed with `cause`, if that is so.
+    /// For `Coverage::excuse`, on files that were found rather than named.
+    pub fn stray_reason(&self, file: &Path, cause: &Error) -> Option<String> {
+        let is_expected =
+            || self.workspace_of(file).config().is_ok_and(|config| config.expects_server_for(file));
+        match cause.code {
+            Code::NoServer => Some("No language server is enabled".to_owned()),
+            // Without the install hint, which `doctor` gives.
+            Code::ServerNotFound if !is_expected() => cause.message.lines().next().map(str::to_owned),
+            Code::FileNotFound => Some("It was deleted meanwhile".to_owned()),
+            Code::UnreadableFile | Code::TooLarge if CATALOGUE.is_markup(file) => Some(cause.message.clone()),
+            _ => None,
+        }
     }
 
     /// The workspace of a path, with every change made before this request collected.
-    pub fn pool_of(&self, path: &Path) -> Arc<Pool> {
-        let pool = self.session.pool_of(path);
+    pub fn workspace_of(&self, path: &Path) -> Arc<WorkspaceSession> {
+        let pool = self.session.workspace_of(path);
         let mut collected = lock(&self.collected);
         if !collected.contains(&pool.workspace.root) {
             pool.workspace.collect_unless_unlisted();
@@ -70,17 +122,22 @@ impl<'a> Job<'a> {
         file: &Path,
         feature: Feature,
         access: Access,
-        work: impl Fn(&Lease) -> Result<T>,
+        work: impl Fn(&LanguageServer) -> Result<T>,
     ) -> Result<T> {
-        let (pool, mut stub) = (self.pool_of(file), None);
+        let (pool, mut stub) = (self.workspace_of(file), None);
         'routing: loop {
             let route = pool.route(file).map_err(|error| explain(&pool, error, stub.take()))?;
             for launch in &route.servers {
                 match self.attempt(&pool, launch, access, Some(file), |lease| {
                     lease.offers(feature).then(|| work(lease)).transpose()
                 }) {
-                    Attempt::Done(Ok(None)) => {}
-                    Attempt::Done(Ok(Some(answer))) => return Ok(answer),
+                    Attempt::Done(Ok((None, _))) => {}
+                    Attempt::Done(Ok((Some(answer), caveats))) => {
+                        for caveat in caveats {
+                            self.note(caveat);
+                        }
+                        return Ok(answer);
+                    }
                     Attempt::Done(Err(error)) => return Err(error),
                     Attempt::Reroute(said) => {
                         stub = Some(said);
@@ -106,7 +163,7 @@ impl<'a> Job<'a> {
         &self,
         files: Vec<PathBuf>,
         access: Access,
-        work: impl Fn(&Lease, &[PathBuf]) -> Result<T> + Sync,
+        work: impl Fn(&LanguageServer, &[PathBuf]) -> Result<T> + Sync,
     ) -> Vec<Outcome<T>> {
         self.ask_chosen(files, |_| true, access, work)
     }
@@ -115,15 +172,15 @@ impl<'a> Job<'a> {
     pub fn ask_chosen<T: Send>(
         &self,
         mut files: Vec<PathBuf>,
-        chosen: impl Fn(&Launch) -> bool,
+        chosen: impl Fn(&LaunchPlan) -> bool,
         access: Access,
-        work: impl Fn(&Lease, &[PathBuf]) -> Result<T> + Sync,
+        work: impl Fn(&LanguageServer, &[PathBuf]) -> Result<T> + Sync,
     ) -> Vec<Outcome<T>> {
         let (mut outcomes, mut asked, mut stub) = (Vec::new(), HashSet::new(), None);
         while !files.is_empty() {
             let mut groups = BTreeMap::new();
             for file in std::mem::take(&mut files) {
-                let pool = self.pool_of(&file);
+                let pool = self.workspace_of(&file);
                 let route = pool.route(&file);
                 for launch in route.iter().flat_map(|route| &route.servers).filter(|launch| chosen(launch)) {
                     let key = (launch.name().to_owned(), launch.root.clone(), launch.program.clone());
@@ -152,6 +209,10 @@ impl<'a> Job<'a> {
             for ((_, launch, share), attempt) in groups.into_iter().zip(attempts) {
                 match attempt {
                     Attempt::Done(result) => {
+                        let result = result.map(|(answer, caveats)| {
+                            caveats.into_iter().for_each(|caveat| self.note(caveat));
+                            answer
+                        });
                         outcomes.push(Outcome { launch: Some(launch), files: share, result })
                     }
                     Attempt::Reroute(said) => {
@@ -164,28 +225,27 @@ impl<'a> Job<'a> {
         outcomes
     }
 
-    fn attempt<T>(
+    pub(super) fn attempt<T>(
         &self,
-        pool: &Pool,
-        launch: &Arc<Launch>,
+        pool: &WorkspaceSession,
+        launch: &Arc<LaunchPlan>,
         access: Access,
         focus: Option<&Path>,
-        work: impl Fn(&Lease) -> Result<T>,
+        work: impl Fn(&LanguageServer) -> Result<T>,
     ) -> Attempt<T> {
-        let budget = if self.per_answer { self.budget.per_answer() } else { self.budget.clone() };
+        let deadline = if self.per_answer { self.deadline.per_answer() } else { self.deadline.clone() };
         let mut may_retry = true;
         loop {
-            let server = match budget.check("its turn").and_then(|()| pool.server(launch)) {
+            let server = match deadline.check("its turn").and_then(|()| pool.server(launch)) {
                 Ok(server) => server,
                 Err(error) => return Attempt::Done(Err(error)),
             };
-            let result = server.lease(&budget, access, focus).and_then(|lease| {
+            let result = server.lease(&deadline, access, focus).and_then(|lease| {
                 let answer = work(&lease)?;
-                lease.take_caveats().into_iter().for_each(|caveat| self.note(caveat));
-                Ok(answer)
+                Ok((answer, lease.take_caveats()))
             });
             match (&result, server.ending()) {
-                (Ok(_), _) => pool.slot(launch).note_success(),
+                (Ok(_), _) => pool.supervisor(launch).note_success(),
                 (Err(_), Some(Ending::Stub(said))) => {
                     pool.note_stub(&launch.program);
                     return Attempt::Reroute(
@@ -206,7 +266,7 @@ impl<'a> Job<'a> {
 }
 
 /// Adds to "not found" what the stand-in that was found had to say.
-fn explain(pool: &Pool, error: Error, stub: Option<Error>) -> Error {
+pub(super) fn explain(pool: &WorkspaceSession, error: Error, stub: Option<Error>) -> Error {
     match stub.filter(|_| error.code == Code::ServerNotFound) {
         Some(said) => {
             pool.forget_stubs();

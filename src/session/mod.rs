@@ -1,10 +1,12 @@
 //! What lasts between requests: their order, the workspaces, and each one's servers.
 
+pub mod coverage;
+pub mod diagnostic_diff;
+mod fan_out;
 mod job;
-pub mod novelty;
-mod pool;
-mod slot;
+mod supervisor;
 mod warm;
+mod workspace;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
@@ -14,20 +16,21 @@ use std::time::{Duration, SystemTime};
 use crossbeam_channel::{RecvTimeoutError, Sender};
 use serde::{Deserialize, Serialize};
 
+pub use fan_out::Share;
 pub use job::Job;
-pub use pool::Pool;
+pub use workspace::WorkspaceSession;
 
-pub use crate::lsp::reaper::own_program;
+pub use crate::client::reaper::own_program;
 
+use crate::client::{Log, Server};
 use crate::config::Config;
 use crate::config::marker::{Marker, nearest};
 use crate::edit::commit;
 use crate::error::Result;
-use crate::lsp::{Log, Server};
-use crate::wait::{self, Access, Budget, Canceller, Progress, Turn, Turns, in_parallel, lock};
+use crate::printing::tell;
+use crate::wait::{self, Access, Canceller, Deadline, FairRwLock, Progress, Turn, in_parallel, lock};
 use crate::workspace::paths;
 use crate::workspace::tree::Following;
-use crate::workspace::words::tell;
 
 /// What decides which servers run, and how. Sessions with equal setups are interchangeable.
 #[derive(Clone, Deserialize, Serialize)]
@@ -58,10 +61,10 @@ pub struct Session {
     log: Log,
     following: Following,
     launched: SystemTime,
-    pub home: Arc<Pool>,
+    pub home: Arc<WorkspaceSession>,
     /// Other repositories, worktrees and loose projects that requests have reached into.
-    others: Mutex<HashMap<PathBuf, Arc<Pool>>>,
-    order: Turns,
+    others: Mutex<HashMap<PathBuf, Arc<WorkspaceSession>>>,
+    order: FairRwLock,
     /// Dropping one cancels its request. `None` once the session is closing.
     running: Mutex<Option<HashMap<u64, Canceller>>>,
     /// Ends the thread that stops idle servers.
@@ -71,7 +74,7 @@ pub struct Session {
 /// A request's place in the order of effects.
 pub struct Admission {
     pub number: u64,
-    pub budget: Budget,
+    pub deadline: Deadline,
     pub turn: Turn,
     session: Arc<Session>,
 }
@@ -97,9 +100,10 @@ impl Session {
             _ => Following::Notified,
         };
         let log = setup.log.as_deref().map(Log::open).transpose()?.unwrap_or_default();
-        let home = Pool::new(setup.workspace(), &setup, following, launched, log.clone());
+        let home = WorkspaceSession::new(setup.workspace(), &setup, following, launched, log.clone());
         let (alive, ended) = crossbeam_channel::bounded(0);
-        let (others, order, running) = (Mutex::default(), Turns::default(), Mutex::new(Some(HashMap::new())));
+        let (others, order, running) =
+            (Mutex::default(), FairRwLock::default(), Mutex::new(Some(HashMap::new())));
         let session = Arc::new(Session {
             setup,
             log,
@@ -122,7 +126,7 @@ impl Session {
                 while ended.recv_timeout(limit / 4) == Err(RecvTimeoutError::Timeout) {
                     weak.upgrade()
                         .iter()
-                        .flat_map(|session| session.pools())
+                        .flat_map(|session| session.workspaces())
                         .for_each(|pool| pool.stop_idle(limit));
                 }
             })?;
@@ -137,29 +141,29 @@ impl Session {
         timeout: Duration,
         progress: Option<Progress>,
     ) -> Admission {
-        let (turn, (budget, canceller)) =
-            (self.order.enqueue(access), Budget::cancellable(timeout, progress));
+        let (turn, (deadline, canceller)) =
+            (self.order.enqueue(access), Deadline::cancellable(timeout, progress));
         let number = turn.number;
         if let Some(running) = lock(&self.running).as_mut() {
             running.insert(number, canceller);
         }
-        Admission { number, budget, turn, session: self.clone() }
+        Admission { number, deadline, turn, session: self.clone() }
     }
 
     pub fn cancel(&self, number: u64) {
         lock(&self.running).as_mut().and_then(|running| running.remove(&number));
     }
 
-    pub fn pools(&self) -> Vec<Arc<Pool>> {
+    pub fn workspaces(&self) -> Vec<Arc<WorkspaceSession>> {
         [self.home.clone()].into_iter().chain(lock(&self.others).values().cloned()).collect()
     }
 
     pub fn servers(&self) -> Vec<Arc<Server>> {
-        self.pools().iter().flat_map(|pool| pool.servers()).collect()
+        self.workspaces().iter().flat_map(|pool| pool.servers()).collect()
     }
 
     /// The workspace that serves a file or folder.
-    pub fn pool_of(&self, path: &Path) -> Arc<Pool> {
+    pub fn workspace_of(&self, path: &Path) -> Arc<WorkspaceSession> {
         let home = &self.home.workspace.root;
         if self.home.has_route_for(path) {
             return self.home.clone();
@@ -181,7 +185,7 @@ impl Session {
         let start = || {
             // A journal that cannot be undone is reported by the next edit there.
             let _ = commit::recover(root);
-            Pool::new(root, &self.setup, self.following, self.launched, self.log.clone())
+            WorkspaceSession::new(root, &self.setup, self.following, self.launched, self.log.clone())
         };
         lock(&self.others).entry(root.to_owned()).or_insert_with(start).clone()
     }
@@ -190,8 +194,8 @@ impl Session {
     pub fn close(&self) {
         lock(&self.running).take();
         let _turn =
-            self.order.take(Access::Exclusive, &Budget::new(Duration::from_secs(600)), "the last edit");
-        let servers: Vec<_> = self.pools().iter().flat_map(|pool| pool.retire(|_| true)).collect();
+            self.order.take(Access::Exclusive, &Deadline::new(Duration::from_secs(600)), "the last edit");
+        let servers: Vec<_> = self.workspaces().iter().flat_map(|pool| pool.retire(|_| true)).collect();
         in_parallel(&servers, |server| server.stop());
     }
 }

@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Job, Pool, Session};
+use super::{Job, Session, WorkspaceSession};
+use crate::client::Feature;
+use crate::client::answer::Severity;
 use crate::config::catalogue::CATALOGUE;
 use crate::error::Result;
-use crate::lsp::Feature;
-use crate::lsp::answer::Severity;
-use crate::wait::{self, Access, Budget};
+use crate::wait::{self, Access, Deadline};
 
 /// A repository of examples may hold dozens of projects, few of which will be asked about.
 const MAX_WARMED: usize = 3;
 
-impl Pool {
+impl WorkspaceSession {
     /// The workspace's files that some enabled server takes.
     pub fn known_files(&self, folder: &Path) -> Result<Vec<PathBuf>> {
         let config = self.config()?;
@@ -49,18 +49,18 @@ impl Session {
             // From the middle, since the first files tend to be scripts and configuration.
             let samples =
                 projects.iter().take(MAX_WARMED).map(|files| files[files.len() / 2].clone()).collect();
-            Job::new(&session, Budget::new(Duration::from_secs(60))).ask_each(
+            Job::new(&session, Deadline::new(Duration::from_secs(60))).ask_each(
                 samples,
                 Access::Shared,
-                |lease, files| {
-                    let _open = lease.open(&files[0])?;
-                    lease.load_project()?;
-                    if lease.offers(Feature::SYMBOL_SEARCH) {
-                        lease.search_symbols("lspipe")?;
+                |server, files| {
+                    let _open = server.open(&files[0])?;
+                    server.load_project()?;
+                    if server.offers(Feature::SYMBOL_SEARCH) {
+                        server.search_symbols("lspipe")?;
                     }
                     // A compiler run could take minutes, and a silent server seconds, with real requests waiting.
-                    if lease.answers_diagnostics_on_request() {
-                        lease.diagnose(files, Severity::Warning)?;
+                    if server.answers_diagnostics_on_request() {
+                        server.diagnose(files, Severity::Warning)?;
                     }
                     Ok(())
                 },

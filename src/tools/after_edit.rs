@@ -9,17 +9,19 @@ use serde::Serialize;
 use super::call::{Call, Reply};
 use super::impact::{Impact, Revision};
 use super::table::{ALSO_CHANGED, PATHS};
+use crate::client::answer::{Diagnostic, Severity};
 use crate::config::catalogue::CATALOGUE;
+use crate::dialect::LanguageServer;
 use crate::error::{Code, Error, Result};
-use crate::lsp::Lease;
-use crate::lsp::answer::{Caveat, Diagnostic, Severity};
-use crate::session::Pool;
-use crate::session::novelty::{Fingerprint, are_new};
+use crate::fate::Caveat;
+use crate::printing::{fold, shorten};
+use crate::session::WorkspaceSession;
+use crate::session::diagnostic_diff::{Fingerprint, are_new};
 use crate::wait::{Access, lock};
 use crate::workspace::git::committed_text;
 use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
-use crate::workspace::words::{fold, shorten, words};
+use crate::workspace::words::words;
 
 const MAX_ENTRIES: usize = 20;
 const MAX_MESSAGE_CHARACTERS: usize = 300;
@@ -47,7 +49,7 @@ pub fn report(call: &mut Call) -> Result<Reply> {
     let result = look(call, &changed);
     // Unless the caller hears of them now, they are due again, so that the next call reports on them.
     for path in changed.iter().filter(|_| result.is_err() || call.caller.has_left()) {
-        lock(&call.job.pool_of(path).edited).add(path.clone(), Change::Changed);
+        lock(&call.job.workspace_of(path).edited).add(path.clone(), Change::Changed);
     }
     let (mut found, missing) = result.map_err(unchecked)?;
     found.sort_by_cached_key(|Finding { diagnostic: each, new }| {
@@ -78,7 +80,7 @@ fn changed_files(call: &Call) -> Result<Vec<PathBuf>> {
     let given = call.args.get(&PATHS);
     let mut files = BTreeSet::new();
     for path in given.iter().flatten().map(|path| call.path(path)) {
-        let pool = call.job.pool_of(&path);
+        let pool = call.job.workspace_of(&path);
         pool.workspace.collect();
         lock(&pool.edited).0.retain(|due, _| !due.starts_with(&path));
         files.extend(if path.is_dir() { pool.known_files(&path)? } else { vec![path] });
@@ -86,7 +88,7 @@ fn changed_files(call: &Call) -> Result<Vec<PathBuf>> {
     for pool in call
         .job
         .session
-        .pools()
+        .workspaces()
         .iter()
         .filter(|_| given.is_none() || call.args.get(&ALSO_CHANGED) == Some(true))
     {
@@ -112,7 +114,7 @@ fn changed_files(call: &Call) -> Result<Vec<PathBuf>> {
 fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<String>)> {
     let mut revisions = HashMap::new();
     for path in changed {
-        let pool = call.job.pool_of(path);
+        let pool = call.job.workspace_of(path);
         if pool.config()?.knows(path) {
             let now = match Text::read(path) {
                 Ok(text) => Some(Arc::new(text)),
@@ -137,9 +139,9 @@ fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<Stri
     let outcomes = call.job.ask_each(
         changed.iter().filter(|path| revisions.contains_key(*path)).cloned().collect(),
         Access::Exclusive,
-        |lease, files| {
+        |server, files| {
             let revisions: Vec<_> = files.iter().map(|file| &revisions[file]).collect();
-            Look::take(call, lease, &call.job.pool_of(&files[0]), &revisions)
+            Look::take(call, server, &call.job.workspace_of(&files[0]), &revisions)
         },
     );
     let (mut looks, mut missing) = (Vec::new(), BTreeSet::new());
@@ -156,7 +158,7 @@ fn look(call: &Call, changed: &[PathBuf]) -> Result<(Vec<Finding>, BTreeSet<Stri
     // Only now, so that what a failed call had found is still new the next time.
     let (mut findings, has_left) = (Vec::new(), call.caller.has_left());
     for (look, launch, files) in looks {
-        let (pool, Some(launch)) = (call.job.pool_of(&files[0]), launch) else { continue };
+        let (pool, Some(launch)) = (call.job.workspace_of(&files[0]), launch) else { continue };
         let mut history = lock(&pool.history);
         match &look.files {
             _ if has_left => {}
@@ -186,39 +188,42 @@ struct Look {
 }
 
 impl Look {
-    fn take(call: &Call, lease: &Lease, pool: &Pool, revisions: &[&Revision]) -> Result<Look> {
+    fn take(
+        call: &Call,
+        server: &LanguageServer,
+        pool: &WorkspaceSession,
+        revisions: &[&Revision],
+    ) -> Result<Look> {
         let mut files: Vec<_> = revisions
             .iter()
             .filter(|revision| revision.now.is_some())
             .map(|revision| revision.path.clone())
             .collect();
-        let mut found = lease.diagnose(&files, Severity::Warning)?;
-        let whole = lease.diagnoses_the_disk();
+        let mut found = server.diagnose(&files, Severity::Warning)?;
+        let whole = server.diagnoses_the_disk();
         if whole {
             found.extend(
-                lease.diagnose_project()?.into_iter().filter(|each| each.severity <= Severity::Warning),
+                server.diagnose_project()?.into_iter().filter(|each| each.severity <= Severity::Warning),
             );
-        } else if !lease.diagnoses_files_alone() {
+        } else if !server.diagnoses_files_alone() {
             let has_past = |path: &Path| {
-                let was_seen = lock(&pool.history).last_seen(lease.server.name(), path).is_some();
+                let was_seen = lock(&pool.history).last_seen(server.name(), path).is_some();
                 was_seen || committed_text(path).is_some()
             };
-            let mut users = Impact::of(lease, revisions)?
+            let mut users = Impact::of(server, revisions)?
                 .or_unknown(revisions)
-                .dependents(|| lease.server.sources(), has_past);
+                .dependents(|| server.sources(), has_past);
             let is_served_here = |path: &PathBuf| {
-                pool.route(path).is_ok_and(|route| {
-                    route.servers.iter().any(|launch| launch.name() == lease.server.name())
-                })
+                pool.route(path)
+                    .is_ok_and(|route| route.servers.iter().any(|launch| launch.name() == server.name()))
             };
-            users
-                .retain(|path| !files.contains(path) && lease.server.can_judge(path) && is_served_here(path));
+            users.retain(|path| !files.contains(path) && server.can_judge(path) && is_served_here(path));
             if users.len() > MAX_FILES {
                 call.job.note(Caveat::partial(format!("{} files may use what changed, and only {MAX_FILES} were checked. Use lsp_diagnostics on a directory.", users.len())));
                 users.truncate(MAX_FILES);
             }
-            let (users, _) = lease.split_by_project(users)?;
-            found.extend(lease.diagnose(&users, Severity::Warning)?);
+            let (users, _) = server.split_by_project(users)?;
+            found.extend(server.diagnose(&users, Severity::Warning)?);
             files.extend(users);
         }
         Diagnostic::sort(&mut found);
@@ -231,16 +236,16 @@ impl Look {
             .map(|each| &*each.at.path)
             .collect::<HashSet<_>>()
         {
-            match lock(&pool.history).last_seen(lease.server.name(), path) {
+            match lock(&pool.history).last_seen(server.name(), path) {
                 Some(seen) => before.extend(seen),
                 None => unseen.push(path.to_owned()),
             }
         }
         if !unseen.is_empty() {
-            let earlier = if lease.diagnoses_unsaved_text() {
-                diagnose_as_before(lease, revisions, unseen)?
+            let earlier = if server.diagnoses_unsaved_text() {
+                diagnose_as_before(server, revisions, unseen)?
             } else {
-                untouched_since_commit(lease, revisions, &unseen, &found)?
+                untouched_since_commit(server, revisions, &unseen, &found)?
             };
             before.extend(earlier.iter().map(Fingerprint::of));
         }
@@ -252,7 +257,7 @@ impl Look {
 
 /// Shows the server the files as they were, and asks about those that we had not looked at then.
 fn diagnose_as_before(
-    lease: &Lease,
+    server: &LanguageServer,
     revisions: &[&Revision],
     mut unseen: Vec<PathBuf>,
 ) -> Result<Vec<Diagnostic>> {
@@ -270,19 +275,19 @@ fn diagnose_as_before(
     if unseen.is_empty() {
         return Ok(Vec::new());
     }
-    let _overlay = lease.overlay(texts);
-    lease.diagnose(&unseen, Severity::Warning)
+    let _overlay = server.overlay(texts);
+    server.diagnose(&unseen, Severity::Warning)
 }
 
 /// A compiler cannot be shown earlier text. So a diagnostic counts as old if its line is committed,
 /// and neither the line nor the message names anything that the edit touched.
 fn untouched_since_commit(
-    lease: &Lease,
+    server: &LanguageServer,
     revisions: &[&Revision],
     unseen: &[PathBuf],
     found: &[Diagnostic],
 ) -> Result<Vec<Diagnostic>> {
-    let (impact, mut old) = (Impact::of(lease, revisions)?, Vec::new());
+    let (impact, mut old) = (Impact::of(server, revisions)?, Vec::new());
     for (path, committed) in unseen.iter().filter_map(|path| Some((path, committed_text(path)?))) {
         let lines: HashSet<_> = committed.as_str().lines().map(str::trim).collect();
         let is_old = |each: &&Diagnostic| {

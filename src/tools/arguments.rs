@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::error::{Code, Result, fail};
-use crate::workspace::words::shorten;
+use crate::printing::shorten;
 
 #[derive(Clone, Copy)]
 pub struct Spec {

@@ -9,13 +9,14 @@ use serde_json::value::RawValue;
 
 use super::arguments::Arguments;
 use super::table::{CONTEXT, LIMIT, OFFSET, TOOLS, Tool};
+use crate::client::answer::Location;
 use crate::error::{Code, Result, fail};
-use crate::lsp::answer::{Location, Settled};
+use crate::fate::Settled;
+use crate::printing::{fold, printable, shorten};
 use crate::session::Job;
 use crate::wait::lock;
 use crate::workspace::paths;
 use crate::workspace::text::{MAX_FILE_BYTES, Position, check_regular};
-use crate::workspace::words::{fold, printable, shorten};
 
 /// Begins each last line of `output` that says why the answer is less than certain.
 pub const NOTE: &str = "\nNote: ";
@@ -129,7 +130,7 @@ impl Call<'_> {
 
     pub fn reply_without_notes(&self, output: String, own: impl Serialize) -> Result<Reply> {
         let caveats = self.job.caveats();
-        let settled = caveats.iter().map(|caveat| caveat.settled).max().unwrap_or_default();
+        let settled = caveats.iter().map(|caveat| caveat.settled).max().unwrap_or(Settled::Confirmed);
         let data = Data { own, settled, caveats: caveats.into_iter().map(|caveat| caveat.reason).collect() };
         let data = serde_json::value::to_raw_value(&data).map_err(|cause| {
             Code::ServerFailed.because(format!("Cannot write the answer as JSON: {cause}"))
@@ -154,7 +155,7 @@ impl Call<'_> {
         }
         let path = self.path(given);
         check_regular(&path, MAX_FILE_BYTES)?;
-        lock(&self.job.pool_of(&path).history).used.insert(path.clone());
+        lock(&self.job.workspace_of(&path).history).used.insert(path.clone());
         Ok(path)
     }
 

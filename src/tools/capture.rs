@@ -7,10 +7,11 @@ use std::sync::Arc;
 use super::call::Call;
 use super::target::Spot;
 use super::verify::{WAY_OUT, refused};
+use crate::client::Feature;
+use crate::client::answer::Location;
+use crate::dialect::LanguageServer;
 use crate::edit::plan::Plan;
 use crate::error::Result;
-use crate::lsp::answer::Location;
-use crate::lsp::{Feature, Lease};
 use crate::workspace::text::{Position, Text};
 use crate::workspace::words::{is_mentioned, offset_in, words};
 
@@ -25,7 +26,7 @@ pub struct Uses {
 impl Uses {
     /// `None` if no edited file has the new name yet, so that nothing can clash.
     pub fn at_risk(
-        lease: &Lease,
+        server: &LanguageServer,
         spot: &Spot,
         name: &Location,
         plan: &Plan,
@@ -36,7 +37,7 @@ impl Uses {
             let lines = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count();
             each.before.bytes().map(lines) == each.after.bytes().map(lines)
         });
-        if !lease.offers(Feature::REFERENCES)
+        if !server.offers(Feature::REFERENCES)
             || !keeps_lines
             || !plan.files().filter_map(|each| each.before.bytes()).any(has_name)
         {
@@ -45,7 +46,7 @@ impl Uses {
         let text = &spot.document.text;
         let start_of_line = text.offset_of(Position { line: name.line, character: 0 });
         let words_before = words(&text.as_str()[start_of_line..text.offset_of(name.start())]);
-        let before = lease.references(&spot.document, spot.offset, true)?;
+        let before = server.references(&spot.document, spot.offset, true)?;
         Ok(Some(Uses {
             file: name.path.clone(),
             line: name.line,
@@ -55,10 +56,10 @@ impl Uses {
     }
 
     /// Call while the server sees the renamed text.
-    pub fn must_be_the_same(&self, call: &Call, lease: &Lease, new: &str) -> Result<()> {
-        let document = lease.open(&self.file)?;
+    pub fn must_be_the_same(&self, call: &Call, server: &LanguageServer, new: &str) -> Result<()> {
+        let document = server.open(&self.file)?;
         let Some(offset) = self.find(&document.text, new) else { return Ok(()) };
-        let after = lease.references(&document, offset, true)?;
+        let after = server.references(&document, offset, true)?;
         let lines = |uses: &[Location]| {
             uses.iter().map(|each| (each.path.clone(), each.line)).collect::<HashSet<_>>()
         };

@@ -7,15 +7,16 @@ use serde::{Deserialize, Serialize};
 
 use super::call::{Call, Reply, counted};
 use super::table::{PATHS, SEVERITY, SHARD};
+use crate::client::answer::{Diagnostic, Severity};
 use crate::config::catalogue::CATALOGUE;
 use crate::error::{Code, Error, Result, fail};
-use crate::lsp::answer::{Diagnostic, Settled, Severity};
+use crate::fate::Settled;
 use crate::wait::{Access, lock};
 use crate::workspace::store::stable_hash;
 use crate::workspace::text::Text;
 
 #[derive(Default)]
-pub struct Survey {
+pub struct CheckRun {
     pub diagnostics: Vec<Diagnostic>,
     pub checked: Vec<Checked>,
     /// How many files their project leaves out.
@@ -40,7 +41,7 @@ pub struct Gap {
     pub serious: bool,
 }
 
-impl Survey {
+impl CheckRun {
     /// `named` files are checked whatever their project says. With `remember`, this counts as a look for `lsp_after_edit`.
     pub fn take(
         call: &Call,
@@ -48,11 +49,11 @@ impl Survey {
         walked: Vec<PathBuf>,
         mildest: Severity,
         remember: bool,
-    ) -> Survey {
+    ) -> CheckRun {
         let is_named: HashSet<_> = named.iter().collect();
         let files =
             named.iter().cloned().chain(walked.into_iter().filter(|file| !is_named.contains(file))).collect();
-        let outcomes = call.job.ask_each(files, Access::Shared, |lease, files| {
+        let outcomes = call.job.ask_each(files, Access::Shared, |server, files| {
             let mut unreadable = Vec::new();
             let readable = files.iter().filter(|file| {
                 files.len() == 1
@@ -61,19 +62,19 @@ impl Survey {
             let (mut files, found): (Vec<_>, Vec<_>) =
                 readable.cloned().partition(|file| is_named.contains(file));
             let (inside, outside) =
-                if found.is_empty() { Default::default() } else { lease.split_by_project(found)? };
+                if found.is_empty() { Default::default() } else { server.split_by_project(found)? };
             files.extend(inside);
             let is_left_out = |file: &PathBuf| {
-                lease.split_by_project(vec![file.clone()]).is_ok_and(|(inside, _)| inside.is_empty())
+                server.split_by_project(vec![file.clone()]).is_ok_and(|(inside, _)| inside.is_empty())
             };
             unreadable.retain(|(file, _)| is_named.contains(file) || !is_left_out(file));
-            let diagnostics = lease.diagnose(&files, mildest)?;
+            let diagnostics = server.diagnose(&files, mildest)?;
             if let Some(first) = files.first().filter(|_| remember) {
-                lock(&call.job.pool_of(first).history).record(lease.server.name(), &files, &diagnostics);
+                lock(&call.job.workspace_of(first).history).record(server.name(), &files, &diagnostics);
             }
             Ok((diagnostics, files.len(), outside.len(), unreadable))
         });
-        let mut survey = Survey::default();
+        let mut survey = CheckRun::default();
         let gap = |file: PathBuf, cause: Error| Gap {
             serious: is_named.contains(&file) || is_serious(call, &file, &cause),
             file,
@@ -110,7 +111,7 @@ fn is_serious(call: &Call, file: &Path, cause: &Error) -> bool {
     match cause.code {
         Code::NoServer | Code::FileNotFound => false,
         Code::ServerNotFound => {
-            call.job.pool_of(file).config().is_ok_and(|config| config.expects_server_for(file))
+            call.job.workspace_of(file).config().is_ok_and(|config| config.expects_server_for(file))
         }
         _ => !CATALOGUE.is_markup(file),
     }
@@ -167,14 +168,14 @@ pub fn run(call: &mut Call) -> Result<Reply> {
     for given in call.args.need(&PATHS)? {
         match call.path(&given) {
             folder if folder.is_dir() => {
-                let pool = call.job.pool_of(&folder);
+                let pool = call.job.workspace_of(&folder);
                 walked.extend(pool.known_files(&folder)?);
                 nested.extend(pool.workspace.with_tree(|tree| tree.nested_repositories(&folder)));
             }
             _ => named.push(call.file(&given)?),
         }
     }
-    let had_files = named.iter().chain(&walked).any(|file| call.job.pool_of(file).route(file).is_ok());
+    let had_files = named.iter().chain(&walked).any(|file| call.job.workspace_of(file).route(file).is_ok());
     let shard: Option<Shard> = call.args.get(&SHARD).map(|text| text.parse()).transpose()?;
     for files in [&mut named, &mut walked] {
         files.retain(|file| {
@@ -187,7 +188,7 @@ pub fn run(call: &mut Call) -> Result<Reply> {
         .args
         .get(&SEVERITY)
         .map_or(Severity::Warning, |name| Severity::named(&name).unwrap_or(Severity::Hint));
-    let survey = Survey::take(call, &named, walked, mildest, false);
+    let survey = CheckRun::take(call, &named, walked, mildest, false);
 
     let mut gaps = BTreeMap::<_, Vec<_>>::new();
     for gap in &survey.gaps {
@@ -222,7 +223,7 @@ pub fn run(call: &mut Call) -> Result<Reply> {
     let (hidden, uncertain): (Vec<_>, Vec<_>) =
         call.job.caveats().into_iter().partition(|caveat| caveat.behind_errors);
     let reasons =
-        |caveats: Vec<crate::lsp::answer::Caveat>| caveats.into_iter().map(|caveat| caveat.reason).collect();
+        |caveats: Vec<crate::fate::Caveat>| caveats.into_iter().map(|caveat| caveat.reason).collect();
     let (total, skipped) =
         (survey.diagnostics.len(), describe(false).chain(excluded).chain(nested).collect());
     let report = Report {

@@ -5,12 +5,13 @@ use std::path::PathBuf;
 use serde::Serialize;
 
 use super::call::{Call, Reply};
-use super::check::Survey;
+use super::check::CheckRun;
 use super::table::{AURA_PATH, FILE, SEVERITY};
+use crate::client::answer::{Diagnostic, Severity};
 use crate::error::{Code, Result, fail};
-use crate::lsp::answer::{Caveat, Diagnostic, Severity};
+use crate::fate::Caveat;
+use crate::printing::fold;
 use crate::wait::lock;
-use crate::workspace::words::fold;
 
 #[derive(Serialize)]
 struct Diagnostics<'a> {
@@ -31,12 +32,12 @@ fn report(call: &Call, given: Option<String>, wanted: std::ops::RangeInclusive<S
     let given = given.filter(|path| !path.is_empty());
     let folder = given.as_deref().map(|path| call.path(path)).filter(|path| path.is_dir());
     let (named, walked) = match (&given, &folder) {
-        (_, Some(folder)) => (Vec::new(), call.job.pool_of(folder).known_files(folder)?),
+        (_, Some(folder)) => (Vec::new(), call.job.workspace_of(folder).known_files(folder)?),
         (Some(file), None) => (vec![call.file(file)?], Vec::new()),
         (None, None) => (used_files(call), Vec::new()),
     };
     // Warnings are needed to tell later which are new.
-    let mut survey = Survey::take(call, &named, walked, Severity::Warning.max(*wanted.end()), true);
+    let mut survey = CheckRun::take(call, &named, walked, Severity::Warning.max(*wanted.end()), true);
     if let Some(error) = survey.failures.pop() {
         return Err(error);
     }
@@ -75,7 +76,7 @@ fn report(call: &Call, given: Option<String>, wanted: std::ops::RangeInclusive<S
 }
 
 fn used_files(call: &Call) -> Vec<PathBuf> {
-    let of_pool = |pool: &std::sync::Arc<crate::session::Pool>| {
+    let of_pool = |pool: &std::sync::Arc<crate::session::WorkspaceSession>| {
         let root = &pool.workspace.root;
         let mut history = lock(&pool.history);
         history.used.retain(|file| file.is_file());
@@ -84,5 +85,5 @@ fn used_files(call: &Call) -> Vec<PathBuf> {
         };
         history.used.iter().filter(is_own).cloned().collect::<Vec<_>>()
     };
-    call.job.session.pools().iter().flat_map(of_pool).collect()
+    call.job.session.workspaces().iter().flat_map(of_pool).collect()
 }

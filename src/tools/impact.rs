@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use similar::DiffTag;
 
+use crate::client::Feature;
 use crate::config::catalogue::CATALOGUE;
+use crate::dialect::LanguageServer;
 use crate::error::Result;
-use crate::lsp::{Feature, Lease};
 use crate::workspace::compare::compare;
 use crate::workspace::paths::import_name;
 use crate::workspace::search;
@@ -48,25 +49,25 @@ pub struct Impact {
 }
 
 impl Impact {
-    pub fn of(lease: &Lease, revisions: &[&Revision]) -> Result<Impact> {
+    pub fn of(server: &LanguageServer, revisions: &[&Revision]) -> Result<Impact> {
         let mut impact = Impact::default();
         for revision in
             revisions.iter().filter(|revision| revision.before != revision.now || revision.now.is_none())
         {
             impact.changed.push(revision.path.clone());
-            impact.add(lease, revision)?;
+            impact.add(server, revision)?;
         }
         Ok(impact)
     }
 
-    fn add(&mut self, lease: &Lease, Revision { path, before, now, .. }: &Revision) -> Result<()> {
+    fn add(&mut self, server: &LanguageServer, Revision { path, before, now, .. }: &Revision) -> Result<()> {
         let lines = |text: &'_ Option<Arc<Text>>| text.as_deref().map_or(0, Text::line_count);
         let (old, new): (Vec<_>, Vec<_>) = (
             before.iter().flat_map(|text| (1..=lines(before)).map(|line| text.line(line))).collect(),
             now.iter().flat_map(|text| (1..=lines(now)).map(|line| text.line(line))).collect(),
         );
-        let outline = if now.is_some() && lease.offers(Feature::OUTLINE) {
-            lease.outline(&lease.open(path)?)?
+        let outline = if now.is_some() && server.offers(Feature::OUTLINE) {
+            server.outline(&server.open(path)?)?
         } else {
             Vec::new()
         };

@@ -7,12 +7,15 @@ use std::sync::Mutex;
 use super::call::Call;
 use super::table::{FILE, LINE};
 use super::target::{Target, check_line};
+use crate::client::answer::{Location, Symbol};
+use crate::client::{Document, Feature};
+use crate::dialect::LanguageServer;
 use crate::error::{Code, Error, Result, fail};
-use crate::lsp::answer::{Caveat, Location, Symbol};
-use crate::lsp::{Document, Feature, Lease};
+use crate::fate::Caveat;
+use crate::printing::fold;
 use crate::wait::{Access, lock};
 use crate::workspace::text::Text;
-use crate::workspace::words::{fold, is_mentioned, mentions, words};
+use crate::workspace::words::{is_mentioned, mentions, words};
 use crate::workspace::{compare, search};
 
 const MAX_LISTED: usize = 20;
@@ -60,8 +63,8 @@ pub fn resolve(call: &Call, written: &str) -> Result<Target> {
         (Some(file), line) => {
             let file = call.file(&file)?;
             (
-                call.job.ask(&file, Feature::DEFINITION, Access::Shared, |lease| {
-                    in_file(lease, &file, line, &name)
+                call.job.ask(&file, Feature::DEFINITION, Access::Shared, |server| {
+                    in_file(server, &file, line, &name)
                 })?,
                 vec![file],
             )
@@ -86,14 +89,14 @@ pub fn resolve(call: &Call, written: &str) -> Result<Target> {
 }
 
 fn in_workspace(call: &Call, name: &Name) -> Result<(Vec<Candidate>, Vec<PathBuf>)> {
-    let pool = call.job.pool_of(&call.caller.root);
+    let pool = call.job.workspace_of(&call.caller.root);
     let (files, config) = (pool.code_files()?, pool.config()?);
-    let navigates = |launch: &crate::config::launch::Launch| !launch.definition.known.linter;
+    let navigates = |launch: &crate::config::launch::LaunchPlan| !launch.config.spec.linter;
     let outcomes = call.job.ask_chosen(
         search::mentioning(&files, name.own),
         navigates,
         Access::Shared,
-        |lease, files| declared_in(lease, files, name),
+        |server, files| declared_in(server, files, name),
     );
     let (mut candidates, mut unsearched) = (Vec::new(), None);
     for outcome in outcomes {
@@ -116,24 +119,24 @@ fn in_workspace(call: &Call, name: &Name) -> Result<(Vec<Candidate>, Vec<PathBuf
 }
 
 /// Outlines are complete and say what encloses a symbol. A search only tells which are worth reading.
-fn declared_in(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Candidate>> {
-    if !lease.offers(Feature::OUTLINE) {
+fn declared_in(server: &LanguageServer, files: &[PathBuf], name: &Name) -> Result<Vec<Candidate>> {
+    if !server.offers(Feature::OUTLINE) {
         fail!(
             Unsupported,
             "{} gives no outlines, so names cannot be looked up. Give `filePath` too.",
-            lease.server.name()
+            server.name()
         );
     }
-    let names_project = name.qualifiers.first().is_some_and(|first| lease.server.has_project_named(first));
+    let names_project = name.qualifiers.first().is_some_and(|first| server.has_project_named(first));
     let name = &Name { qualifiers: name.qualifiers[usize::from(names_project)..].to_vec(), ..*name };
     let read = |files: &mut dyn Iterator<Item = &PathBuf>| {
-        let outlines = files.map(|file| declarations(lease, &lease.open(file)?, name));
+        let outlines = files.map(|file| declarations(server, &server.open(file)?, name));
         Ok::<_, Error>(outlines.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect::<Vec<_>>())
     };
     let mut found = Vec::new();
-    if files.len() > 3 && lease.offers(Feature::SYMBOL_SEARCH) {
-        let _open = lease.open(&files[0])?;
-        let (matches, _) = lease.search_symbols(name.own)?;
+    if files.len() > 3 && server.offers(Feature::SYMBOL_SEARCH) {
+        let _open = server.open(&files[0])?;
+        let (matches, _) = server.search_symbols(name.own)?;
         let homes: HashSet<_> =
             matches.iter().filter(|each| each.bare_name() == name.own).map(|each| &*each.at.path).collect();
         if matches.len() < SUSPICIOUSLY_MANY {
@@ -144,16 +147,16 @@ fn declared_in(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Cand
         found = read(&mut files.iter())?;
     }
     if found.is_empty() {
-        return by_mentions(lease, files, name);
+        return by_mentions(server, files, name);
     }
-    with_definitions(lease, best_qualified(found, name))
+    with_definitions(server, best_qualified(found, name))
 }
 
 /// Outlines leave out macros, what macros make, and the members of some types.
-fn by_mentions(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Candidate>> {
+fn by_mentions(server: &LanguageServer, files: &[PathBuf], name: &Name) -> Result<Vec<Candidate>> {
     let mut found = Vec::new();
     for file in files.iter().take(MAX_LISTED) {
-        let document = lease.open(file)?;
+        let document = server.open(file)?;
         found.extend(
             mentions(document.text.as_str(), name.own)
                 .take(MAX_COMPARED / MAX_LISTED)
@@ -161,9 +164,9 @@ fn by_mentions(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Cand
         );
     }
     let mut fitting = Vec::new();
-    for each in one_per_symbol(with_definitions(lease, found)?) {
+    for each in one_per_symbol(with_definitions(server, found)?) {
         let Some(home) = each.definitions.first().filter(|home| home.spanned() == name.own) else { continue };
-        let outline = lease.outline(&lease.open(&home.path)?)?;
+        let outline = server.outline(&server.open(&home.path)?)?;
         let around =
             || outline.iter().filter(|symbol| (symbol.lines.0..=symbol.lines.1).contains(&home.line));
         if name.qualifiers.last().is_none_or(|owner| around().any(|symbol| symbol.bare_name() == *owner)) {
@@ -173,8 +176,8 @@ fn by_mentions(lease: &Lease, files: &[PathBuf], name: &Name) -> Result<Vec<Cand
     Ok(fitting)
 }
 
-fn declarations(lease: &Lease, document: &Document, name: &Name) -> Result<Vec<Candidate>> {
-    let named = lease
+fn declarations(server: &LanguageServer, document: &Document, name: &Name) -> Result<Vec<Candidate>> {
+    let named = server
         .outline(document)?
         .into_iter()
         .filter(|symbol| symbol.bare_name() == name.own && closeness(symbol, name).is_some());
@@ -188,14 +191,14 @@ fn declarations(lease: &Lease, document: &Document, name: &Name) -> Result<Vec<C
         .collect())
 }
 
-fn in_file(lease: &Lease, file: &Path, line: Option<usize>, name: &Name) -> Result<Vec<Candidate>> {
-    let document = lease.open(file)?;
+fn in_file(server: &LanguageServer, file: &Path, line: Option<usize>, name: &Name) -> Result<Vec<Candidate>> {
+    let document = server.open(file)?;
     let text = &*document.text;
     line.map_or(Ok(()), |line| check_line(text, line, file))?;
-    if line.is_none() && lease.offers(Feature::OUTLINE) {
-        let declared = declarations(lease, &document, name)?;
+    if line.is_none() && server.offers(Feature::OUTLINE) {
+        let declared = declarations(server, &document, name)?;
         if !declared.is_empty() {
-            return with_definitions(lease, best_qualified(declared, name));
+            return with_definitions(server, best_qualified(declared, name));
         }
     }
     let mut offsets: Vec<_> = mentions(text.as_str(), name.own)
@@ -213,14 +216,14 @@ fn in_file(lease: &Lease, file: &Path, line: Option<usize>, name: &Name) -> Resu
     if line.is_some() && found.len() == 1 {
         return Ok(found);
     }
-    found = with_definitions(lease, found)?;
+    found = with_definitions(server, found)?;
     // The rest are in comments and strings.
     found.retain(|each| !each.definitions.is_empty());
     if line.is_none() && !as_written && !name.qualifiers.is_empty() {
         let mut fitting = Vec::new();
         for each in one_per_symbol(found) {
             let home = &each.definitions[0];
-            if declarations(lease, &lease.open(&home.path)?, name)?
+            if declarations(server, &server.open(&home.path)?, name)?
                 .iter()
                 .any(|declared| declared.at.line == home.line)
             {
@@ -232,11 +235,11 @@ fn in_file(lease: &Lease, file: &Path, line: Option<usize>, name: &Name) -> Resu
     Ok(found)
 }
 
-fn with_definitions(lease: &Lease, mut candidates: Vec<Candidate>) -> Result<Vec<Candidate>> {
-    for each in candidates.iter_mut().take(MAX_COMPARED).filter(|_| lease.offers(Feature::DEFINITION)) {
-        let document = lease.open(&each.at.path)?;
+fn with_definitions(server: &LanguageServer, mut candidates: Vec<Candidate>) -> Result<Vec<Candidate>> {
+    for each in candidates.iter_mut().take(MAX_COMPARED).filter(|_| server.offers(Feature::DEFINITION)) {
+        let document = server.open(&each.at.path)?;
         each.definitions =
-            lease.go_to(Feature::DEFINITION, &document, document.text.offset_of(each.at.start()))?;
+            server.go_to(Feature::DEFINITION, &document, document.text.offset_of(each.at.start()))?;
     }
     Ok(candidates)
 }

@@ -5,11 +5,11 @@ use serde_json::json;
 
 use super::call::{Call, Reply};
 use super::table::{ID, SERVER};
+use crate::client::Server;
 use crate::config::catalogue::CATALOGUE;
 use crate::error::{Result, fail};
-use crate::lsp::Server;
+use crate::printing::printable;
 use crate::wait::in_parallel;
-use crate::workspace::words::printable;
 
 #[derive(Serialize)]
 struct Running {
@@ -33,7 +33,8 @@ impl Running {
 pub fn status(call: &mut Call) -> Result<Reply> {
     let servers: Vec<_> =
         call.job.session.servers().iter().map(|server| Running::of(server, server.condition())).collect();
-    let warnings: Vec<_> = call.job.session.pools().iter().flat_map(|pool| pool.config_warnings()).collect();
+    let warnings: Vec<_> =
+        call.job.session.workspaces().iter().flat_map(|pool| pool.config_warnings()).collect();
     let running =
         servers.iter().map(|each| format!("{} {} (pid {}) {}", each.name, each.state, each.pid, each.root));
     let none = servers.is_empty().then(|| "No servers running".to_owned());
@@ -48,14 +49,14 @@ pub fn restart(call: &mut Call) -> Result<Reply> {
         call.args.get(&SERVER).filter(|name| !name.is_empty()).map(|name| name.to_lowercase()),
     );
     let name = wanted.as_ref().map(|name| CATALOGUE.server(name).map_or(name, |known| &known.name));
-    let fits = |definition: &crate::config::definition::Definition| {
+    let fits = |definition: &crate::config::server::ServerConfig| {
         name.is_none_or(|name| definition.name == *name || definition.serves_language(name))
     };
-    session.pools().iter().for_each(|pool| pool.forget_config());
+    session.workspaces().iter().for_each(|pool| pool.forget_config());
     let (config, running) = (session.home.config()?, session.servers());
     if !running
         .iter()
-        .map(|server| &server.launch.definition)
+        .map(|server| &server.launch.config)
         .chain(&config.servers)
         .any(|definition| fits(definition))
     {
@@ -73,11 +74,11 @@ pub fn restart(call: &mut Call) -> Result<Reply> {
     }
     drop(running);
     let stopped: Vec<_> = session
-        .pools()
+        .workspaces()
         .iter()
-        .flat_map(|pool| pool.retire(|server| fits(&server.launch.definition)))
+        .flat_map(|pool| pool.retire(|server| fits(&server.launch.config)))
         .collect();
-    session.pools().iter().for_each(|pool| pool.forget_failures());
+    session.workspaces().iter().for_each(|pool| pool.forget_failures());
     in_parallel(&stopped, |server| server.stop());
     let servers: Vec<_> = stopped.iter().map(|server| Running::of(server, "stopped")).collect();
     let lines: Vec<_> = servers

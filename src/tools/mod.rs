@@ -26,6 +26,6 @@ pub use table::{Effect, TOOLS, Tool};
 /// The types that appear in replies' `data`.
 pub mod data {
     pub use super::write::Written;
-    pub use crate::lsp::answer::{Call, Diagnostic, Location, Severity, Symbol};
-    pub use crate::session::novelty::{Fingerprint, are_new};
+    pub use crate::client::answer::{Call, Diagnostic, Location, Severity, Symbol};
+    pub use crate::session::diagnostic_diff::{Fingerprint, are_new};
 }

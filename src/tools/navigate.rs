@@ -5,11 +5,12 @@ use serde::Serialize;
 use super::call::{Call, Reply};
 use super::table::{DECLARATION, DEPTH, DIRECTION};
 use super::target::{Identifier, Spot, Target};
+use crate::client::answer::{self, Location};
+use crate::client::{Direction, Feature};
+use crate::dialect::LanguageServer;
 use crate::error::{Result, fail};
-use crate::lsp::answer::{self, Location};
-use crate::lsp::{Direction, Feature, Lease};
+use crate::printing::{fold, printable_lines};
 use crate::wait::Access;
-use crate::workspace::words::{fold, printable_lines};
 
 const MAX_DEPTH: usize = 10;
 
@@ -32,21 +33,25 @@ pub fn go_to(call: &Call, feature: Feature, if_empty: &str) -> Result<Reply> {
     let target = Target::of(call)?;
     // Asked at a definition, some servers answer with its declaration.
     let known = target.definition.clone().filter(|_| feature == Feature::DEFINITION);
-    list(call, &target, feature, if_empty, |lease, spot| {
+    list(call, &target, feature, if_empty, |server, spot| {
         known
             .clone()
-            .map_or_else(|| lease.go_to(feature, &spot.document, spot.offset), |found| Ok(vec![found]))
+            .map_or_else(|| server.go_to(feature, &spot.document, spot.offset), |found| Ok(vec![found]))
     })
 }
 
 pub fn references(call: &mut Call) -> Result<Reply> {
     let declaration = call.args.get(&DECLARATION).unwrap_or(true);
     let target = Target::of(call)?;
-    list(call, &target, Feature::REFERENCES, "No references found", |lease, spot| {
-        let mut found = lease.references(&spot.document, spot.offset, declaration)?;
+    list(call, &target, Feature::REFERENCES, "No references found", |server, spot| {
+        let mut found = server.references(&spot.document, spot.offset, declaration)?;
         for other in &target.overloads {
-            let document = lease.open(&other.path)?;
-            found.extend(lease.references(&document, document.text.offset_of(other.start()), declaration)?);
+            let document = server.open(&other.path)?;
+            found.extend(server.references(
+                &document,
+                document.text.offset_of(other.start()),
+                declaration,
+            )?);
             found.sort_unstable();
             found.dedup();
         }
@@ -59,13 +64,13 @@ fn list(
     target: &Target,
     feature: Feature,
     if_empty: &str,
-    find: impl Fn(&Lease, &Spot) -> Result<Vec<Location>>,
+    find: impl Fn(&LanguageServer, &Spot) -> Result<Vec<Location>>,
 ) -> Result<Reply> {
-    let (found, identifiers) = target.ask(call, feature, Access::Shared, |lease, spot| {
-        let found = find(lease, spot)?;
+    let (found, identifiers) = target.ask(call, feature, Access::Shared, |server, spot| {
+        let found = find(server, spot)?;
         if feature != Feature::REFERENCES {
-            let pool = call.job.pool_of(&target.file);
-            found.iter().for_each(|each| pool.note_pointer(&each.path, &lease.server.launch.root));
+            let pool = call.job.workspace_of(&target.file);
+            found.iter().for_each(|each| pool.note_pointer(&each.path, &server.launch().root));
         }
         let identifiers = found.is_empty().then(|| spot.identifiers());
         Ok((found, identifiers))
@@ -76,8 +81,8 @@ fn list(
 }
 
 pub fn hover(call: &mut Call) -> Result<Reply> {
-    let hinted = Target::of(call)?.ask(call, Feature::HOVER, Access::Shared, |lease, spot| {
-        let text = lease.hover(&spot.document, spot.offset)?;
+    let hinted = Target::of(call)?.ask(call, Feature::HOVER, Access::Shared, |server, spot| {
+        let text = server.hover(&spot.document, spot.offset)?;
         Ok(Hinted {
             identifiers: text.is_empty().then(|| spot.identifiers()),
             data: serde_json::json!({ "text": text }),
@@ -98,8 +103,8 @@ pub fn calls(call: &mut Call) -> Result<Reply> {
         fail!(BadRequest, "`depth` must be from 1 to {MAX_DEPTH}");
     }
     let (calls, identifiers) =
-        Target::of(call)?.ask(call, Feature::CALLS, Access::Shared, |lease, spot| {
-            let calls = lease.calls(&spot.document, spot.offset, direction, depth)?;
+        Target::of(call)?.ask(call, Feature::CALLS, Access::Shared, |server, spot| {
+            let calls = server.calls(&spot.document, spot.offset, direction, depth)?;
             let identifiers = calls.is_empty().then(|| spot.identifiers());
             Ok((calls, identifiers))
         })?;

@@ -10,16 +10,17 @@ use super::table::{APPLY, EDIT, FILE, KIND, LINE, NEW_PATH, SYMBOL, VERIFY};
 use super::target::Target;
 use super::verify::Rename;
 use super::write::{self, Written};
+use crate::client::answer::Severity;
+use crate::client::{Action, Feature, wire_edit};
 use crate::config::catalogue::CATALOGUE;
+use crate::dialect::LanguageServer;
 use crate::edit::plan::Plan;
 use crate::edit::{Edit, Step};
 use crate::error::{Code, Result, fail};
-use crate::lsp::answer::Severity;
-use crate::lsp::{Action, Feature, Lease, wire_edit};
+use crate::printing::fold;
 use crate::wait::Access;
 use crate::workspace::paths;
 use crate::workspace::text::{Encoding, unreadable};
-use crate::workspace::words::fold;
 
 pub fn apply_edit(call: &mut Call) -> Result<Reply> {
     let malformed =
@@ -39,7 +40,7 @@ pub fn apply_edit(call: &mut Call) -> Result<Reply> {
     );
     // A worktree inside ours has its own lock and servers. An edit cannot reach any further out.
     let home = &call.job.session.home.workspace.root;
-    let pool = call.job.pool_of(
+    let pool = call.job.workspace_of(
         named
             .map(|path| paths::real_parent(path))
             .as_deref()
@@ -51,16 +52,16 @@ pub fn apply_edit(call: &mut Call) -> Result<Reply> {
     write::reply(call, &plan, "Changed", "Would change")
 }
 
-fn plan_and_commit(call: &Call, lease: &Lease, edit: &Edit) -> Result<Plan> {
-    let plan = write::plan(lease, edit)?;
-    write::commit(call, &lease.server.workspace, &plan).map(|()| plan)
+fn plan_and_commit(call: &Call, server: &LanguageServer, edit: &Edit) -> Result<Plan> {
+    let plan = write::plan(server, edit)?;
+    write::commit(call, server.workspace(), &plan).map(|()| plan)
 }
 
 pub fn format(call: &mut Call) -> Result<Reply> {
     let file = call.file(&call.args.need(&FILE)?)?;
-    let plan = call.job.ask(&file, Feature::FORMAT, Access::Exclusive, |lease| {
-        let document = lease.open(&file)?;
-        plan_and_commit(call, lease, &lease.format(&document)?)
+    let plan = call.job.ask(&file, Feature::FORMAT, Access::Exclusive, |server| {
+        let document = server.open(&file)?;
+        plan_and_commit(call, server, &server.format(&document)?)
     })?;
     write::reply(call, &plan, "Formatted", "Would format")
 }
@@ -73,20 +74,21 @@ pub fn move_file(call: &mut Call) -> Result<Reply> {
     if new_path.ends_with('/') && (to.is_dir() || !from.is_dir()) {
         to.extend(from.file_name());
     }
-    let files = if from.is_dir() { call.job.pool_of(&from).known_files(&from)? } else { vec![from.clone()] };
+    let files =
+        if from.is_dir() { call.job.workspace_of(&from).known_files(&from)? } else { vec![from.clone()] };
     let Some(sample) = files.iter().find(|file| !CATALOGUE.is_markup(file)).or(files.first()) else {
         fail!(NoServer, "No file in {} has a language server", from.display())
     };
-    let written = call.job.ask(sample, Feature::MOVE_FILE, Access::Exclusive, |lease| {
-        let _open = lease.open(sample)?;
-        let plan = write::plan(lease, &lease.move_file(&from, &to)?)?;
+    let written = call.job.ask(sample, Feature::MOVE_FILE, Access::Exclusive, |server| {
+        let _open = server.open(sample)?;
+        let plan = write::plan(server, &server.move_file(&from, &to)?)?;
         // Servers leave imports as they are where they cannot follow a move, as rust-analyzer does between folders.
         let verified = if call.args.get(&VERIFY) == Some(false) || plan.differences.is_empty() {
-            write::commit(call, &lease.server.workspace, &plan).map(|()| false)?
+            write::commit(call, server.workspace(), &plan).map(|()| false)?
         } else {
             let (old, new) = (&paths::import_name(&from), &paths::import_name(&to));
-            Rename { old, new, plan: &plan, leftovers: &rename::leftovers(lease, &plan, old), uses: None }
-                .verify_and_commit(call, lease)?
+            Rename { old, new, plan: &plan, leftovers: &rename::leftovers(server, &plan, old), uses: None }
+                .verify_and_commit(call, server)?
         };
         Ok(Written { verified: Some(verified), ..Written::of(call, &plan) })
     })?;
@@ -101,13 +103,14 @@ pub fn code_actions(call: &mut Call) -> Result<Reply> {
         .as_ref()
         .map_or_else(|| call.file(&call.args.need(&FILE)?), |target| Ok(target.file.clone()))?;
     let (kind, wanted) = (call.args.get(&KIND), call.args.get(&APPLY));
-    let list =
-        |lease: &Lease| offered_actions(lease, &file, target.as_ref(), kind.as_deref(), wanted.is_some());
+    let list = |server: &LanguageServer| {
+        offered_actions(server, &file, target.as_ref(), kind.as_deref(), wanted.is_some())
+    };
 
     // A linter's fixes are as welcome as the type checker's.
     let mut offers = Vec::new();
-    let route = call.job.ask_each(vec![file.clone()], Access::Shared, |lease, _| {
-        lease.offers(Feature::CODE_ACTIONS).then(|| list(lease)).transpose()
+    let route = call.job.ask_each(vec![file.clone()], Access::Shared, |server, _| {
+        server.offers(Feature::CODE_ACTIONS).then(|| list(server)).transpose()
     });
     let any_server = route.iter().any(|outcome| outcome.launch.is_some());
     for outcome in route.into_iter().filter(|outcome| outcome.launch.is_some() || !any_server) {
@@ -139,12 +142,13 @@ pub fn code_actions(call: &mut Call) -> Result<Reply> {
         vec![file.clone()],
         |other| other.name() == launch.name(),
         Access::Exclusive,
-        |lease, _| {
-            let _open = lease.open(&file)?;
+        |server, _| {
+            let _open = server.open(&file)?;
             plan_and_commit(
                 call,
-                lease,
-                &lease.edit_of_action(|| list(lease)?.into_iter().find(is_wanted).ok_or_else(not_offered))?,
+                server,
+                &server
+                    .edit_of_action(|| list(server)?.into_iter().find(is_wanted).ok_or_else(not_offered))?,
             )
         },
     );
@@ -154,7 +158,7 @@ pub fn code_actions(call: &mut Call) -> Result<Reply> {
 }
 
 fn offered_actions(
-    lease: &Lease,
+    server: &LanguageServer,
     file: &Path,
     target: Option<&Target>,
     kind: Option<&str>,
@@ -163,7 +167,7 @@ fn offered_actions(
     let needs_diagnostics =
         kind.is_none_or(|kind| kind.starts_with("quickfix") || kind.starts_with("source.fixAll"));
     let diagnostics =
-        if needs_diagnostics { lease.diagnose(&[file.to_owned()], Severity::Hint)? } else { Vec::new() };
-    let offset = target.map(|target| target.spot(lease, to_write)).transpose()?.map(|spot| spot.offset);
-    lease.code_actions(&lease.open(file)?, offset.map(|offset| offset..offset), kind, &diagnostics)
+        if needs_diagnostics { server.diagnose(&[file.to_owned()], Severity::Hint)? } else { Vec::new() };
+    let offset = target.map(|target| target.spot(server, to_write)).transpose()?.map(|spot| spot.offset);
+    server.code_actions(&server.open(file)?, offset.map(|offset| offset..offset), kind, &diagnostics)
 }

@@ -5,10 +5,10 @@ use std::path::PathBuf;
 
 use serde::Serialize;
 
+use crate::client::answer::Severity;
 use crate::config::catalogue::CATALOGUE;
 use crate::config::trust::{self, Grant};
 use crate::error::{Code, Result};
-use crate::lsp::answer::Severity;
 use crate::session::{Job, Session};
 use crate::wait::Access;
 
@@ -38,11 +38,11 @@ pub fn examine(job: &Job) -> Result<Vec<Finding>> {
             |known| known.name.clone(),
         )
     };
-    let outcomes = job.ask_each(pool.known_files(&pool.workspace.root)?, Access::Shared, |lease, files| {
+    let outcomes = job.ask_each(pool.known_files(&pool.workspace.root)?, Access::Shared, |server, files| {
         // This shows a project that cannot be loaded. A compiler run or a silent server would take too long.
-        if lease.answers_diagnostics_on_request() {
-            let (sample, _) = lease.split_by_project(vec![files[files.len() / 2].clone()])?;
-            lease.diagnose(&sample, Severity::Error)?;
+        if server.answers_diagnostics_on_request() {
+            let (sample, _) = server.split_by_project(vec![files[files.len() / 2].clone()])?;
+            server.diagnose(&sample, Severity::Error)?;
         }
         Ok(())
     });
@@ -68,7 +68,7 @@ pub fn examine(job: &Job) -> Result<Vec<Finding>> {
             program: launch.map(|launch| launch.program.display().to_string()),
             root: launch.map(|launch| launch.root.display().to_string()),
             config_file: launch
-                .and_then(|launch| launch.definition.config_file.as_ref())
+                .and_then(|launch| launch.config.config_file.as_ref())
                 .map(|file| file.display().to_string()),
             problem,
             serious: false,

@@ -7,12 +7,14 @@ use super::call::{Call, Reply};
 use super::navigate::Hinted;
 use super::table::{FILE, QUERY, SCOPE};
 use super::target::Target;
+use crate::client::Feature;
+use crate::client::answer::{Location, Symbol};
+use crate::dialect::LanguageServer;
 use crate::error::{Code, Result, fail};
-use crate::lsp::answer::{Caveat, Location, Symbol};
-use crate::lsp::{Feature, Lease};
+use crate::fate::Caveat;
+use crate::printing::{fold, printable, shorten};
 use crate::wait::Access;
 use crate::workspace::search;
-use crate::workspace::words::{fold, printable, shorten};
 
 const MAX_SOURCE_LINE_CHARACTERS: usize = 2000;
 
@@ -37,7 +39,7 @@ pub fn list(call: &mut Call) -> Result<Reply> {
         let file = call.file(&call.args.need(&FILE)?)?;
         let mut found = call
             .job
-            .ask(&file, Feature::OUTLINE, Access::Shared, |lease| lease.outline(&lease.open(&file)?))?;
+            .ask(&file, Feature::OUTLINE, Access::Shared, |server| server.outline(&server.open(&file)?))?;
         found.retain(|symbol| {
             query.as_ref().is_none_or(|query| symbol.name.to_lowercase().contains(&query.to_lowercase()))
         });
@@ -67,21 +69,21 @@ fn mismatch(symbol: &Symbol, query: &str) -> [bool; 5] {
 }
 
 fn search(call: &Call, file: Option<&str>, query: &str) -> Result<Vec<Symbol>> {
-    let ask = |lease: &Lease, file: &std::path::Path| {
+    let ask = |server: &LanguageServer, file: &std::path::Path| {
         // Some servers know no project until a file of it is open.
-        let _open = lease.open(file)?;
-        let (mut symbols, cut) = lease.search_symbols(query)?;
+        let _open = server.open(file)?;
+        let (mut symbols, cut) = server.search_symbols(query)?;
         cut.into_iter().for_each(|caveat| call.job.note(caveat));
-        symbols.retain(|symbol| symbol.at.path.starts_with(&lease.server.workspace.root));
+        symbols.retain(|symbol| symbol.at.path.starts_with(&server.workspace().root));
         Ok(symbols)
     };
     let folder = file.map_or_else(|| call.caller.root.clone(), |file| call.path(file));
     if let Some(file) = file.filter(|_| !folder.is_dir()) {
         let file = call.file(file)?;
-        return call.job.ask(&file, Feature::SYMBOL_SEARCH, Access::Shared, |lease| ask(lease, &file));
+        return call.job.ask(&file, Feature::SYMBOL_SEARCH, Access::Shared, |server| ask(server, &file));
     }
     let (all, wanted) = (
-        call.job.pool_of(&folder).code_files()?,
+        call.job.workspace_of(&folder).code_files()?,
         query.rsplit(['.', ':']).next().unwrap_or(query).to_lowercase(),
     );
     let files = search::scan(&all, |path, text| {
@@ -89,13 +91,13 @@ fn search(call: &Call, file: Option<&str>, query: &str) -> Result<Vec<Symbol>> {
     });
     let outcomes = call.job.ask_chosen(
         files,
-        |launch| !launch.definition.known.linter,
+        |launch| !launch.config.spec.linter,
         Access::Shared,
-        |lease, files| {
-            if !lease.offers(Feature::SYMBOL_SEARCH) {
-                fail!(Unsupported, "{} does not offer workspace symbols", lease.server.name());
+        |server, files| {
+            if !server.offers(Feature::SYMBOL_SEARCH) {
+                fail!(Unsupported, "{} does not offer workspace symbols", server.name());
             }
-            ask(lease, &files[0])
+            ask(server, &files[0])
         },
     );
     let any_answered = outcomes.iter().any(|outcome| outcome.result.is_ok());
@@ -117,9 +119,9 @@ fn search(call: &Call, file: Option<&str>, query: &str) -> Result<Vec<Symbol>> {
 
 pub fn read(call: &mut Call) -> Result<Reply> {
     let target = Target::of(call)?;
-    let (found, identifiers) = target.ask(call, Feature::DEFINITION, Access::Shared, |lease, spot| {
+    let (found, identifiers) = target.ask(call, Feature::DEFINITION, Access::Shared, |server, spot| {
         let mut places = target.definition.clone().map_or_else(
-            || lease.go_to(Feature::DEFINITION, &spot.document, spot.offset),
+            || server.go_to(Feature::DEFINITION, &spot.document, spot.offset),
             |known| Ok(vec![known]),
         )?;
         let leads_on = !places.is_empty();
@@ -127,7 +129,7 @@ pub fn read(call: &mut Call) -> Result<Reply> {
         let own = crate::workspace::words::word_at(spot.document.text.as_str(), spot.offset);
         places.extend(own.map(|word| Location::new(spot.document.path.clone(), &spot.document.text, word)));
         let sources =
-            places.iter().enumerate().map(|(index, place)| source_at(lease, place, leads_on && index == 0));
+            places.iter().enumerate().map(|(index, place)| source_at(server, place, leads_on && index == 0));
         let longest = sources
             .collect::<Result<Vec<_>>>()?
             .into_iter()
@@ -151,9 +153,13 @@ pub fn read(call: &mut Call) -> Result<Reply> {
 }
 
 /// The whole lines of the symbol named at `place`. If the outline has none there and `or_its_lines`, the place's own.
-fn source_at(lease: &Lease, place: &Location, or_its_lines: bool) -> Result<Option<(Location, String)>> {
-    let document = lease.open(&place.path)?;
-    let outline = if lease.offers(Feature::OUTLINE) { lease.outline(&document)? } else { Vec::new() };
+fn source_at(
+    server: &LanguageServer,
+    place: &Location,
+    or_its_lines: bool,
+) -> Result<Option<(Location, String)>> {
+    let document = server.open(&place.path)?;
+    let outline = if server.offers(Feature::OUTLINE) { server.outline(&document)? } else { Vec::new() };
     let named = outline.iter().find(|symbol| symbol.at.start() == place.start()).or_else(|| {
         outline.iter().find(|symbol| {
             or_its_lines

@@ -6,8 +6,8 @@ use serde_json::value::RawValue;
 use super::arguments::{self, Arguments, Param, Spec, any, choice, count, flag, object, text, texts};
 use super::call::{Call, Reply};
 use super::{after_edit, check, diagnostics, manage, navigate, refactor, rename, symbols};
+use crate::client::Feature;
 use crate::error::Result;
-use crate::lsp::Feature;
 use crate::wait::Access;
 
 // Help is kept short, since a model pays for it once for each tool that takes the parameter.

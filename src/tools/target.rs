@@ -5,9 +5,10 @@ use std::path::PathBuf;
 use super::call::Call;
 use super::lookup;
 use super::table::{CHARACTER, FILE, LINE, SYMBOL};
+use crate::client::answer::Location;
+use crate::client::{Document, Feature};
+use crate::dialect::LanguageServer;
 use crate::error::{Result, fail};
-use crate::lsp::answer::Location;
-use crate::lsp::{Document, Feature, Lease};
 use crate::wait::Access;
 use crate::workspace::text::{Position, Text};
 use crate::workspace::words::{offset_in, words};
@@ -65,15 +66,15 @@ impl Target {
         call: &Call,
         feature: Feature,
         access: Access,
-        work: impl Fn(&Lease, &Spot) -> Result<T>,
+        work: impl Fn(&LanguageServer, &Spot) -> Result<T>,
     ) -> Result<T> {
-        call.job.ask(&self.file, feature, access, |lease| {
-            work(lease, &self.spot(lease, access == Access::Exclusive)?)
+        call.job.ask(&self.file, feature, access, |server| {
+            work(server, &self.spot(server, access == Access::Exclusive)?)
         })
     }
 
-    pub fn spot(&self, lease: &Lease, to_write: bool) -> Result<Spot> {
-        let (document, Position { line, character }) = (lease.open(&self.file)?, self.position);
+    pub fn spot(&self, server: &LanguageServer, to_write: bool) -> Result<Spot> {
+        let (document, Position { line, character }) = (server.open(&self.file)?, self.position);
         check_line(&document.text, line, &self.file)?;
         let offset = document.text.offset_of(self.position);
         let reached = document.text.position(offset).character;

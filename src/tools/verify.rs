@@ -6,14 +6,14 @@ use std::sync::Arc;
 use super::call::{Call, counted};
 use super::capture::Uses;
 use super::write::{announce, commit, is_dry_run};
+use crate::client::answer::{Diagnostic, Location, Severity};
+use crate::dialect::LanguageServer;
 use crate::edit::commit::Lock;
 use crate::edit::plan::Plan;
 use crate::error::{Code, Error, Result};
-use crate::lsp::Lease;
-use crate::lsp::answer::{Diagnostic, Location, Severity};
-use crate::session::novelty::{Fingerprint, are_new};
+use crate::printing::fold;
+use crate::session::diagnostic_diff::{Fingerprint, are_new};
 use crate::workspace::text::Text;
-use crate::workspace::words::fold;
 
 const MAX_LISTED: usize = 10;
 pub const WAY_OUT: &str =
@@ -29,67 +29,67 @@ pub struct Rename<'a> {
 
 impl Rename<'_> {
     /// Whether it was verified. The state before is diagnosed only if there are errors after.
-    pub fn verify_and_commit(&self, call: &Call, lease: &Lease) -> Result<bool> {
+    pub fn verify_and_commit(&self, call: &Call, server: &LanguageServer) -> Result<bool> {
         let moves_files =
             self.plan.files().any(|each| each.before.bytes().is_none() || each.after.bytes().is_none());
-        match (moves_files || !lease.diagnoses_unsaved_text(), is_dry_run(call)) {
+        match (moves_files || !server.diagnoses_unsaved_text(), is_dry_run(call)) {
             (true, true) => return Ok(false),
-            (true, false) => self.on_disk(call, lease)?,
-            (false, _) => self.in_memory(call, lease)?,
+            (true, false) => self.on_disk(call, server)?,
+            (false, _) => self.in_memory(call, server)?,
         }
-        let caveats = lease.take_caveats();
+        let caveats = server.take_caveats();
         let verified = caveats.is_empty();
         caveats.into_iter().for_each(|caveat| call.job.note(caveat));
         Ok(verified)
     }
 
-    fn in_memory(&self, call: &Call, lease: &Lease) -> Result<()> {
-        let edited = self.plan.files().filter(|each| lease.server.launch.definition.handles(&each.path));
+    fn in_memory(&self, call: &Call, server: &LanguageServer) -> Result<()> {
+        let edited = self.plan.files().filter(|each| server.launch().config.handles(&each.path));
         let texts = edited.filter_map(|each| {
             Some((each.path.clone(), Arc::new(Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?)))
         });
-        let overlay = lease.overlay(texts);
-        let after = self.errors(lease, |path| path)?;
-        let meaning = self.keeps_its_meaning(call, lease);
+        let overlay = server.overlay(texts);
+        let after = self.errors(server, |path| path)?;
+        let meaning = self.keeps_its_meaning(call, server);
         if after.is_empty() && meaning.is_ok() && !is_dry_run(call) {
-            commit(call, &lease.server.workspace, self.plan)?;
+            commit(call, server.workspace(), self.plan)?;
             overlay.keep();
             return Ok(());
         }
         drop(overlay);
         if !after.is_empty() {
-            self.compare(call, &self.errors(lease, |path| path)?, &after)?;
+            self.compare(call, &self.errors(server, |path| path)?, &after)?;
         }
         meaning?;
-        commit(call, &lease.server.workspace, self.plan)
+        commit(call, server.workspace(), self.plan)
     }
 
-    fn on_disk(&self, call: &Call, lease: &Lease) -> Result<()> {
-        let workspace = &lease.server.workspace;
+    fn on_disk(&self, call: &Call, server: &LanguageServer) -> Result<()> {
+        let workspace = server.workspace();
         let show_the_disk = || {
             announce(workspace, self.plan);
-            lease.catch_up();
+            server.catch_up();
         };
-        let lock = Lock::take(&workspace.root, &call.job.budget)?;
+        let lock = Lock::take(&workspace.root, &call.job.deadline)?;
         let written = lock.write(self.plan)?;
         show_the_disk();
-        let after = self.errors(lease, |path| path);
-        let meaning = self.keeps_its_meaning(call, lease);
+        let after = self.errors(server, |path| path);
+        let meaning = self.keeps_its_meaning(call, server);
         if after.as_ref().is_ok_and(Vec::is_empty) && meaning.is_ok() {
             return written.keep();
         }
         written.undo()?;
         show_the_disk();
         let after = after?;
-        self.compare(call, &self.errors(lease, |path| self.origin(path))?, &after)?;
+        self.compare(call, &self.errors(server, |path| self.origin(path))?, &after)?;
         meaning?;
         lock.write(self.plan)?.keep()?;
         show_the_disk();
         Ok(())
     }
 
-    fn keeps_its_meaning(&self, call: &Call, lease: &Lease) -> Result<()> {
-        self.uses.as_ref().map_or(Ok(()), |uses| uses.must_be_the_same(call, lease, self.new))
+    fn keeps_its_meaning(&self, call: &Call, server: &LanguageServer) -> Result<()> {
+        self.uses.as_ref().map_or(Ok(()), |uses| uses.must_be_the_same(call, server, self.new))
     }
 
     fn origin<'a>(&'a self, path: &'a Path) -> &'a Path {
@@ -97,21 +97,25 @@ impl Rename<'_> {
     }
 
     /// In the edited files and those that still mention the old name, each found by way of `locate`.
-    fn errors<'a>(&'a self, lease: &Lease, locate: impl Fn(&'a Path) -> &'a Path) -> Result<Vec<Diagnostic>> {
+    fn errors<'a>(
+        &'a self,
+        server: &LanguageServer,
+        locate: impl Fn(&'a Path) -> &'a Path,
+    ) -> Result<Vec<Diagnostic>> {
         let edited =
             self.plan.files().filter(|each| each.after.bytes().is_some()).map(|each| each.path.as_path());
         let mut concerned: Vec<_> =
             edited.chain(self.leftovers.iter().map(|each| &*each.path)).map(locate).collect();
         concerned.sort_unstable();
         concerned.dedup();
-        let is_ours = |path: &Path| self.plan.difference_at(path).is_some() || lease.server.can_judge(path);
-        let files = concerned.into_iter().filter(|path| {
-            lease.server.launch.definition.handles(path) && is_ours(path) && Text::read(path).is_ok()
-        });
-        let found = if lease.diagnoses_the_disk() {
-            lease.diagnose_project()
+        let is_ours = |path: &Path| self.plan.difference_at(path).is_some() || server.can_judge(path);
+        let files = concerned
+            .into_iter()
+            .filter(|path| server.launch().config.handles(path) && is_ours(path) && Text::read(path).is_ok());
+        let found = if server.diagnoses_the_disk() {
+            server.diagnose_project()
         } else {
-            lease.diagnose(&files.map(Path::to_owned).collect::<Vec<_>>(), Severity::Error)
+            server.diagnose(&files.map(Path::to_owned).collect::<Vec<_>>(), Severity::Error)
         };
         Ok(found.map_err(unfinished)?.into_iter().filter(|each| each.severity == Severity::Error).collect())
     }

@@ -6,16 +6,16 @@ use serde::{Deserialize, Serialize};
 
 use super::call::{Call, Reply, counted};
 use super::table::DRY_RUN;
+use crate::client::answer::Location;
+use crate::dialect::LanguageServer;
 use crate::edit::commit::Lock;
 use crate::edit::node::Node;
 use crate::edit::plan::Plan;
 use crate::edit::{Edit, diff};
 use crate::error::Result;
-use crate::lsp::Lease;
-use crate::lsp::answer::Location;
+use crate::printing::printable;
 use crate::workspace::Workspace;
 use crate::workspace::tree::Change;
-use crate::workspace::words::printable;
 
 const ESCAPED: &percent_encoding::AsciiSet = &percent_encoding::CONTROLS.add(b'%');
 
@@ -52,8 +52,8 @@ pub fn is_dry_run(call: &Call) -> bool {
 }
 
 /// Refused if a file differs from the text that the server has.
-pub fn plan(lease: &Lease, edit: &Edit) -> Result<Plan> {
-    Plan::new(edit, &lease.server.workspace.root, &|path| lease.text_of(path))
+pub fn plan(server: &LanguageServer, edit: &Edit) -> Result<Plan> {
+    Plan::new(edit, &server.workspace().root, &|path| server.text_of(path))
 }
 
 /// Does nothing on a dry run.
@@ -61,8 +61,8 @@ pub fn commit(call: &Call, workspace: &Workspace, plan: &Plan) -> Result<()> {
     if is_dry_run(call) || plan.differences.is_empty() {
         return Ok(());
     }
-    let lock = Lock::take(&workspace.root, &call.job.budget)?;
-    call.job.budget.check("the edit to be planned")?;
+    let lock = Lock::take(&workspace.root, &call.job.deadline)?;
+    call.job.deadline.check("the edit to be planned")?;
     lock.write(plan)?.keep()?;
     announce(workspace, plan);
     Ok(())

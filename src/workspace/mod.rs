@@ -17,6 +17,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::SystemTime;
 
+use crate::fate::{Fate, Fates};
 use crate::wait::lock;
 use tree::{Change, Changes, Depth, Following, Tree};
 
@@ -104,6 +105,15 @@ impl Workspace {
     /// Whether it is one of the workspace's own files, and not ignored.
     pub fn is_source(&self, file: &Path) -> bool {
         self.with_tree(|tree| tree.is_source(file))
+    }
+
+    /// What `sources` leaves out at and below `folder`, though git would not ignore it: folders, and files that pass `keep`.
+    pub fn omissions(&self, folder: &Path, _keep: impl Fn(&Path) -> bool) -> Fates {
+        let nested = self.with_tree(|tree| tree.nested_repositories(folder));
+        nested
+            .into_iter()
+            .map(|path| (path, Fate::Excluded("It is a repository of its own".into())))
+            .collect()
     }
 
     pub fn sources(&self, keep: impl Fn(&Path) -> bool) -> Vec<PathBuf> {

@@ -63,7 +63,7 @@ enum Entry {
 }
 
 #[derive(Clone)]
-struct Standing {
+struct FolderRules {
     ignores: Ignores,
     ignored: bool,
     /// In a nested repository: followed, but not this workspace's source.
@@ -73,7 +73,7 @@ struct Standing {
 }
 
 struct Folder {
-    standing: Standing,
+    standing: FolderRules,
     entries: BTreeMap<Box<OsStr>, Entry>,
 }
 
@@ -185,7 +185,7 @@ impl Tree {
     pub fn is_source(&self, file: &Path) -> bool {
         let record = file.ancestors().skip(1).find_map(|folder| self.folders.get(folder));
         let is_listed = file.parent().is_some_and(|folder| self.folders.contains_key(folder));
-        let passes = |own: &Standing| !own.ignored && !own.foreign && !own.ignores.ignores(file, false);
+        let passes = |own: &FolderRules| !own.ignored && !own.foreign && !own.ignores.ignores(file, false);
         record.is_some_and(|record| passes(&record.standing)) && (is_listed || !file.exists())
     }
 
@@ -261,11 +261,11 @@ impl Tree {
         }
     }
 
-    fn inherited_standing(&self, folder: &Path) -> Standing {
+    fn inherited_standing(&self, folder: &Path) -> FolderRules {
         let name = folder.file_name().unwrap_or_default();
         let mut standing = match folder.parent().and_then(|parent| self.folders.get(parent)) {
             _ if folder == self.root => {
-                return Standing {
+                return FolderRules {
                     ignores: Ignores::default(),
                     ignored: false,
                     foreign: false,
@@ -273,7 +273,7 @@ impl Tree {
                 };
             }
             Some(parent) => parent.standing.clone(),
-            None => Standing { ignores: Ignores::default(), ignored: true, foreign: false, bulk_depth: 0 },
+            None => FolderRules { ignores: Ignores::default(), ignored: true, foreign: false, bulk_depth: 0 },
         };
         standing.ignored = standing.ignored || self.root_too_broad || standing.ignores.ignores(folder, true);
         if paths::holds_packages(name, |_| false) {
@@ -286,10 +286,10 @@ impl Tree {
     fn own_standing(
         &self,
         folder: &Path,
-        mut standing: Standing,
+        mut standing: FolderRules,
         has: impl Fn(&str) -> bool,
         same_rules: bool,
-    ) -> (Standing, bool) {
+    ) -> (FolderRules, bool) {
         if folder != self.root {
             if has("CACHEDIR.TAG") || paths::holds_packages(folder.file_name().unwrap_or_default(), &has) {
                 (standing.ignored, standing.bulk_depth) = (true, folder.components().count());
@@ -314,7 +314,7 @@ impl Tree {
     }
 
     /// A wish for a whole tree stops at packages and caches inside it: those must be asked for by name.
-    fn is_followed(&self, folder: &Path, standing: &Standing) -> bool {
+    fn is_followed(&self, folder: &Path, standing: &FolderRules) -> bool {
         let reach = folder.components().count() + 1 - standing.bulk_depth.max(1);
         let within_wish =
             || folder.ancestors().take(reach).any(|above| self.wanted.get(above) == Some(&Depth::Recursive));

@@ -9,11 +9,11 @@ use serde_json::{Value, json};
 use super::baseline::portable;
 use crate::error::Result;
 use crate::frontend::shell::terminal::{Style, print_json, print_lines};
+use crate::printing::{fold, printable_lines};
 use crate::tools::check::Report;
 use crate::tools::data::{Diagnostic, Severity};
 use crate::workspace::paths;
 use crate::workspace::store::stable_hash;
-use crate::workspace::words::{fold, printable_lines};
 
 #[derive(Clone, Copy, FromArgValue)]
 pub enum Format {

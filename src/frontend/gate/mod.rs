@@ -14,11 +14,11 @@ use super::shell::backend::Backend;
 use super::shell::decode;
 use super::shell::terminal::Style;
 use crate::error::{Code, Result};
+use crate::printing::tell;
 use crate::tools::check::{Report, Shard};
 use crate::tools::counted;
 use crate::tools::data::Severity;
 use crate::workspace::paths;
-use crate::workspace::words::tell;
 use baseline::Baseline;
 use formats::{Format, Verdict};
 

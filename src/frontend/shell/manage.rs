@@ -12,11 +12,11 @@ use crate::frontend::commands::Command;
 use crate::frontend::lifetime::Owned;
 use crate::frontend::options::Options;
 use crate::frontend::warm::Link;
+use crate::printing::printable;
 use crate::session::Job;
 use crate::tools::counted;
 use crate::tools::setup::{self, Finding};
 use crate::wait::{Access, seconds};
-use crate::workspace::words::printable;
 
 pub fn run(command: Command, options: &Options) -> Result<Status> {
     let (lines, data, status) = match command {
@@ -73,7 +73,7 @@ fn doctor(options: &Options) -> Result<Answer> {
     let (session, style, progress) =
         (Owned::start(options.setup()?, false)?, Style::new(options.shell_caller()?), ProgressLine::start());
     let admission = session.admit(Access::Shared, seconds(style.caller.timeout), progress.reporter());
-    let findings = setup::examine(&Job::new(&session, admission.budget.clone()))?;
+    let findings = setup::examine(&Job::new(&session, admission.deadline.clone()))?;
     let mut lines = vec![format!("Workspace: {}", printable(&session.home.workspace.root.to_string_lossy()))];
     lines.extend(findings.iter().map(|finding| describe(finding, &style)));
     if findings.is_empty() {

@@ -19,11 +19,11 @@ use crate::error::{Code, Result, fail};
 use crate::tools::Reply;
 use crate::workspace::text::unreadable;
 use backend::Backend;
-use show::Shower;
+use show::Printer;
 pub use show::decode;
 use target::aimed;
 
-type Show = fn(&Shower, &Reply) -> Result<Status>;
+type Show = fn(&Printer, &Reply) -> Result<Status>;
 
 pub fn run(command: Command, options: &Options) -> Result<Status> {
     let caller = options.shell_caller()?;
@@ -122,5 +122,5 @@ fn ask(options: &Options, tool: &str, arguments: &impl Serialize, show: Show) ->
     // It outlives the printing, so that the answer does not wait for servers to stop.
     let mut backend = Backend::open(options)?;
     let reply = backend.ask(tool, arguments)?;
-    show(&Shower::new(options)?, &reply)
+    show(&Printer::new(options)?, &reply)
 }

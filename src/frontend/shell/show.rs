@@ -7,11 +7,11 @@ use super::terminal::{Colour, Style, print, print_json, print_lines};
 use crate::error::{Code, Result};
 use crate::frontend::Status;
 use crate::frontend::options::Options;
+use crate::printing::{fold, printable, tell};
 use crate::tools::data::{Call, Location, Symbol, Written};
 use crate::tools::{NOTE, Reply};
-use crate::workspace::words::{fold, printable, tell};
 
-pub struct Shower {
+pub struct Printer {
     pub style: Style,
     json: bool,
 }
@@ -40,9 +40,9 @@ fn without_notes(reply: &Reply) -> &str {
     reply.output.split(NOTE).next().unwrap_or_default()
 }
 
-impl Shower {
-    pub fn new(options: &Options) -> Result<Shower> {
-        Ok(Shower { style: Style::new(options.shell_caller()?), json: options.json })
+impl Printer {
+    pub fn new(options: &Options) -> Result<Printer> {
+        Ok(Printer { style: Style::new(options.shell_caller()?), json: options.json })
     }
 
     fn show(&self, reply: &Reply, lines: impl FnOnce(&Data) -> Vec<String>) -> Result<Status> {
@@ -81,42 +81,42 @@ impl Shower {
     }
 }
 
-pub fn locations(shower: &Shower, reply: &Reply) -> Result<Status> {
-    shower.show(reply, |data| data.locations.iter().map(|at| shower.style.location(at)).collect())
+pub fn locations(printer: &Printer, reply: &Reply) -> Result<Status> {
+    printer.show(reply, |data| data.locations.iter().map(|at| printer.style.location(at)).collect())
 }
 
-pub fn symbols(shower: &Shower, reply: &Reply) -> Result<Status> {
-    let line = |symbol: &Symbol| format!("{}: {}", shower.style.place(&symbol.at), shower.symbol(symbol));
-    shower.show(reply, |data| data.symbols.iter().map(line).collect())
+pub fn symbols(printer: &Printer, reply: &Reply) -> Result<Status> {
+    let line = |symbol: &Symbol| format!("{}: {}", printer.style.place(&symbol.at), printer.symbol(symbol));
+    printer.show(reply, |data| data.symbols.iter().map(line).collect())
 }
 
-pub fn calls(shower: &Shower, reply: &Reply) -> Result<Status> {
-    shower.show(reply, |data| {
+pub fn calls(printer: &Printer, reply: &Reply) -> Result<Status> {
+    printer.show(reply, |data| {
         let mut lines = Vec::new();
-        shower.draw(&data.calls, 0, &mut lines);
+        printer.draw(&data.calls, 0, &mut lines);
         lines
     })
 }
 
 /// The tool's own text, if it found anything.
-pub fn text(shower: &Shower, reply: &Reply) -> Result<Status> {
-    shower.show(reply, |data| {
+pub fn text(printer: &Printer, reply: &Reply) -> Result<Status> {
+    printer.show(reply, |data| {
         let found = data.allowed || !data.text.is_empty() || !data.actions.is_empty();
         Vec::from_iter(found.then(|| without_notes(reply).to_owned()))
     })
 }
 
-pub fn after_edit(shower: &Shower, reply: &Reply) -> Result<Status> {
-    shower.show(reply, |_| reply.output.lines().skip(1).map(str::to_owned).collect())?;
+pub fn after_edit(printer: &Printer, reply: &Reply) -> Result<Status> {
+    printer.show(reply, |_| reply.output.lines().skip(1).map(str::to_owned).collect())?;
     let missing = decode::<Data>(reply)?.missing;
     missing.iter().for_each(|hint| tell(format_args!("lspipe: {hint}")));
     Ok(if missing.is_empty() { Status::Done } else { Status::CouldNot })
 }
 
-pub fn written(shower: &Shower, reply: &Reply) -> Result<Status> {
-    let (written, style) = (decode::<Written>(reply)?, &shower.style);
-    let Some(diff) = written.diff.as_ref().filter(|_| !shower.json) else {
-        return shower.show(reply, |_| vec![without_notes(reply).to_owned()]);
+pub fn written(printer: &Printer, reply: &Reply) -> Result<Status> {
+    let (written, style) = (decode::<Written>(reply)?, &printer.style);
+    let Some(diff) = written.diff.as_ref().filter(|_| !printer.json) else {
+        return printer.show(reply, |_| vec![without_notes(reply).to_owned()]);
     };
     let line = |line: &str| match line.chars().next() {
         Some('+') => style.paint(Colour::Green, printable(line)),

@@ -7,10 +7,10 @@ use serde::Serialize;
 use unicode_width::UnicodeWidthStr;
 
 use crate::error::{Code, Result};
+use crate::printing::{fold, is_terminal_control, printable, shorten};
 use crate::tools::Caller;
 use crate::tools::data::{Diagnostic, Location, Severity};
 use crate::wait::Progress;
-use crate::workspace::words::{acts, fold, printable, shorten};
 
 /// A reader who has gone away has all that they wanted.
 pub fn print(bytes: &[u8]) -> Result<()> {
@@ -31,7 +31,7 @@ pub fn print_json(value: &impl Serialize) -> Result<()> {
     let mut json = serde_json::to_string(value)
         .map_err(|cause| Code::BadRequest.because(format!("Cannot write the answer as JSON: {cause}")))?;
     // JSON itself escapes only the first 32 characters.
-    while let Some(character) = json.chars().find(|next| acts(*next)) {
+    while let Some(character) = json.chars().find(|next| is_terminal_control(*next)) {
         json = json.replace(character, &format!("\\u{:04x}", u32::from(character)));
     }
     json.push('\n');

@@ -14,8 +14,8 @@ use super::address::{Address, lock_folder_of};
 use super::{ARGUMENT, Hello, STOP, STOP_IF_UNUSED};
 use crate::error::{Code, Error, Result};
 use crate::frontend::lines;
+use crate::printing::tell;
 use crate::session::{Session, Setup, own_program};
-use crate::workspace::words::tell;
 
 /// A process that takes longer to greet us is stuck.
 const GREETING: Duration = Duration::from_secs(5);

@@ -1,0 +1,153 @@
+//! What servers tell us, in the callers' terms.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+
+use crate::printing::shorten;
+use crate::workspace::paths;
+use crate::workspace::text::{Position, Text};
+use crate::workspace::words::mentions;
+
+/// Without a bound, many results on one minified line would take quadratic space.
+const MAX_LINE_CHARACTERS: usize = 1000;
+
+#[derive(Clone, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Location {
+    #[serde(serialize_with = "paths::serialize")]
+    pub path: Arc<Path>,
+    pub line: usize,
+    pub character: usize,
+    pub end_line: usize,
+    pub end_character: usize,
+    pub text: String,
+}
+
+impl Location {
+    pub fn new(path: Arc<Path>, text: &Text, range: Range<usize>) -> Location {
+        let (start, end) = (text.position(range.start), text.position(range.end));
+        let text = shorten(text.line(start.line), MAX_LINE_CHARACTERS).into_owned();
+        Location {
+            path,
+            line: start.line,
+            character: start.character,
+            end_line: end.line,
+            end_character: end.character,
+            text,
+        }
+    }
+
+    pub fn start(&self) -> Position {
+        Position { line: self.line, character: self.character }
+    }
+
+    pub fn end(&self) -> Position {
+        Position { line: self.end_line, character: self.end_character }
+    }
+
+    /// Some servers point at a whole declaration, but only its name can be asked about in turn.
+    pub(super) fn narrow_to(&mut self, name: &str) {
+        let (spanned, may_be_a_file) =
+            (self.spanned(), (self.line, self.character) == (1, 0) && self.end_line > 1);
+        if let Some(at) = mentions(&spanned, name).next().filter(|at| *at > 0 && !may_be_a_file) {
+            self.character += spanned[..at].chars().count();
+            (self.end_line, self.end_character) = (self.line, self.character + name.chars().count());
+        }
+    }
+
+    /// The text that it spans on its first line.
+    pub fn spanned(&self) -> String {
+        let end = if self.end_line == self.line { self.end_character } else { usize::MAX };
+        self.text.chars().take(end).skip(self.character).collect()
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Symbol {
+    pub name: String,
+    pub kind: String,
+    pub container: Option<String>,
+    /// Of its name.
+    #[serde(flatten)]
+    pub at: Location,
+    /// The first and last line of its whole definition.
+    #[serde(skip)]
+    pub lines: (usize, usize),
+    /// The names of the symbols around it, outermost first.
+    #[serde(skip)]
+    pub parents: Vec<String>,
+    /// Whether it lies inside a function.
+    #[serde(skip)]
+    pub local: bool,
+}
+
+impl Symbol {
+    pub fn is_callable(&self) -> bool {
+        matches!(self.kind.as_str(), "function" | "method" | "constructor")
+    }
+}
+
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Call {
+    #[serde(flatten)]
+    pub symbol: Symbol,
+    pub sites: Vec<Location>,
+    pub calls: Vec<Call>,
+}
+
+/// The worst comes first.
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Error,
+    Warning,
+    Information,
+    Hint,
+}
+
+impl Severity {
+    pub const ALL: [Severity; 4] =
+        [Severity::Error, Severity::Warning, Severity::Information, Severity::Hint];
+
+    pub fn name(self) -> &'static str {
+        ["error", "warning", "information", "hint"][self as usize]
+    }
+
+    pub fn named(name: &str) -> Option<Severity> {
+        Severity::ALL.into_iter().find(|severity| severity.name().eq_ignore_ascii_case(name))
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Diagnostic {
+    #[serde(flatten)]
+    pub at: Location,
+    pub severity: Severity,
+    pub message: String,
+    /// A number or a string, as the server gave it.
+    pub code: serde_json::Value,
+    pub source: String,
+    /// As the server sent it, to be handed back when asking for fixes.
+    #[serde(skip)]
+    pub(super) original: Option<Box<RawValue>>,
+}
+
+impl Diagnostic {
+    pub fn code_text(&self) -> Option<String> {
+        (!self.code.is_null())
+            .then(|| self.code.as_str().map_or_else(|| self.code.to_string(), str::to_owned))
+    }
+
+    /// By severity, path and position, without duplicates.
+    pub fn sort(diagnostics: &mut Vec<Diagnostic>) {
+        fn key(each: &Diagnostic) -> impl Ord + '_ {
+            (each.severity, &each.at, &each.message, &each.source)
+        }
+        diagnostics.sort_by(|a, b| key(a).cmp(&key(b)));
+        diagnostics.dedup_by(|a, b| key(a) == key(b) && a.code == b.code);
+    }
+}

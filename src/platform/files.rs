@@ -1,0 +1,1 @@
+//! Files: their identity, modes and owners, and names as bytes.

@@ -1,0 +1,5 @@
+//! Everything that differs between operating systems. No other folder names a Unix interface.
+
+pub mod files;
+pub mod process;
+pub mod sockets;

@@ -1,0 +1,1 @@
+//! Processes: groups, signals, and starting this binary again.

@@ -1,0 +1,1 @@
+//! Local sockets, and the private folder that holds them.
