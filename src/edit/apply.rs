@@ -1,131 +1,189 @@
-//! Turning differences into file operations.
+//! Switching all the paths of an edit, in an order that the disk accepts.
 
-use std::fs::{self, File, OpenOptions, Permissions};
-use std::io::{self, Write};
-use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use super::node::{Difference, Node, Ownership};
-use crate::error::Result;
+use super::failure::Failure;
+use super::journal::Journal;
+use super::node::{Difference, difference_at};
+use super::spelling::Spellings;
+use super::switch::{Hooks, Obstacle, Switch, Tidied};
+use crate::platform::writing;
+use crate::workspace::store;
 
 /// Past this many files, flushing the file system once is quicker than flushing each.
 const SYNC_EACH_UP_TO: usize = 16;
 
-/// Runs before each file operation. Tests fail one operation after another through it.
-pub type Checkpoint<'a> = &'a dyn Fn() -> io::Result<()>;
+const OWNER_NOT_KEPT: &str =
+    "it has another owner or group, which lspipe could not keep; move or delete it yourself";
 
-pub struct Writer<'a> {
-    /// Names this edit's temporary files, so that a later process can find them.
-    pub id: &'a str,
-    pub checkpoint: Checkpoint<'a>,
+/// An edit and its undoing have scratch names of their own, since both can be in use at once.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Direction {
+    Do,
+    Undo,
 }
 
-impl Writer<'_> {
-    fn run(&self, path: &Path, operation: impl FnOnce() -> io::Result<()>) -> Result<()> {
-        (self.checkpoint)().and_then(|()| operation()).map_err(|cause| super::refusal(path, cause))
+/// One edit in one workspace.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub workspace: &'a Path,
+    pub journal: &'a Journal,
+    pub hooks: Hooks<'a>,
+}
+
+/// A version of a file that could not go back to its path.
+pub struct SetAside {
+    pub path: PathBuf,
+    pub kept: PathBuf,
+}
+
+pub struct Writer<'a> {
+    site: Site<'a>,
+    direction: Direction,
+    pub switches: Vec<Switch<'a>>,
+    /// When undoing: the paths at which another writer got in the way. The rest go on without them.
+    pub raced: HashSet<&'a Path>,
+}
+
+impl<'a> Site<'a> {
+    /// Scratch files lie in the nearest folder that exists both before and after the edit.
+    pub fn switch(&self, difference: &'a Difference, direction: Direction) -> Switch<'a> {
+        let path = &difference.path;
+        let stays = |folder: &&Path| difference_at(&self.journal.differences, folder).is_none();
+        let folder = path.ancestors().skip(1).find(stays).unwrap_or(path);
+        let suffix = if direction == Direction::Undo { "-undo" } else { "" };
+        let name = format!(".lspipe-{}-{}{suffix}", self.journal.id, store::key_of(path));
+        Switch::new(difference, folder.join(name), self.hooks)
     }
 
-    fn staging_name(&self, path: &Path) -> String {
-        format!(".lspipe-{}-{}", self.id, crate::workspace::store::key_of(path))
+    /// `differences` is sorted, and at paths of the journal.
+    pub fn writer(&self, differences: &'a [Difference], direction: Direction) -> Writer<'a> {
+        let switches = differences.iter().map(|each| self.switch(each, direction)).collect();
+        Writer { site: *self, direction, switches, raced: HashSet::new() }
+    }
+}
+
+impl<'a> Writer<'a> {
+    /// Takes one step at each path that is still in the running.
+    fn each(
+        &mut self,
+        order: impl Iterator<Item = usize>,
+        step: impl Fn(&mut Switch<'a>) -> Result<(), Obstacle>,
+    ) -> Result<(), Failure> {
+        for index in order {
+            let switch = &mut self.switches[index];
+            let path = switch.difference.path.as_path();
+            if self.raced.contains(path) {
+                continue;
+            }
+            match step(switch) {
+                Ok(()) => {}
+                Err(Obstacle::Io(cause)) => return Err(Failure::at(path, cause)),
+                Err(_) if self.direction == Direction::Undo => {
+                    self.raced.insert(path);
+                }
+                Err(Obstacle::Changed) => return Err(changed(path)),
+                Err(Obstacle::OpenForWriting) => {
+                    return Err(Failure::at(path, "another program has it open for writing; ask again"));
+                }
+            }
+        }
+        Ok(())
     }
 
-    /// The nearest folder that exists both before and after.
-    fn staging_path(&self, path: &Path, all: &[Difference]) -> PathBuf {
-        let stays = |folder: &&Path| all.binary_search_by(|each| each.path.as_path().cmp(folder)).is_err();
-        path.ancestors().skip(1).find(stays).unwrap_or(path).join(self.staging_name(path))
+    /// Refuses to take away a file that neither a move nor an undo could give its owner again.
+    pub fn check_owners(&self) -> Result<(), Failure> {
+        let mut tried = HashSet::new();
+        for switch in &self.switches {
+            let Difference { path, before, after } = switch.difference;
+            if let Some(access) = before.access()
+                && (switch.difference.removes() || after.access() != Some(access))
+                && tried.insert(access.owner())
+                && !switch.can_give(access).map_err(|cause| Failure::at(path, cause))?
+            {
+                return Err(Failure::at(path, OWNER_NOT_KEPT));
+            }
+        }
+        Ok(())
     }
 
     /// Writes the new files beside their places. A full disk shows here, before anything has changed.
-    pub fn stage(&self, differences: &[Difference]) -> Result<()> {
-        let sync_each = differences.len() <= SYNC_EACH_UP_TO || !cfg!(target_os = "linux");
-        let mut last_staged = None;
-        for Difference { path, after, .. } in differences {
-            let staged = self.staging_path(path, differences);
-            match after {
-                Node::File { bytes, access } => {
-                    self.run(path, || write_new(&staged, bytes, *access, sync_each))?
-                }
-                Node::Link(target) => self.run(path, || std::os::unix::fs::symlink(target, &staged))?,
-                Node::Absent | Node::Folder(_) => continue,
+    pub fn stage(&mut self) -> Result<(), Failure> {
+        let sync_each = self.switches.len() <= SYNC_EACH_UP_TO || !writing::CAN_SYNC_FILE_SYSTEM;
+        // When undoing, a text under another owner is better than none.
+        let needs_owner = self.direction == Direction::Do;
+        self.each(0..self.switches.len(), |switch| {
+            if !switch.stage(sync_each)? && needs_owner {
+                return Err(Obstacle::Io(std::io::Error::other(OWNER_NOT_KEPT)));
             }
-            last_staged = Some(staged);
-        }
-        #[cfg(target_os = "linux")]
-        if let Some(folder) = last_staged.as_deref().and_then(Path::parent).filter(|_| !sync_each) {
-            self.run(folder, || Ok(rustix::fs::syncfs(File::open(folder)?)?))?;
-        }
-        Ok(())
-    }
-
-    /// Moves the staged files into place, and removes what is to go.
-    pub fn switch(&self, differences: &[Difference]) -> Result<()> {
-        let in_the_way = |each: &&Difference| {
-            each.before != Node::Absent
-                && (each.after == Node::Absent || each.before.is_folder() != each.after.is_folder())
+            Ok(())
+        })?;
+        let is_staged = |switch: &&Switch| {
+            switch.difference.after.is_file_or_link()
+                && !self.raced.contains(switch.difference.path.as_path())
         };
-        for Difference { path, before, .. } in differences.iter().rev().filter(in_the_way) {
-            self.run(path, || if before.is_folder() { fs::remove_dir(path) } else { fs::remove_file(path) })?;
+        if !sync_each && let Some(folder) = self.switches.iter().rfind(is_staged).map(Switch::staging_folder)
+        {
+            let synced = self.site.hooks.run(|| writing::sync_file_system(folder));
+            synced.map_err(|cause| Failure::at(folder, cause))?;
         }
-        for Difference { path, after, .. } in differences {
-            match after {
-                Node::Absent => {}
-                Node::Folder(access) => self.run(path, || {
-                    fs::create_dir(path)?;
-                    access.map_or(Ok(()), |access| set_access(&File::open(path)?, access))
-                })?,
-                Node::File { .. } | Node::Link(_) => {
-                    self.run(path, || fs::rename(self.staging_path(path, differences), path))?
-                }
+        Ok(())
+    }
+
+    /// Finds a save that has already happened, so that the edit need not be begun and undone for it.
+    pub fn check_unchanged(&self) -> Result<(), Failure> {
+        let mut spellings = Spellings::below(self.site.workspace);
+        for Difference { path, before, .. } in self.switches.iter().map(|switch| switch.difference) {
+            if spellings.read(path)? != *before {
+                return Err(changed(path));
             }
         }
         Ok(())
     }
 
-    pub fn unstage(&self, differences: &[Difference]) {
-        for Difference { path, .. } in differences {
-            // Doing and undoing may have staged in different folders.
-            let name = self.staging_name(path);
-            path.ancestors().skip(1).any(|folder| fs::remove_file(folder.join(&name)).is_ok());
-        }
+    /// Removals come first, so that a name is free before another spelling or kind of file takes it.
+    pub fn switch(&mut self) -> Result<(), Failure> {
+        let all = 0..self.switches.len();
+        self.each(all.clone().rev(), |each| if each.difference.removes() { each.remove() } else { Ok(()) })?;
+        self.each(all.clone(), Switch::put)?;
+        self.each(all, |switch| switch.release())
     }
 
-    /// Takes back whatever part of `differences` has happened. A path that holds anything else is left alone.
-    pub fn undo(&self, differences: &[Difference]) -> Result<()> {
-        self.unstage(differences);
-        let mut reversal: Vec<Difference> = Vec::new();
-        let mut undone = std::collections::HashSet::new();
-        for each in differences.iter().rev() {
-            let Ok(now) = Node::read(&each.path) else { continue };
-            let half_done = now == Node::Absent && each.before.is_folder() != each.after.is_folder();
-            let gained_files = || {
-                fs::read_dir(&each.path).is_ok_and(|mut entries| {
-                    entries.any(|entry| !entry.is_ok_and(|entry| undone.contains(&entry.path())))
-                })
-            };
-            if !now.holds_same(&each.before)
-                && (now.holds_same(&each.after) || half_done)
-                && !(now.is_folder() && gained_files())
-            {
-                undone.insert(each.path.clone());
-                reversal.push(Difference { before: now, ..each.reversed() });
+    /// Ends the exchanges that stopped midway, so that each path has its file again.
+    pub fn mend(&self, aside: &mut Vec<SetAside>) -> Result<(), Failure> {
+        for switch in &self.switches {
+            let path = &switch.difference.path;
+            if let Some(kept) = switch.mend().map_err(|cause| Failure::at(path, cause))? {
+                aside.push(SetAside { path: path.clone(), kept });
             }
         }
-        reversal.reverse();
-        self.stage(&reversal).and_then(|()| self.switch(&reversal)).inspect_err(|_| self.unstage(&reversal))
+        Ok(())
+    }
+
+    pub fn unstage(&self) -> Result<(), Failure> {
+        for switch in &self.switches {
+            switch.unstage().map_err(|cause| Failure::at(&switch.difference.path, cause))?;
+        }
+        Ok(())
+    }
+
+    /// Clears all scratch names. Returns the paths that got a displaced save back.
+    pub fn tidy(&mut self, aside: &mut Vec<SetAside>) -> Result<Vec<&'a Path>, Failure> {
+        let mut spellings = Spellings::below(self.site.workspace);
+        let mut put_back = Vec::new();
+        for switch in &mut self.switches {
+            let path = switch.difference.path.as_path();
+            match switch.tidy(|| spellings.read(path).ok()).map_err(|cause| Failure::at(path, cause))? {
+                Tidied::Removed => {}
+                Tidied::PutBack => put_back.push(path),
+                Tidied::SetAside(kept) => aside.push(SetAside { path: path.to_owned(), kept }),
+            }
+        }
+        Ok(put_back)
     }
 }
 
-fn write_new(path: &Path, bytes: &[u8], access: Option<Ownership>, sync: bool) -> io::Result<()> {
-    let mut file =
-        OpenOptions::new().write(true).create_new(true).mode(access.map_or(0o666, |_| 0o600)).open(path)?;
-    file.write_all(bytes)?;
-    access.map_or(Ok(()), |access| set_access(&file, access))?;
-    if sync { file.sync_data() } else { Ok(()) }
-}
-
-fn set_access(file: &File, access: Ownership) -> io::Result<()> {
-    // Only root can give a file away; for anyone else, keeping the group is the most that can be done.
-    let chown = |user| std::os::unix::fs::fchown(file, user, Some(access.group));
-    let _ = chown(Some(access.user)).or_else(|_| chown(None));
-    file.set_permissions(Permissions::from_mode(access.mode))
+fn changed(path: &Path) -> Failure {
+    Failure::at(path, "it changed on disk while the edit was being made; ask again")
 }

@@ -1,20 +1,28 @@
 //! Writing a plan to disk, wholly or not at all.
+//!
+//! A journal exists from before the first write until the edit is kept or undone, and its writer holds
+//! the workspace's lock all that time. So a journal under a free lock is that of an interrupted edit.
 
+use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::apply::{Checkpoint, Writer};
-use super::journal::Journal;
-use super::node::Node;
+use super::apply::{Direction, Site, Writer};
+use super::failure::{Failure, refusal};
+use super::journal::{Journal, Progress};
 use super::plan::Plan;
-use super::refusal;
-use crate::error::{Code, Error, Result};
+use super::recovery;
+use super::switch::Hooks;
+use super::undo::{Remains, undo};
+use crate::error::{Code, Error, Result, fail};
+use crate::printing::tell;
 use crate::wait::{self, Deadline};
 use crate::workspace::store;
 
-/// The right to write to a workspace, which one process has at a time.
+/// The right to write to a workspace, which one thread of one process has at a time.
 pub struct Lock {
-    _held: File,
+    held: File,
+    workspace: PathBuf,
     journal_path: PathBuf,
 }
 
@@ -22,27 +30,46 @@ pub struct Lock {
 pub struct Written<'a> {
     lock: &'a Lock,
     journal: Option<Journal>,
+    /// Both ends of each move.
+    moved: HashSet<PathBuf>,
 }
 
-/// Undoes the edit that a killed process left in this workspace, if there is one.
-pub fn recover(workspace: &Path) -> Result<()> {
-    let folder = store::state_folder(workspace);
+/// Deals with the edit that a killed process left in this workspace, and says what became of it.
+/// If there is none, this costs one look at the disk.
+pub fn recover(workspace: &Path) -> Result<Option<String>> {
+    recover_in(workspace, &store::state_folder(workspace))
+}
+
+fn recover_in(workspace: &Path, folder: &Path) -> Result<Option<String>> {
     if !folder.join("journal").exists() {
-        return Ok(());
+        return Ok(None);
     }
-    match File::open(folder.join("lock")).or_else(|_| File::create(folder.join("lock"))) {
-        Ok(file) if file.try_lock().is_ok() => Lock::over(file, &folder).map(drop),
-        // Its owner is still at work.
-        _ => Ok(()),
+    let _turn = wait_for_other_recovery(folder);
+    match open_lock(&folder.join("lock")) {
+        Ok(file) if file.try_lock().is_ok() => Lock::over(file, workspace, folder).recover(),
+        // Its writer is still at work.
+        _ => Ok(None),
     }
+}
+
+fn open_lock(path: &Path) -> std::io::Result<File> {
+    File::create(path).or_else(|_| File::open(path))
+}
+
+/// Without this, a request could take a recovery under way for a live edit, and read a tree half undone.
+fn wait_for_other_recovery(folder: &Path) -> Option<File> {
+    let file = open_lock(&folder.join("recovery")).ok()?;
+    file.lock().ok()?;
+    Some(file)
 }
 
 impl Lock {
+    /// Fails if it finds an interrupted edit, once that is dealt with: the caller's plan predates this.
     pub fn take(workspace: &Path, deadline: &Deadline) -> Result<Lock> {
-        Lock::take_in(&store::state_folder(workspace), deadline)
+        Lock::take_in(workspace, &store::state_folder(workspace), deadline)
     }
 
-    fn take_in(folder: &Path, deadline: &Deadline) -> Result<Lock> {
+    fn take_in(workspace: &Path, folder: &Path, deadline: &Deadline) -> Result<Lock> {
         let failed = |cause| {
             refusal(
                 folder,
@@ -55,74 +82,125 @@ impl Lock {
             store::create_private(folder).and_then(|()| File::create(folder.join("lock"))).map_err(failed)?;
         if file.try_lock().is_err() {
             let (sender, locked) = crossbeam_channel::unbounded();
-            wait::spawn("lock", move || _ = sender.send(file.lock().map(|()| file)))?;
+            wait::spawn("lock", move || {
+                // If nobody waits any more, the file is dropped and the lock with it.
+                let _ = sender.send(file.lock().map(|()| file));
+            })?;
             let outcome = deadline.receive(&locked, "another lspipe to finish its edit")?;
             file = outcome.unwrap_or_else(|| Err(std::io::ErrorKind::Interrupted.into())).map_err(failed)?;
         }
-        Lock::over(file, folder)
-    }
-
-    fn over(held: File, folder: &Path) -> Result<Lock> {
-        let lock = Lock { _held: held, journal_path: folder.join("journal") };
+        let lock = Lock::over(file, workspace, folder);
         if lock.journal_path.exists() {
-            let unreadable = |cause| {
-                refusal(
-                    &lock.journal_path,
-                    format!("the journal of an interrupted edit cannot be read: {cause}"),
-                )
-            };
-            lock.undo(&Journal::read(&lock.journal_path).map_err(unreadable)?)?;
+            let _turn = wait_for_other_recovery(folder);
+            if let Some(sentence) = lock.recover()? {
+                fail!(EditRefused, "This edit was not made; ask again. {sentence}");
+            }
         }
         Ok(lock)
     }
 
-    pub fn write(&self, plan: &Plan) -> Result<Written<'_>> {
-        self.write_with(plan, &|| Ok(()))
+    fn over(held: File, workspace: &Path, folder: &Path) -> Lock {
+        Lock { held, workspace: workspace.to_owned(), journal_path: folder.join("journal") }
     }
 
-    fn write_with(&self, plan: &Plan, checkpoint: Checkpoint) -> Result<Written<'_>> {
-        let unchanged = || {
-            plan.differences.iter().try_for_each(|each| match Node::read(&each.path)? == each.before {
-                true => Ok(()),
-                false => Err(refusal(
-                    &each.path,
-                    "it changed on disk while the edit was being prepared; ask again",
-                )),
-            })
+    fn site<'a>(&'a self, journal: &'a Journal, hooks: Hooks<'a>) -> Site<'a> {
+        Site { workspace: &self.workspace, journal, hooks }
+    }
+
+    fn recover(&self) -> Result<Option<String>> {
+        let Ok(written) = self.journal_path.metadata().and_then(|metadata| metadata.modified()) else {
+            return Ok(None);
         };
-        let journal = Journal::new(plan.differences.clone());
-        let journaled = checkpoint().and_then(|()| journal.write(&self.journal_path));
-        journaled.map_err(|cause| refusal(&self.journal_path, cause))?;
-        let writer = Writer { id: &journal.id, checkpoint };
-        // Checked last, to leave the least time for somebody else's save.
-        if let Err(error) = writer.stage(&plan.differences).and_then(|()| unchanged()) {
-            writer.unstage(&plan.differences);
-            return self.forget().and(Err(error));
-        }
-        match writer.switch(&plan.differences) {
-            Ok(()) => Ok(Written { lock: self, journal: Some(journal) }),
-            Err(error) => self.undo(&journal).and(Err(error)),
-        }
+        let journal = Journal::read(&self.journal_path).map_err(|cause| {
+            refusal(&self.journal_path, format!("the journal of an interrupted edit cannot be read: {cause}"))
+        })?;
+        let before_undoing = || match journal.progress {
+            Progress::Whole => self.record(Progress::Switching, Hooks::NONE),
+            Progress::Staging | Progress::Switching | Progress::Unknown => Ok(()),
+        };
+        let sentence = recovery::recover(self.site(&journal, Hooks::NONE), written, before_undoing)
+            .map_err(|failure| self.stuck(&failure))?;
+        self.forget().map_err(|error| error.after(format_args!("{sentence} ")))?;
+        Ok(Some(sentence))
     }
 
-    fn undo(&self, journal: &Journal) -> Result<()> {
-        Writer { id: &journal.id, checkpoint: &|| Ok(()) }
-            .undo(&journal.differences)
-            .map_err(|cause| self.stuck(&cause))?;
-        self.forget()
+    pub fn write(&self, plan: &Plan) -> Result<Written<'_>> {
+        self.write_with(plan, Hooks::NONE)
+    }
+
+    fn write_with(&self, plan: &Plan, hooks: Hooks) -> Result<Written<'_>> {
+        if self.journal_path.exists() {
+            return Err(refusal(&self.journal_path, "an earlier edit is still open; ask again"));
+        }
+        let journal = Journal::new(plan.differences.clone());
+        hooks
+            .run(|| journal.write(&self.journal_path))
+            .map_err(|cause| refusal(&self.journal_path, cause))?;
+        let moved = plan.origins.iter().flat_map(|(to, from)| [to.clone(), from.clone()]).collect();
+        let site = self.site(&journal, hooks);
+        let mut writer = site.writer(&journal.differences, Direction::Do);
+        let Err(failure) = self.switch(&mut writer, hooks) else {
+            return Ok(Written { lock: self, journal: Some(journal), moved });
+        };
+        let remains = roll_back(site, &mut writer, &moved).map_err(|failure| self.stuck(&failure))?;
+        self.forget()?;
+        if remains.is_empty() {
+            return Err(failure.into_refusal());
+        }
+        fail!(EditRefused, "Edit refused: {failure}.{}", remains.describe(&self.workspace))
+    }
+
+    fn switch(&self, writer: &mut Writer, hooks: Hooks) -> Result<(), Failure> {
+        writer.check_owners()?;
+        writer.stage()?;
+        writer.check_unchanged()?;
+        self.record(Progress::Switching, hooks)?;
+        writer.switch()?;
+        self.record(Progress::Whole, hooks)
+    }
+
+    fn record(&self, progress: Progress, hooks: Hooks) -> Result<(), Failure> {
+        hooks
+            .run(|| progress.record(&self.journal_path))
+            .map_err(|cause| Failure::at(&self.journal_path, cause))
     }
 
     fn forget(&self) -> Result<()> {
-        fs::remove_file(&self.journal_path).map_err(|cause| self.stuck(&refusal(&self.journal_path, cause)))
+        fs::remove_file(&self.journal_path).map_err(|cause| {
+            Code::EditRefused.because(format!(
+                "The edit's journal cannot be removed, so the next lspipe here takes it for interrupted: {}",
+                Failure::at(&self.journal_path, cause)
+            ))
+        })
     }
 
-    fn stuck(&self, cause: &Error) -> Error {
-        let cause = cause.message.split_once(": ").map_or(cause.message.as_str(), |(_, detail)| detail);
+    fn stuck(&self, failure: &Failure) -> Error {
         Code::EditRefused.because(format!(
-            "An edit is only partly on disk and cannot be undone yet: {cause}\nFix that; the next lspipe here undoes it from {}",
+            "An edit is only partly on disk and cannot be undone yet: {failure}\n\
+             Fix that; the next lspipe here undoes it from {}",
             self.journal_path.display()
         ))
     }
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing would not be enough while a child that is being started has a copy of the descriptor.
+        let _ = self.held.unlock();
+    }
+}
+
+/// Undoes what `writer` has done so far.
+fn roll_back(site: Site, writer: &mut Writer, moved: &HashSet<PathBuf>) -> Result<Remains, Failure> {
+    let mut remains = Remains::default();
+    writer.mend(&mut remains.aside)?;
+    let touched = writer.switches.iter().filter(|switch| switch.touched);
+    let touched: Vec<_> = touched.map(|switch| switch.difference).collect();
+    // Staged files go first, since a full disk may need their room.
+    writer.unstage()?;
+    undo(site, touched, moved, &mut remains)?;
+    writer.tidy(&mut remains.aside)?;
+    Ok(remains)
 }
 
 impl Written<'_> {
@@ -131,113 +209,34 @@ impl Written<'_> {
         self.lock.forget()
     }
 
+    /// `Ok` means that none of the edit remains. Otherwise the error names what does.
     pub fn undo(mut self) -> Result<()> {
-        self.journal.take().map_or(Ok(()), |journal| self.lock.undo(&journal))
+        self.undo_with(Hooks::NONE)
+    }
+
+    fn undo_with(&mut self, hooks: Hooks) -> Result<()> {
+        let Some(journal) = self.journal.take() else { return Ok(()) };
+        let lock = self.lock;
+        let mut remains = Remains::default();
+        let all = journal.differences.iter().collect();
+        lock.record(Progress::Switching, hooks)
+            .and_then(|()| undo(lock.site(&journal, hooks), all, &self.moved, &mut remains))
+            .map_err(|failure| lock.stuck(&failure))?;
+        lock.forget()?;
+        if remains.is_empty() {
+            return Ok(());
+        }
+        fail!(EditRefused, "The edit was taken back, but not wholly.{}", remains.describe(&lock.workspace))
     }
 }
 
 impl Drop for Written<'_> {
     fn drop(&mut self) {
-        if let Some(journal) = self.journal.take() {
-            // On failure the journal stays for the next process.
-            let _ = self.lock.undo(&journal);
+        if let Err(error) = self.undo_with(Hooks::NONE) {
+            tell(format_args!("lspipe: {error}"));
         }
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use std::cell::Cell;
-    use std::collections::BTreeMap;
-    use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
-    use std::time::Duration;
-
-    use super::*;
-    use crate::edit::{Edit, IfExisting, Step, TextEdit};
-
-    fn snapshot(root: &Path) -> BTreeMap<PathBuf, Node> {
-        let walk = ignore::WalkBuilder::new(root).standard_filters(false).build();
-        walk.map(|entry| entry.unwrap().into_path())
-            .map(|path| (path.clone(), Node::read(&path).unwrap()))
-            .collect()
-    }
-
-    /// A plan with every kind of step, in a new workspace.
-    fn busy_plan(root: &Path) -> Plan {
-        fs::create_dir_all(root.join("old/deep")).unwrap();
-        for name in ["edited", "deleted", "becomes-folder", "old/a", "old/deep/b"] {
-            fs::write(root.join(name), name).unwrap();
-        }
-        std::os::unix::fs::symlink("a", root.join("old/link")).unwrap();
-        let insert = |name: &str| Step::Text {
-            path: root.join(name),
-            version: None,
-            edits: vec![TextEdit { span: Default::default(), text: "new ".into() }],
-        };
-        let delete =
-            |name: &str| Step::Delete { path: root.join(name), recursive: false, may_be_missing: false };
-        let steps = vec![
-            insert("edited"),
-            delete("deleted"),
-            delete("becomes-folder"),
-            Step::Create { path: root.join("becomes-folder/inner"), existing: IfExisting::Refuse },
-            Step::Rename { from: root.join("old"), to: root.join("new/place"), existing: IfExisting::Refuse },
-            insert("new/place/deep/b"),
-        ];
-        Plan::new(&Edit { steps, ..Edit::default() }, root, &|_| None).unwrap()
-    }
-
-    #[test]
-    fn a_failure_or_death_at_any_operation_leaves_the_old_tree() {
-        for dies in [false, true] {
-            let (work, state) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-            let root = work.path().canonicalize().unwrap();
-            let plan = busy_plan(&root);
-            let old = snapshot(&root);
-            let take_lock = || Lock::take_in(state.path(), &Deadline::new(Duration::from_secs(60))).unwrap();
-            let operations = (0..).find(|doomed| {
-                let count = Cell::new(0);
-                let checkpoint = || match count.replace(count.get() + 1) == *doomed {
-                    true if dies => resume_unwind(Box::new(())),
-                    true => Err(std::io::ErrorKind::StorageFull.into()),
-                    false => Ok(()),
-                };
-                let outcome = catch_unwind(AssertUnwindSafe(|| {
-                    take_lock().write_with(&plan, &checkpoint).and_then(Written::keep)
-                }));
-                match outcome {
-                    Ok(Ok(())) => return true,
-                    Ok(Err(error)) => assert_eq!(error.code, Code::EditRefused),
-                    Err(_) => drop(take_lock()),
-                }
-                assert_eq!(snapshot(&root), old, "after operation {doomed}");
-                false
-            });
-            assert!(operations > Some(15));
-            assert_eq!(fs::read(root.join("new/place/deep/b")).unwrap(), b"new old/deep/b");
-            let names: Vec<_> = snapshot(&root)
-                .into_keys()
-                .skip(1)
-                .map(|path| path.strip_prefix(&root).unwrap().display().to_string())
-                .collect();
-            assert_eq!(
-                names.join(" "),
-                "becomes-folder becomes-folder/inner edited new new/place new/place/a new/place/deep new/place/deep/b new/place/link"
-            );
-        }
-    }
-
-    #[test]
-    fn undoing_spares_what_was_saved_since() {
-        let (work, state) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
-        let root = work.path().canonicalize().unwrap();
-        let lock = Lock::take_in(state.path(), &Deadline::new(Duration::from_secs(60))).unwrap();
-        let written = lock.write(&busy_plan(&root)).unwrap();
-        fs::write(root.join("edited"), "mine").unwrap();
-        fs::write(root.join("new/place/added"), "mine").unwrap();
-        written.undo().unwrap();
-        let read = |name: &str| fs::read_to_string(root.join(name)).ok();
-        let found = ["edited", "new/place/added", "old/deep/b", "new/place/a"].map(read);
-        assert_eq!(found, [Some("mine".into()), Some("mine".into()), Some("old/deep/b".into()), None]);
-    }
-}
+mod tests;

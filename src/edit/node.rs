@@ -1,14 +1,14 @@
 //! What stands at a path, before or after an edit.
 
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::refusal;
-use crate::error::Result;
+use super::failure::Failure;
+use crate::error::{Code, Result};
+use crate::platform::writing::Ownership;
 use crate::workspace::text::{MAX_FILE_BYTES, read_bytes};
 
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
@@ -19,18 +19,11 @@ pub enum Node {
         /// The journal keeps these apart from its JSON.
         #[serde(skip)]
         bytes: Arc<Vec<u8>>,
+        /// A new file has none, and gets the usual mode and owner.
         access: Option<Ownership>,
     },
     Folder(Option<Ownership>),
     Link(PathBuf),
-}
-
-/// Mode and owner. A new file has none, and gets the usual ones.
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
-pub struct Ownership {
-    pub mode: u32,
-    pub user: u32,
-    pub group: u32,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -41,23 +34,23 @@ pub struct Difference {
 }
 
 impl Node {
-    pub fn read(path: &Path) -> Result<Node> {
+    pub fn read(path: &Path) -> Result<Node, Failure> {
         let metadata = match path.symlink_metadata() {
             Err(cause) if matches!(cause.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {
                 return Ok(Node::Absent);
             }
-            found => found.map_err(|cause| refusal(path, cause))?,
+            found => found.map_err(|cause| Failure::at(path, cause))?,
         };
-        let access =
-            Some(Ownership { mode: metadata.mode() & 0o7777, user: metadata.uid(), group: metadata.gid() });
+        let access = Some(Ownership::of(&metadata));
         if metadata.is_dir() {
             Ok(Node::Folder(access))
         } else if metadata.is_symlink() {
-            path.read_link().map(Node::Link).map_err(|cause| refusal(path, cause))
+            path.read_link().map(Node::Link).map_err(|cause| Failure::at(path, cause))
         } else {
             match read_bytes(path, MAX_FILE_BYTES) {
-                Err(error) if error.code != crate::error::Code::TooLarge => Err(refusal(path, error)),
-                read => Ok(Node::File { bytes: Arc::new(read?), access }),
+                Ok(bytes) => Ok(Node::File { bytes: Arc::new(bytes), access }),
+                Err(error) if error.code == Code::TooLarge => Err(Failure::at(path, error).too_large()),
+                Err(error) => Err(Failure::at(path, error)),
             }
         }
     }
@@ -70,6 +63,17 @@ impl Node {
         match self {
             Node::File { bytes, .. } => Some(bytes),
             _ => None,
+        }
+    }
+
+    pub fn is_file_or_link(&self) -> bool {
+        matches!(self, Node::File { .. } | Node::Link(_))
+    }
+
+    pub fn access(&self) -> Option<Ownership> {
+        match self {
+            Node::File { access, .. } | Node::Folder(access) => *access,
+            Node::Absent | Node::Link(_) => None,
         }
     }
 
@@ -89,7 +93,19 @@ impl Node {
 }
 
 impl Difference {
-    pub fn reversed(&self) -> Difference {
-        Difference { path: self.path.clone(), before: self.after.clone(), after: self.before.clone() }
+    /// Whether `node` holds what the path did before, or does after.
+    pub fn has_side(&self, node: &Node) -> bool {
+        node.holds_same(&self.before) || node.holds_same(&self.after)
     }
+
+    /// Whether the path is emptied first, rather than have one file take the place of another.
+    pub fn removes(&self) -> bool {
+        self.before != Node::Absent && !(self.before.is_file_or_link() && self.after.is_file_or_link())
+    }
+}
+
+/// `differences` is sorted by path.
+pub fn difference_at<'a>(differences: &'a [Difference], path: &Path) -> Option<&'a Difference> {
+    let index = differences.binary_search_by(|each| each.path.as_path().cmp(path)).ok()?;
+    Some(&differences[index])
 }

@@ -1,12 +1,16 @@
 //! Working out an edit's whole effect in memory. Nothing here writes.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::node::{Difference, Node};
-use super::{Edit, IfExisting, Step, TextEdit, refusal, splice::splice};
+use super::failure::{Failure, refusal};
+use super::node::{Difference, Node, difference_at};
+use super::spelling::Spellings;
+use super::splice::splice;
+use super::steps::{Edit, IfExisting, Step, TextEdit};
 use crate::error::{Result, fail};
+use crate::platform::writing;
 use crate::workspace::paths::{self, below};
 use crate::workspace::text::{Encoding, Text};
 
@@ -32,24 +36,34 @@ struct Planner<'a> {
     changes: HashMap<PathBuf, usize>,
     origins: HashMap<PathBuf, PathBuf>,
     /// Folders already found to be open to edits.
-    allowed: std::collections::HashSet<PathBuf>,
+    allowed: HashSet<PathBuf>,
+    spellings: Spellings<'a>,
+    /// On a disk that ignores case: the new spelling of each name that the steps have spelled anew.
+    respelled: HashMap<PathBuf, PathBuf>,
     held_bytes: usize,
 }
 
 impl Plan {
     pub fn new(edit: &Edit, workspace: &Path, seen: &dyn Fn(&Path) -> Option<Arc<Text>>) -> Result<Plan> {
-        let (before, after, changes, origins, allowed) = Default::default();
-        let mut planner =
-            Planner { workspace, seen, before, after, changes, origins, allowed, held_bytes: 0 };
+        let mut planner = Planner {
+            workspace,
+            seen,
+            before: BTreeMap::new(),
+            after: BTreeMap::new(),
+            changes: HashMap::new(),
+            origins: HashMap::new(),
+            allowed: HashSet::new(),
+            spellings: Spellings::below(workspace),
+            respelled: HashMap::new(),
+            held_bytes: 0,
+        };
         for step in &edit.steps {
             match step {
                 Step::Text { path, edits, .. } => planner.edit_text(path, edits, edit.encoding)?,
-                Step::Create { path, existing } => planner.create(&paths::real_parent(path), *existing)?,
-                Step::Rename { from, to, existing } => {
-                    planner.rename(&paths::real_parent(from), &paths::real_parent(to), *existing)?
-                }
+                Step::Create { path, existing } => planner.create(path, *existing)?,
+                Step::Rename { from, to, existing } => planner.rename(from, to, *existing)?,
                 Step::Delete { path, recursive, may_be_missing } => {
-                    planner.delete(&paths::real_parent(path), *recursive, *may_be_missing)?
+                    planner.delete(path, *recursive, *may_be_missing)?
                 }
             }
         }
@@ -59,8 +73,15 @@ impl Plan {
             each.before == each.after || (each.before.is_folder() && each.after.is_folder())
         };
         let differences: Vec<_> = differences.filter(|each| !is_kept(each)).collect();
-        if let Some(locked) = differences.iter().find(|each| each.before.is_read_only()) {
-            return Err(refusal(&locked.path, "the file is read-only"));
+        for Difference { path, before, .. } in &differences {
+            if before.is_read_only() {
+                return Err(refusal(path, "the file is read-only"));
+            }
+            // A rename would replace it all the same, since that needs only the folder's permission.
+            if before.bytes().is_some() {
+                writing::check_writable(path)
+                    .map_err(|cause| refusal(path, format!("this user may not write it: {cause}")))?;
+            }
         }
         Ok(Plan {
             workspace: workspace.to_owned(),
@@ -72,26 +93,45 @@ impl Plan {
 
     /// The differences of files and links, without the folders that merely hold them.
     pub fn files(&self) -> impl Iterator<Item = &Difference> {
-        let is_file = |node: &Node| !node.is_folder() && *node != Node::Absent;
-        self.differences.iter().filter(move |each| is_file(&each.before) || is_file(&each.after))
+        self.differences.iter().filter(|each| each.before.is_file_or_link() || each.after.is_file_or_link())
     }
 
     pub fn difference_at(&self, path: &Path) -> Option<&Difference> {
-        self.differences
-            .binary_search_by(|each| each.path.as_path().cmp(path))
-            .ok()
-            .map(|index| &self.differences[index])
+        difference_at(&self.differences, path)
     }
 }
 
 impl Planner<'_> {
+    /// The one spelling of `named` after the steps so far. A final symlink stands for itself.
+    fn locate(&mut self, named: &Path) -> PathBuf {
+        self.spell(&paths::real_parent(named))
+    }
+
+    fn spell(&mut self, path: &Path) -> PathBuf {
+        let Ok(inner) = path.strip_prefix(self.workspace) else { return path.to_owned() };
+        let mut spelled = self.workspace.to_owned();
+        for name in inner {
+            spelled.push(name);
+            let stored = self.spellings.stored(&spelled);
+            if let Some(new) = self.respelled.get(&stored) {
+                spelled = new.clone();
+            } else if stored != spelled && self.after.get(&stored) == Some(&Node::Absent) {
+                // An earlier step has freed the name, so this spelling takes it over.
+                self.respelled.insert(stored, spelled.clone());
+            } else {
+                spelled = stored;
+            }
+        }
+        spelled
+    }
+
     /// What stands at `path` after the steps so far. Every path that an edit touches comes through here.
     fn node(&mut self, path: &Path) -> Result<Node> {
         if let Some(node) = self.after.get(path) {
             return Ok(node.clone());
         }
         self.confine(path)?;
-        let node = Node::read(path)?;
+        let node = self.spellings.read(path).map_err(Failure::into_refusal)?;
         self.held_bytes += node.bytes().map_or(0, <[u8]>::len);
         if self.held_bytes > MAX_PLAN_BYTES {
             fail!(
@@ -113,9 +153,8 @@ impl Planner<'_> {
         if inner.iter().any(|part| part.eq_ignore_ascii_case(".git")) {
             return Err(refusal(path, "it is inside .git"));
         }
-        let unchecked =
-            path.parent().filter(|folder| !path.is_dir() && self.allowed.contains(*folder)).is_none();
-        if let Some(packages) = unchecked.then(|| paths::packages_folder(path, self.workspace)).flatten() {
+        let is_allowed = path.parent().is_some_and(|folder| self.allowed.contains(folder)) && !path.is_dir();
+        if !is_allowed && let Some(packages) = paths::packages_folder(path, self.workspace) {
             return Err(refusal(
                 path,
                 format!("it belongs to the installed dependencies in {}", packages.display()),
@@ -175,11 +214,12 @@ impl Planner<'_> {
     }
 
     fn edit_text(&mut self, named: &Path, edits: &[TextEdit], encoding: Encoding) -> Result<()> {
-        let own = paths::real_parent(named);
+        let own = self.locate(named);
         let path = match self.after.get(&own) {
-            Some(Node::Link(target)) => paths::real(&own.with_file_name(target)),
+            Some(Node::Link(target)) => self.spell(&paths::real(&own.with_file_name(target))),
             Some(_) => own,
-            None => paths::real(&own),
+            None if own.is_symlink() => self.spell(&paths::real(&own)),
+            None => own,
         };
         let Node::File { bytes, access } = self.node(&path)? else {
             return Err(refusal(&path, "there is no such file"));
@@ -196,7 +236,8 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn create(&mut self, path: &Path, existing: IfExisting) -> Result<()> {
+    fn create(&mut self, named: &Path, existing: IfExisting) -> Result<()> {
+        let path = &self.locate(named);
         let access = match self.node(path)? {
             Node::Folder(_) if existing == IfExisting::Overwrite => {
                 return Err(refusal(path, "it is a folder"));
@@ -211,7 +252,22 @@ impl Planner<'_> {
         }
     }
 
+    /// Where `from` goes. If the disk takes `named` for `from` itself, the rename changes its spelling.
+    fn destination(&mut self, from: &Path, named: &Path) -> PathBuf {
+        let to = self.locate(named);
+        match named.file_name() {
+            Some(name) if to == from && from.file_name() != Some(name) => {
+                let respelled = from.with_file_name(name);
+                self.respelled.insert(self.spellings.stored(from), respelled.clone());
+                respelled
+            }
+            _ => to,
+        }
+    }
+
     fn rename(&mut self, from: &Path, to: &Path, existing: IfExisting) -> Result<()> {
+        let from = &self.locate(from);
+        let to = &self.destination(from, to);
         if self.node(from)? == Node::Absent {
             return Err(refusal(from, "there is no such file to rename"));
         }
@@ -237,7 +293,8 @@ impl Planner<'_> {
         Ok(())
     }
 
-    fn delete(&mut self, path: &Path, recursive: bool, may_be_missing: bool) -> Result<()> {
+    fn delete(&mut self, named: &Path, recursive: bool, may_be_missing: bool) -> Result<()> {
+        let path = &self.locate(named);
         match self.subtree(path)?.len() {
             0 if !may_be_missing => Err(refusal(path, "there is no such file to delete")),
             2.. if !recursive => {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use similar::DiffTag;
 
-use super::TextEdit;
+use super::steps::TextEdit;
 use crate::workspace::compare::compare;
 use crate::workspace::text::{Encoding, Text};
 use crate::workspace::words::is_word_char;

@@ -1,7 +1,7 @@
 //! `lsp_apply_edit`: every kind of step, every refusal, and the bytes that must stay.
 
 use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{MetadataExt, PermissionsExt, chown};
 
 use serde_json::{Value, json};
 
@@ -138,6 +138,35 @@ fn modes_and_symlinks_stay() {
     assert!(lab.root.join("alias").is_symlink());
     assert_eq!(lab.read("a.txt"), "+one two\n");
     assert_eq!(lab.root.join("a.txt").metadata().unwrap().permissions().mode() & 0o777, 0o750);
+}
+
+/// Only root can make another user's files, and `setpriv` then takes root's powers from lspipe.
+#[test]
+fn no_file_changes_owner() {
+    const OTHER_USER: u32 = 65534;
+    let Ok(setpriv) = which::which("setpriv") else { return };
+    if !rustix::process::geteuid().is_root() {
+        return;
+    }
+    let lab = Lab::bare("//- shared\nx\n//- closed\nx\n");
+    for (name, mode) in [("shared", 0o664), ("closed", 0o644)] {
+        chown(lab.root.join(name), Some(OTHER_USER), None).unwrap();
+        fs::set_permissions(lab.root.join(name), Permissions::from_mode(mode)).unwrap();
+    }
+    let as_group_member = |step: Value| {
+        let arguments = ["--bounding-set=-dac_override,-chown,-fowner", LSPIPE, "apply-edit"];
+        Finished::run(lab.command(&setpriv).args(arguments), edit(&lab, &[step]).to_string().as_bytes())
+    };
+    let before = lab.snapshot();
+    assert_has(&as_group_member(insert("closed", "+")).stderr, &["closed", "may not write"]);
+    assert_has(&as_group_member(rename("shared", "moved")).stderr, &["shared", "another owner"]);
+    assert_eq!(lab.snapshot(), before);
+    assert_eq!(as_group_member(insert("shared", "+")).code, Some(0));
+    lab.talk(&[]).ok("lsp_apply_edit", json!({ "edit": edit(&lab, &[rename("closed", "moved")]) }));
+    assert_eq!((lab.read("shared").as_str(), lab.snapshot().len()), ("+x\n", 2));
+    for name in ["shared", "moved"] {
+        assert_eq!(lab.root.join(name).metadata().unwrap().uid(), OTHER_USER);
+    }
 }
 
 #[test]

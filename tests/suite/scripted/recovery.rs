@@ -1,6 +1,9 @@
 //! Edits that are interrupted, and the journal from which they are undone.
 
-use rustix::process::Signal;
+use std::fs::{self, File};
+use std::time::{Duration, SystemTime};
+
+use rustix::process::{Pid, Signal, WaitOptions, waitpid};
 use serde_json::json;
 
 use super::lab::{Lab, Talk, assert_has, eventually, signal, span};
@@ -12,7 +15,7 @@ const MODULE: &str = "//- a.tiny\nimport $0lib\n//- b.tiny\nimport lib\n//- lib.
 fn half_done(lab: &Lab) -> Talk {
     let mut talk = lab.talk(&[]);
     talk.ask(1, "lsp_rename", with(lab.cursor(), json!({ "newName": "kit" })));
-    let is_written = || lab.root.join("kit.tiny").exists() && lab.read("b.tiny") == "import kit\n";
+    let is_written = || fs::read(lab.state_folder().join("journal")).is_ok_and(|it| it.ends_with(b"2"));
     eventually("the edit", || is_written().then_some(()));
     talk
 }
@@ -30,14 +33,28 @@ fn the_next_process_undoes_the_edit_of_a_killed_one() {
 }
 
 #[test]
-fn recovery_leaves_alone_what_somebody_has_changed_since() {
-    let lab = Lab::new(MODULE, &["--hold-with=kit.tiny"]);
-    let mut talk = half_done(&lab);
-    talk.process.kill().unwrap();
-    talk.finish();
-    lab.write("b.tiny", "# mine\n");
-    lab.exits(0, "status");
-    assert_eq!([lab.read("a.tiny"), lab.read("b.tiny")], ["import lib\n", "# mine\n"]);
+fn recovery_leaves_an_edit_that_has_been_built_on() {
+    let works: [fn(&Lab); 3] = [
+        |lab| lab.write("b.tiny", "import kit\n# mine\n"),
+        Lab::commit,
+        |lab| {
+            lab.write("c.tiny", "import kit\n");
+            let later = SystemTime::now() + Duration::from_secs(1);
+            File::open(lab.root.join("c.tiny")).unwrap().set_modified(later).unwrap();
+        },
+    ];
+    for work in works {
+        let lab = Lab::new(MODULE, &["--hold-with=kit.tiny"]);
+        lab.commit();
+        let mut talk = half_done(&lab);
+        talk.process.kill().unwrap();
+        talk.finish();
+        work(&lab);
+        let built = lab.snapshot();
+        lab.exits(0, "status");
+        assert_eq!(lab.snapshot(), built);
+        assert!(!lab.state_folder().join("journal").exists());
+    }
 }
 
 #[test]
@@ -51,27 +68,57 @@ fn an_unverified_edit_is_undone_on_a_signal() {
     }
 }
 
+/// Stops the process with some files switched and some not. `None` if the edit was over too soon.
+fn stopped_midway(lab: &Lab, names: &[String]) -> Option<Talk> {
+    for name in names {
+        lab.write(name, "old");
+    }
+    let replace = json!([{ "range": span(0, 0, 3), "newText": "new" }]);
+    let changes: serde_json::Value = names.iter().map(|name| (lab.uri(name), replace.clone())).collect();
+    let mut talk = lab.talk(&[]);
+    talk.ask(1, "lsp_apply_edit", json!({ "edit": { "changes": changes } }));
+    eventually("the first file", || (lab.read(&names[0]) == "new").then_some(()));
+    signal(talk.process.id(), Signal::STOP);
+    let process = Pid::from_raw(talk.process.id() as i32);
+    waitpid(process, WaitOptions::UNTRACED).unwrap();
+    if lab.read(names.last().unwrap()) == "old" {
+        return Some(talk);
+    }
+    signal(talk.process.id(), Signal::CONT);
+    talk.finish();
+    None
+}
+
+fn many_names() -> Vec<String> {
+    (1000..2000).map(|number| number.to_string()).collect()
+}
+
 #[test]
-fn a_commit_is_whole_whenever_a_signal_comes() {
-    for ending in [Signal::TERM, Signal::KILL] {
-        let lab = Lab::bare("");
-        let names: Vec<_> = (100..700).map(|number| number.to_string()).collect();
-        names.iter().for_each(|name| lab.write(name, "old"));
-        let replace = json!([{ "range": span(0, 0, 3), "newText": "new" }]);
-        let changes: serde_json::Value = names.iter().map(|name| (lab.uri(name), replace.clone())).collect();
-        let mut talk = lab.talk(&[]);
-        talk.ask(1, "lsp_apply_edit", json!({ "edit": { "changes": changes } }));
-        let has_begun = || lab.state_folder().join("journal").exists() || lab.read("100") == "new";
-        eventually("the commit", || has_begun().then_some(()));
+fn a_commit_is_whole_though_a_signal_comes_in_its_middle() {
+    for (ending, text) in [(Signal::TERM, "new"), (Signal::KILL, "old")] {
+        let (lab, names) = (Lab::bare(""), many_names());
+        let mut talk = eventually("a stop in mid-edit", || stopped_midway(&lab, &names));
         signal(talk.process.id(), ending);
+        signal(talk.process.id(), Signal::CONT);
         talk.process.wait().unwrap();
         if ending == Signal::KILL {
             lab.exits(0, "status");
         }
-        let (tree, first) = (lab.snapshot(), lab.read("100"));
+        let tree = lab.snapshot();
         assert_eq!(tree.len(), names.len());
-        assert!(tree.values().all(|bytes| bytes == first.as_bytes()));
+        assert!(tree.values().all(|bytes| bytes == text.as_bytes()));
     }
+}
+
+#[test]
+fn a_save_in_the_middle_of_a_commit_is_kept() {
+    let (lab, names) = (Lab::bare(""), many_names());
+    let talk = eventually("a stop in mid-edit", || stopped_midway(&lab, &names));
+    lab.write("1999", "mine");
+    signal(talk.process.id(), Signal::CONT);
+    assert_has(&talk.receive().to_string(), &["nothing was changed", "1999"]);
+    let texts: Vec<_> = lab.snapshot().into_values().filter(|bytes| bytes != b"old").collect();
+    assert_eq!(texts, [b"mine"]);
 }
 
 #[test]
@@ -96,19 +143,21 @@ newer
 "#;
 
 #[test]
-fn a_journal_of_version_1_still_opens() {
-    let lab = Lab::bare("//- a\nnewer\n");
-    std::fs::create_dir(lab.root.join("d")).unwrap();
-    let journal = lab.state_folder().join("journal");
-    lab.write(&journal, JOURNAL.replace("$ROOT", lab.root.to_str().unwrap()));
-    assert_eq!(lab.exits(0, "status").stderr, "");
-    assert_eq!([lab.read("a"), lab.read("l")], ["old\n", "old\n"]);
-    assert!(!lab.root.join("d").exists() && !journal.exists());
+fn journals_of_every_version_open() {
+    for text in [JOURNAL.to_owned(), JOURNAL.replace("\"version\":1", "\"version\":2") + "2"] {
+        let lab = Lab::bare("//- a\nnewer\n");
+        fs::create_dir(lab.root.join("d")).unwrap();
+        let journal = lab.state_folder().join("journal");
+        lab.write(&journal, text.replace("$ROOT", lab.root.to_str().unwrap()));
+        lab.exits(0, "status");
+        assert_eq!([lab.read("a"), lab.read("l")], ["old\n", "old\n"]);
+        assert!(!lab.root.join("d").exists() && !journal.exists());
+    }
 }
 
 #[test]
 fn a_journal_that_cannot_be_read_is_kept_and_blocks_edits() {
-    for text in [&JOURNAL.replace("\"version\":1", "\"version\":2"), &JOURNAL[..JOURNAL.len() - 3]] {
+    for text in [&JOURNAL.replace("\"version\":1", "\"version\":3"), &JOURNAL[..JOURNAL.len() - 3]] {
         let lab = Lab::bare("//- a\nnewer\n");
         let journal = lab.state_folder().join("journal");
         lab.write(&journal, text.replace("$ROOT", lab.root.to_str().unwrap()));
