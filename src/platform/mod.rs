@@ -1,6 +1,7 @@
 //! Everything that differs between operating systems. No other folder names a Unix interface.
 
 pub mod files;
+pub mod notifier;
 pub mod process;
 pub mod sockets;
 pub mod writing;

@@ -19,18 +19,21 @@ pub fn near<'a>(wanted: &str, words: impl Iterator<Item = &'a str>) -> Vec<&'a s
     const LEAST_PERCENT: usize = 65;
     let letters = |word: &str| word.to_lowercase().bytes().map(|byte| [byte]).collect::<Vec<_>>();
     let wanted = letters(wanted);
-    let score = |word: &'a str| {
+    let mut scored = Vec::new();
+    for word in words.filter(|word| !word.is_empty()) {
         let own = letters(word);
-        let percent = |shared: usize| {
-            Some(200 * shared / (own.len() + wanted.len())).filter(|percent| *percent >= LEAST_PERCENT)
-        };
+        let percent = |shared: usize| 200 * shared / (own.len() + wanted.len());
         // Counting shared letters is quick, and rules out nearly all.
-        percent(own.iter().filter(|letter| wanted.contains(letter)).count())?;
-        let equal =
-            compare(&wanted, &own, None).into_iter().filter(|step| matches!(step, DiffOp::Equal { .. }));
-        Some((std::cmp::Reverse(percent(equal.map(|step| step.old_range().len()).sum())?), word))
-    };
-    let mut scored: Vec<_> = words.filter(|word| !word.is_empty()).filter_map(score).collect();
+        if percent(own.iter().filter(|letter| wanted.contains(letter)).count()) < LEAST_PERCENT {
+            continue;
+        }
+        let steps = compare(&wanted, &own, None);
+        let equal = steps.iter().filter(|step| matches!(step, DiffOp::Equal { .. }));
+        let likeness = percent(equal.map(|step| step.old_range().len()).sum());
+        if likeness >= LEAST_PERCENT {
+            scored.push((std::cmp::Reverse(likeness), word));
+        }
+    }
     scored.sort_unstable();
     scored.into_iter().map(|(_, word)| word).collect()
 }

@@ -1,10 +1,15 @@
 //! Paths, text, and what changed on disk. Knows nothing of servers or tools.
 
+mod changes;
 pub mod compare;
 pub mod git;
 mod ignores;
-mod notifier;
+mod links;
 pub mod paths;
+mod record;
+mod repository;
+mod rules;
+mod scanner;
 pub mod search;
 pub mod stamp;
 pub mod store;
@@ -17,7 +22,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, Weak};
 use std::time::SystemTime;
 
-use crate::fate::{Fate, Fates};
+use crate::fate::Fates;
+use crate::platform::files::file_clock;
 use crate::wait::lock;
 use tree::{Change, Changes, Depth, Following, Tree};
 
@@ -28,6 +34,7 @@ pub type Inbox = Arc<Mutex<Changes>>;
 pub struct Workspace {
     pub root: PathBuf,
     following: Following,
+    /// Files stamped at or after this are the first changes.
     launched: SystemTime,
     /// Listed on first use.
     tree: Mutex<Option<Tree>>,
@@ -40,7 +47,8 @@ impl Workspace {
         Workspace {
             root,
             following,
-            launched,
+            // A file written from now on may still get a time before `launched`.
+            launched: launched.min(file_clock()),
             tree: Mutex::default(),
             listed: AtomicBool::new(false),
             inboxes: Mutex::default(),
@@ -68,7 +76,7 @@ impl Workspace {
         }
     }
 
-    /// As `collect`, but leaves a first listing that is still to come, or going on, to overlap with a server's start.
+    /// As `collect`, but does not wait for the first listing, which can then overlap with a server's start.
     pub fn collect_unless_unlisted(&self) {
         if self.listed.load(Ordering::Acquire) {
             self.collect();
@@ -82,23 +90,28 @@ impl Workspace {
     }
 
     fn deliver(&self, changes: std::collections::BTreeMap<PathBuf, Change>) {
-        if !changes.is_empty() {
-            lock(&self.inboxes).retain(|inbox| {
-                let add_all = |inbox: Inbox| {
-                    changes.iter().for_each(|(path, change)| lock(&inbox).add(path.clone(), *change))
-                };
-                inbox.upgrade().map(add_all).is_some()
-            });
+        if changes.is_empty() {
+            return;
+        }
+        let mut inboxes = lock(&self.inboxes);
+        inboxes.retain(|inbox| inbox.strong_count() > 0);
+        for inbox in inboxes.iter().filter_map(Weak::upgrade) {
+            let mut inbox = lock(&inbox);
+            for (path, change) in &changes {
+                inbox.add(path.clone(), *change);
+            }
         }
     }
 
+    /// Whether a change to this file would be seen.
     pub fn covers(&self, file: &Path) -> bool {
         self.following != Following::No && self.with_tree(|tree| tree.covers(file))
     }
 
+    /// Follows a folder though it is ignored or outside. Its files written after `since` are changes.
     pub fn want(&self, folder: &Path, depth: Depth, since: SystemTime) {
         if self.following != Following::No {
-            self.with_tree(|tree| tree.want(folder, depth, since));
+            self.with_tree(|tree| tree.want(folder, depth, stamp::earliest_stamp(since)));
         }
     }
 
@@ -107,15 +120,13 @@ impl Workspace {
         self.with_tree(|tree| tree.is_source(file))
     }
 
-    /// What `sources` leaves out at and below `folder`, though git would not ignore it: folders, and files that pass `keep`.
-    pub fn omissions(&self, folder: &Path, _keep: impl Fn(&Path) -> bool) -> Fates {
-        let nested = self.with_tree(|tree| tree.nested_repositories(folder));
-        nested
-            .into_iter()
-            .map(|path| (path, Fate::Excluded("It is a repository of its own".into())))
-            .collect()
+    /// What `sources` leaves out at and below `folder`, though git would not ignore it: folders, which stand
+    /// for all below them, and files that pass `keep`. Its cost does not grow with the number of sources.
+    pub fn omissions(&self, folder: &Path, keep: impl Fn(&Path) -> bool) -> Fates {
+        self.with_tree(|tree| tree.omissions(folder, keep))
     }
 
+    /// The files that git tracks or does not ignore, less the `omissions`, whose path passes `keep`.
     pub fn sources(&self, keep: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         self.with_tree(|tree| tree.sources(&self.root, keep))
     }

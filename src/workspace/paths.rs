@@ -1,10 +1,11 @@
 //! One spelling for each file: absolute, with symlinks resolved.
 
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::{OsStrExt, OsStringExt};
+use std::ffi::OsStr;
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode};
+
+use crate::platform::files::{inode, path_bytes, path_from_bytes};
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
@@ -13,7 +14,7 @@ pub fn to_uri(path: &Path) -> String {
 }
 
 pub fn encode(path: &Path) -> impl std::fmt::Display {
-    percent_encode(path.as_os_str().as_bytes(), ESCAPED)
+    percent_encode(path_bytes(path), ESCAPED)
 }
 
 /// The path of a `file:` URI, however much or little of it is escaped.
@@ -23,8 +24,10 @@ pub fn from_uri(uri: &str) -> Option<PathBuf> {
         Some(hosted) => hosted.strip_prefix("localhost").unwrap_or(hosted),
         None => rest,
     };
-    let local = scheme.eq_ignore_ascii_case("file") && path.starts_with('/');
-    local.then(|| OsString::from_vec(percent_decode_str(path).collect()).into())
+    if !scheme.eq_ignore_ascii_case("file") || !path.starts_with('/') {
+        return None;
+    }
+    Some(path_from_bytes(percent_decode_str(path).collect::<Vec<_>>()))
 }
 
 /// Resolves symlinks as far as the path exists.
@@ -64,17 +67,32 @@ pub fn relative(path: &Path, base: &Path) -> PathBuf {
 
 /// What tells a folder from a later one of the same name.
 pub fn identity(folder: &Path) -> Option<u64> {
-    folder.metadata().ok().map(|metadata| std::os::unix::fs::MetadataExt::ino(&metadata))
+    folder.metadata().ok().as_ref().map(inode)
 }
 
-/// The home directory and the folders above it are nobody's project.
+/// Replaces a first component `~` by the home directory.
+pub fn expand_home(path: &Path) -> PathBuf {
+    match (path.strip_prefix("~"), std::env::home_dir()) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}
+
+/// The home directory and the folders above it are nobody's project, unless they are a repository.
 pub fn is_too_broad(folder: &Path) -> bool {
-    folder.parent().is_none() || std::env::home_dir().is_some_and(|home| real(&home).starts_with(folder))
+    let holds_home =
+        folder.parent().is_none() || std::env::home_dir().is_some_and(|home| real(&home).starts_with(folder));
+    holds_home && !is_repository(folder)
+}
+
+/// Whether it is the top of a repository or worktree.
+pub fn is_repository(folder: &Path) -> bool {
+    folder.join(".git").exists()
 }
 
 /// The nearest repository or worktree that holds `path`.
 pub fn repository_of(path: &Path) -> Option<&Path> {
-    path.ancestors().find(|folder| folder.join(".git").exists()).filter(|folder| !is_too_broad(folder))
+    path.ancestors().find(|folder| is_repository(folder))
 }
 
 /// Git keeps a submodule's data in its parent's `.git/modules`, and a worktree's in `.git/worktrees`.
@@ -85,12 +103,19 @@ pub fn is_submodule(repository: &Path) -> bool {
 
 const PACKAGE_FOLDERS: [&str; 4] = ["node_modules", "site-packages", "dist-packages", "bower_components"];
 
+/// The entries that `holds_packages` asks about.
+pub const PACKAGE_MARKERS: [&str; 4] = [VIRTUALENV, VENDORED_CRATE, GO_VENDOR, COMPOSER_VENDOR];
+const VIRTUALENV: &str = "pyvenv.cfg";
+const VENDORED_CRATE: &str = ".cargo-checksum.json";
+const GO_VENDOR: &str = "modules.txt";
+const COMPOSER_VENDOR: &str = "autoload.php";
+
 /// Whether a folder holds installed packages. `has` tells whether it has an entry of some name.
 pub fn holds_packages(name: &OsStr, has: impl Fn(&str) -> bool) -> bool {
     PACKAGE_FOLDERS.iter().any(|known| name == *known)
-        || has("pyvenv.cfg")
-        || has(".cargo-checksum.json")
-        || (name == "vendor" && (has("modules.txt") || has("autoload.php")))
+        || has(VIRTUALENV)
+        || has(VENDORED_CRATE)
+        || (name == "vendor" && (has(GO_VENDOR) || has(COMPOSER_VENDOR)))
 }
 
 /// The outermost folder of installed packages that holds `path`, looking no higher than `top`.
@@ -149,8 +174,7 @@ pub fn below<'a, V>(
 
 /// For `#[serde(serialize_with)]`: a name that is not UTF-8 must not cost the whole reply.
 pub fn serialize<S: serde::Serializer>(path: &impl AsRef<Path>, serializer: S) -> Result<S::Ok, S::Error> {
-    let path = path.as_ref();
-    serializer.serialize_str(&path.to_str().map_or_else(|| path.to_string_lossy(), Into::into))
+    serializer.serialize_str(&path.as_ref().to_string_lossy())
 }
 
 #[cfg(test)]

@@ -22,5 +22,5 @@ pub fn scan<R: Send>(files: &[PathBuf], look: impl Fn(&Path, Text) -> Option<R> 
 }
 
 pub fn mentioning(files: &[PathBuf], name: &str) -> Vec<PathBuf> {
-    scan(files, |path, text| is_mentioned(text.as_str(), name).then(|| path.to_owned()))
+    scan(files, |path, text| if is_mentioned(text.as_str(), name) { Some(path.to_owned()) } else { None })
 }

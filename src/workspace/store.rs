@@ -1,9 +1,9 @@
-//! Where lspipe keeps its own files: always outside the project.
+//! Where lspipe keeps its own files: in the user's folders, not the project's.
 
-use std::fs::DirBuilder;
 use std::io::{self, Write};
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
+
+use crate::platform::files;
 
 /// FNV-1a. Stored names and shards depend on it, so it cannot be the standard library's changing hash.
 pub fn stable_hash(bytes: impl AsRef<[u8]>) -> u64 {
@@ -17,10 +17,17 @@ pub fn key_of(folder: &Path) -> String {
     format!("{:016x}", stable_hash(folder.as_os_str().as_encoded_bytes()))
 }
 
-/// lspipe's folder in an XDG base directory, such as `XDG_STATE_HOME` with the default `.local/state`.
+/// An XDG base directory, such as `XDG_STATE_HOME` with the default `.local/state`.
+pub fn base_folder(variable: &str, default: &str) -> PathBuf {
+    match std::env::var_os(variable).map(PathBuf::from) {
+        Some(set) if set.is_absolute() => set,
+        _ => std::env::home_dir().unwrap_or_else(|| "/".into()).join(default),
+    }
+}
+
+/// lspipe's folder in an XDG base directory.
 pub fn user_folder(variable: &str, default: &str) -> PathBuf {
-    let set = std::env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    set.unwrap_or_else(|| std::env::home_dir().unwrap_or_else(|| "/".into()).join(default)).join("lspipe")
+    base_folder(variable, default).join("lspipe")
 }
 
 /// The folder of a workspace's trust record and edit journal.
@@ -29,12 +36,12 @@ pub fn state_folder(workspace: &Path) -> PathBuf {
 }
 
 pub fn create_private(folder: &Path) -> io::Result<()> {
-    DirBuilder::new().recursive(true).mode(0o700).create(folder)
+    files::create_private_folder(folder)
 }
 
 /// Replaces a file in one step. A new one gets `mode`, less the umask.
 pub fn replace(path: &Path, bytes: &[u8], mode: u32) -> io::Result<()> {
-    let permissions = std::os::unix::fs::PermissionsExt::from_mode(mode);
+    let permissions = files::permissions(mode);
     let mut file =
         tempfile::Builder::new().permissions(permissions).tempfile_in(path.parent().unwrap_or(path))?;
     file.write_all(bytes)?;

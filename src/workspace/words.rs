@@ -15,7 +15,7 @@ pub fn words(text: &str) -> impl Iterator<Item = &str> {
 pub fn word_at(text: &str, offset: usize) -> Option<Range<usize>> {
     let start = text[..offset].trim_end_matches(is_word_char).len();
     let end = text.len() - text[offset..].trim_start_matches(is_word_char).len();
-    (start < end).then_some(start..end)
+    if start < end { Some(start..end) } else { None }
 }
 
 /// The offsets at which `name` stands as a whole word.

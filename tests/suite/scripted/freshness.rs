@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
-use super::lab::{GREETING, Lab, Talk, column, eventually, file};
+use super::lab::{GREETING, Lab, Talk, column, eventually, file, link};
 use crate::support::at;
 
 const HOME: &str = "//- home.tiny\nfn $0greet\n//- src/a.tiny\ngreet\n//- .gitignore\ngenerated/\n";
@@ -274,4 +274,96 @@ fn an_open_file_that_becomes_unreadable_and_recovers() {
         lab.write("src/a.tiny", " greet\n");
         expect(talk, &["src/a.tiny:1:1"]);
     });
+}
+
+#[test]
+fn a_write_through_a_hard_link() {
+    in_every_mode(|lab, talk| {
+        lab.write("../far.tiny", "greet\n");
+        fs::hard_link(lab.base.join("far.tiny"), lab.root.join("far.tiny")).unwrap();
+        expect(talk, &["far.tiny:1:0", "src/a.tiny:1:0"]);
+        lab.write("../far.tiny", " greet\n");
+        expect(talk, &["far.tiny:1:1", "src/a.tiny:1:0"]);
+        fs::hard_link(lab.root.join("src/a.tiny"), lab.root.join("twin.txt")).unwrap();
+        lab.write("twin.txt", "  greet\n");
+        expect(talk, &["far.tiny:1:1", "src/a.tiny:1:2"]);
+    });
+}
+
+/// Runs a scenario in each watch mode. Its second argument gives the changes that the server has been told
+/// of since it was last called, as LSP's number for the kind and the path.
+fn with_watcher(glob: &str, scenario: impl Fn(&Lab, &mut dyn FnMut() -> Vec<String>)) {
+    for watch in ["", "scan"] {
+        println!("LSPIPE_WATCH={watch}");
+        let mut lab = Lab::new(HOME, &[&format!("--watch={glob}")]);
+        lab.env.insert("LSPIPE_WATCH", watch.into());
+        let mut talk = lab.talk(&[]);
+        let mut told = 0;
+        let mut news = || {
+            uses(&mut talk);
+            let all = lab.received("workspace/didChangeWatchedFiles");
+            let mut changes = Vec::new();
+            for change in all[told..].iter().flat_map(|each| each["changes"].as_array().unwrap()) {
+                let path = change["uri"].as_str().unwrap().rsplit("%C3%A9/").next().unwrap();
+                changes.push(format!("{} {path}", change["type"]));
+            }
+            told = all.len();
+            changes
+        };
+        news();
+        scenario(&lab, &mut news);
+    }
+}
+
+#[test]
+fn a_symlink_that_is_pointed_elsewhere() {
+    with_watcher("**/*.def", |lab, news| {
+        let point = |target: &str, path: &str| {
+            let _ = fs::remove_file(lab.root.join(path));
+            link(target, lab.root.join(path));
+        };
+        let mut through = || news().into_iter().filter(|change| change.contains(" now")).collect::<Vec<_>>();
+        for path in ["v1/both.def", "v1/old.def", "v2/both.def", "v2/deep/new.def", "../v3/far.def"] {
+            lab.write(path, "");
+        }
+        point("v1", "now");
+        assert_eq!(through(), ["1 now/both.def", "1 now/old.def"]);
+        point("v2", "now");
+        assert_eq!(through(), ["2 now/both.def", "1 now/deep/new.def", "3 now/old.def"]);
+        lab.write("v2/both.def", "more");
+        assert_eq!(through(), ["2 now/both.def"]);
+
+        // By way of a link outside the workspace, which nothing watches.
+        point("v3", "../latest");
+        point("../latest", "now");
+        assert_eq!(through(), ["3 now/both.def", "3 now/deep/new.def", "1 now/far.def"]);
+        point(lab.root.join("v1").to_str().unwrap(), "../latest");
+        assert_eq!(through(), ["1 now/both.def", "3 now/far.def", "1 now/old.def"]);
+
+        lab.write("../above.def", "");
+        point("../above.def", "now.def");
+        assert_eq!(through(), ["1 now.def"]);
+        lab.write("../above.def", "more");
+        assert_eq!(through(), ["2 now.def"]);
+        point("v1/old.def", "now.def");
+        assert_eq!(through(), ["2 now.def"]);
+    });
+}
+
+#[test]
+fn a_package_that_is_moved_aside_and_unpacked_again() {
+    let folder = "node_modules/kit";
+    for glob in ["node_modules/**/*.def", "node_modules/kit/*"] {
+        with_watcher(glob, |lab, news| {
+            lab.write(format!("{folder}/index.def"), "1");
+            news();
+            for version in ["2", "3"] {
+                let aside = lab.root.join(folder).with_file_name(".aside");
+                fs::rename(lab.root.join(folder), &aside).unwrap();
+                lab.write(format!("{folder}/index.def"), version);
+                fs::remove_dir_all(aside).unwrap();
+                assert_eq!(news(), [format!("2 {folder}/index.def")], "{glob}");
+            }
+        });
+    }
 }

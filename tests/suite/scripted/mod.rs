@@ -22,4 +22,5 @@ mod protocol;
 mod recovery;
 mod rename;
 mod shell;
+mod sources;
 mod trust;

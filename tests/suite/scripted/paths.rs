@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::lab::{GREETING, GREETS, Lab, column, entry, file, link};
+use super::lab::{GREETING, GREETS, Lab, assert_has, column, entry, file, link};
 use crate::support::{at, with};
 
 #[test]
@@ -103,10 +103,13 @@ fn a_folder_that_is_no_repository_is_a_workspace_too() {
 }
 
 #[test]
-fn the_home_directory_is_not_walked() {
-    let mut lab = Lab::new("//- deep/a.tiny\n!error grave\n", &[]);
+fn the_home_directory_is_walked_only_if_it_is_a_repository() {
+    let mut lab = Lab::new("//- top.tiny\nfn top\n//- deep/a.tiny\n!error grave\n", &[]);
     let home = lab.root.clone().into();
     lab.env.insert("HOME", home);
-    assert_eq!(lab.exits(2, "check").stdout, "");
+    assert_has(&lab.exits(1, "check").stdout, &["deep/a.tiny", "grave"]);
+
+    std::fs::remove_dir_all(lab.root.join(".git")).unwrap();
+    assert_eq!(lab.run(&["check"]).stdout, "");
     assert_eq!(lab.talk(&[]).says("lsp_diagnostics", file("deep/a.tiny")), "error [1:0]: grave");
 }
