@@ -1,86 +1,15 @@
 //! One server's entry in a config file, in any of the spellings that we accept.
 
 use std::collections::BTreeMap;
-use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::marker::{Marker, glob};
-use crate::error::{Code, Error, Result};
-use crate::workspace::text::Text;
-use crate::workspace::words::mentions;
-
-/// A key in a config file, for messages.
-#[derive(Clone)]
-pub struct Place<'a> {
-    pub file: &'a Path,
-    pub text: &'a Text,
-    pub keys: Vec<&'a str>,
-}
-
-impl<'a> Place<'a> {
-    pub fn at(&self, key: &'a str) -> Place<'a> {
-        Place { keys: [&self.keys[..], &[key]].concat(), ..*self }
-    }
-
-    /// Neither parser keeps positions, so each key is looked for after the one before it.
-    pub fn line(&self) -> usize {
-        let source = self.text.as_str();
-        let offset = self.keys.iter().fold(0, |from, key| {
-            let is_key = |at: &usize| {
-                let commented = ["#", "//"]
-                    .iter()
-                    .any(|mark| self.text.line(self.text.position(*at).line).trim_start().starts_with(mark));
-                !commented && source[at + key.len()..].trim_start_matches(['"', '\'', ' ']).starts_with(':')
-            };
-            mentions(&source[from..], key).map(|at| from + at).find(is_key).map_or(from, |at| at + key.len())
-        });
-        self.text.position(offset).line
-    }
-
-    pub fn error(&self, cause: impl Display) -> Error {
-        Code::ConfigError.because(format!("{self}: {cause}"))
-    }
-
-    fn decode<T: DeserializeOwned>(&self, value: &Value) -> Result<T> {
-        T::deserialize(value)
-            .map_err(|cause| self.error(cause.to_string().replace("expected f64", "expected a number")))
-    }
-
-    /// A list of strings, or one string.
-    fn strings(&self, value: &Value) -> Result<Vec<String>> {
-        match value {
-            Value::Array(items) => items.iter().map(|item| self.scalar(item)).collect(),
-            Value::String(one) => Ok(vec![one.clone()]),
-            _ => Err(self.error(format!("expected a list of strings, not {value}"))),
-        }
-    }
-
-    /// YAML reads `args: [--jobs, 4]` and `DEBUG: true` as a number and a boolean.
-    fn scalar(&self, value: &Value) -> Result<String> {
-        if value.is_number() || value.is_boolean() { Ok(value.to_string()) } else { self.decode(value) }
-    }
-
-    fn markers(&self, value: &Value) -> Result<Vec<Marker>> {
-        let checked =
-            |pattern: String| glob(&pattern).map(|_| Marker(pattern)).map_err(|cause| self.error(cause));
-        self.strings(value)?.into_iter().map(checked).collect()
-    }
-
-    fn map(&self, value: &Value) -> Result<Value> {
-        self.decode(value).map(Value::Object)
-    }
-}
-
-impl Display for Place<'_> {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{}:{}", self.file.display(), self.line())?;
-        if self.keys.is_empty() { Ok(()) } else { write!(formatter, ": {}", self.keys.join(".")) }
-    }
-}
+use super::marker::Marker;
+use super::options;
+use super::place::Place;
+use crate::error::Result;
 
 #[derive(Default)]
 pub struct Entry {
@@ -89,6 +18,8 @@ pub struct Entry {
     /// File, line and name, for messages.
     pub place: String,
     pub trusted: bool,
+    /// Its fields as written, if placeholders were filled in. Messages may show only these.
+    pub with_placeholders: Option<Value>,
     pub command: Option<Vec<String>>,
     pub args: Option<Vec<String>>,
     pub file_types: Option<Vec<String>>,
@@ -112,44 +43,72 @@ impl Entry {
             trusted,
             ..Entry::default()
         };
-        if !fields.is_object() && !fields.is_null() {
-            return Err(place.error(format!("expected a map of fields such as `command`, not {fields}")));
-        }
-        for (key, value) in fields.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
-            let field = place.at(key);
-            match key.as_str() {
-                "command" => {
-                    let words = field.strings(value)?;
-                    if words.first().is_none_or(String::is_empty) {
-                        return Err(field.error("expected a program"));
-                    }
-                    entry.command = Some(words);
+        match fields {
+            Value::Null => {}
+            Value::Object(fields) => {
+                for (key, value) in fields.iter().filter(|(_, value)| !value.is_null()) {
+                    entry.read_field(key, &place.at(key), value, warnings)?;
                 }
-                "args" => entry.args = Some(field.strings(value)?),
-                "extensions" | "file_types" => {
-                    entry.file_types.get_or_insert_default().extend(field.strings(value)?)
-                }
-                "rootPatterns" => entry.roots = Some(field.markers(value)?),
-                "root_markers" => entry.start_markers = Some(field.markers(value)?),
-                "settings" => entry.settings = field.map(value)?,
-                "init_options" | "initialization" => {
-                    super::options::merge(&mut entry.init_options, &field.map(value)?)
-                }
-                "env" => {
-                    for (variable, value) in field.decode::<serde_json::Map<_, _>>(value)? {
-                        entry.env.insert(variable, field.scalar(&value)?);
-                    }
-                }
-                "priority" => entry.priority = Some(field.decode(value)?),
-                "disabled" => entry.disabled = Some(field.decode(value)?),
-                "timeout" => {
-                    // As in Aura, a value that is not positive means the default.
-                    let seconds: f64 = field.decode(value)?;
-                    entry.timeout = (seconds > 0.0).then(|| crate::wait::seconds(seconds));
-                }
-                _ => warnings.push(format!("{field}: unknown field, ignored")),
             }
+            _ => return Err(place.expected("a map of fields such as `command`", fields)),
         }
         Ok(entry)
+    }
+
+    fn read_field(
+        &mut self,
+        key: &str,
+        field: &Place,
+        value: &Value,
+        warnings: &mut Vec<String>,
+    ) -> Result<()> {
+        match key {
+            "command" => {
+                let words = field.strings(value)?;
+                if words.first().is_none_or(String::is_empty) {
+                    return Err(field.error("expected a program"));
+                }
+                self.command = Some(words);
+            }
+            "args" => self.args = Some(field.strings(value)?),
+            "extensions" | "file_types" => {
+                self.file_types.get_or_insert_default().extend(field.strings(value)?)
+            }
+            "rootPatterns" => self.roots = Some(field.markers(value)?),
+            "root_markers" => self.start_markers = Some(field.markers(value)?),
+            "settings" => self.settings = field.map(value)?.clone().into(),
+            "init_options" | "initialization" => {
+                options::merge(&mut self.init_options, &field.map(value)?.clone().into());
+            }
+            "env" => {
+                for (variable, value) in field.map(value)? {
+                    self.env.insert(variable.clone(), field.string(value)?);
+                }
+            }
+            "priority" => self.priority = Some(field.number(value)?),
+            "disabled" => self.disabled = Some(field.boolean(value)?),
+            "timeout" => {
+                // As in Aura, a value that is not positive means the default.
+                let seconds = field.number(value)?;
+                if seconds > 0.0 {
+                    self.timeout = Some(crate::wait::seconds(seconds));
+                }
+            }
+            _ => warnings.push(format!("{field}: unknown field, ignored")),
+        }
+        Ok(())
+    }
+
+    /// Its command with its arguments, if it has a command.
+    pub fn whole_command(&self) -> Option<Vec<String>> {
+        Some([self.command.as_deref()?, self.args.as_deref().unwrap_or_default()].concat())
+    }
+
+    /// The program of its command, as a message may show it.
+    pub fn written_program(&self) -> Option<String> {
+        let program = self.command.as_ref()?.first()?;
+        let Some(written) = &self.with_placeholders else { return Some(program.clone()) };
+        let command = written.get("command").unwrap_or(written);
+        Some(command.get(0).unwrap_or(command).as_str().unwrap_or_default().to_owned())
     }
 }

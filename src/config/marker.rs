@@ -32,7 +32,7 @@ impl Marker {
             return holds_text(&folder.join(pattern));
         }
         let Ok(matcher) = glob(pattern).map(|glob| glob.compile_matcher()) else { return false };
-        let depth = (!pattern.contains("**")).then(|| pattern.split('/').count());
+        let depth = if pattern.contains("**") { None } else { Some(pattern.split('/').count()) };
         let mut found = ignore::WalkBuilder::new(folder)
             .standard_filters(depth.is_none())
             .max_depth(depth)

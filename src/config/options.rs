@@ -7,7 +7,9 @@ pub fn merge(base: &mut Value, over: &Value) {
     match (base, over) {
         (_, Value::Null) => {}
         (Value::Object(base), Value::Object(over)) => {
-            over.iter().for_each(|(key, value)| merge(base.entry(key).or_insert(Value::Null), value));
+            for (key, value) in over {
+                merge(base.entry(key).or_insert(Value::Null), value);
+            }
         }
         (base, _) => *base = over.clone(),
     }
@@ -15,7 +17,9 @@ pub fn merge(base: &mut Value, over: &Value) {
 
 pub fn merged<'a>(layers: impl IntoIterator<Item = &'a Value>) -> Value {
     let mut all = Value::Null;
-    layers.into_iter().for_each(|layer| merge(&mut all, layer));
+    for layer in layers {
+        merge(&mut all, layer);
+    }
     all
 }
 
@@ -56,8 +60,16 @@ pub fn only_sets(options: &Value, paths: &[String], section: Option<&str>) -> bo
 pub fn map_strings(options: &mut Value, change: &impl Fn(&str) -> String) {
     match options {
         Value::String(text) => *text = change(text),
-        Value::Array(items) => items.iter_mut().for_each(|item| map_strings(item, change)),
-        Value::Object(fields) => fields.values_mut().for_each(|field| map_strings(field, change)),
+        Value::Array(items) => {
+            for item in items {
+                map_strings(item, change);
+            }
+        }
+        Value::Object(fields) => {
+            for field in fields.values_mut() {
+                map_strings(field, change);
+            }
+        }
         _ => {}
     }
 }

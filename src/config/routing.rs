@@ -4,12 +4,13 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::Config;
 use super::catalogue::CATALOGUE;
 use super::launch::LaunchPlan;
-use super::marker::{nearest, upwards};
+use super::loaded::Config;
+use super::marker::{Marker, nearest, upwards};
 use super::server::{Interest, ServerConfig};
 use crate::error::{Code, Error, Result};
+use crate::printing::printable;
 use crate::workspace::paths;
 
 pub struct Route {
@@ -34,7 +35,7 @@ impl Config {
             || self.taking(file).any(|server| server.interest == Interest::Chosen && !server.spec.linter)
     }
 
-    /// Files of one folder with the same takers have the same route.
+    /// The names of the servers that take a file. Files of one folder that agree in this have the same route.
     pub fn takers(&self, file: &Path) -> String {
         self.taking(file).flat_map(|server| [server.name.as_str(), " "]).collect()
     }
@@ -44,13 +45,8 @@ impl Config {
         self.servers.iter().filter(move |server| !server.disabled && server.handles_as(file, language))
     }
 
-    /// From a subfolder the markers above it count, so that a command works alike anywhere in a project.
-    pub(super) fn allows_start(&self, server: &ServerConfig) -> bool {
-        server.start_markers.is_empty()
-            || nearest(&server.start_markers, &self.working_directory, &self.workspace).is_some()
-    }
-
-    /// The servers for `file` as part of the project around `folder`. `stubs` are programs that proved not to be servers.
+    /// The servers for `file` as part of the project around `folder`.
+    /// `stubs` are programs that proved not to be servers.
     pub fn route(&self, file: &Path, folder: &Path, stubs: &HashSet<PathBuf>) -> Result<Route> {
         let found = |markers| nearest(markers, folder, &self.workspace).is_some();
         let wanted = |server: &&Arc<ServerConfig>| {
@@ -85,14 +81,16 @@ impl Config {
             .copied()
             .filter_map(launch)
             .reduce(|best, next| if rank(&next) > rank(&best) { next } else { best });
-        let mut missing =
-            mains.first().filter(|_| main.is_none()).map(|_| not_installed(file, &mains, &found));
+        let mut missing = None;
+        if main.is_none() {
+            missing = most_wanted(file, &mains, &found).map(|server| not_installed(file, server));
+        }
         let mut servers: Vec<_> = main.into_iter().collect();
         for server in beside {
             match launch(server) {
                 Some(launch) => servers.push(launch),
                 None if server.spec.linter => {}
-                None => return Err(not_installed(file, &[server], &found)),
+                None => return Err(not_installed(file, server)),
             }
         }
         let order = |launch: &LaunchPlan| {
@@ -100,57 +98,58 @@ impl Config {
         };
         servers.sort_by(|a, b| order(b).partial_cmp(&order(a)).unwrap_or(std::cmp::Ordering::Equal));
         if servers.is_empty() {
-            return Err(missing.unwrap_or_else(|| no_server(file)));
+            return Err(missing.unwrap_or_else(|| self.no_server(file)));
         }
-        missing.take_if(|_| servers.iter().any(|launch| !launch.config.spec.linter));
+        if servers.iter().any(|launch| !launch.config.spec.linter) {
+            missing = None;
+        }
         Ok(Route { servers, missing })
     }
 
     fn root_of(&self, server: &ServerConfig, folder: &Path) -> PathBuf {
         let project = nearest(&server.roots, folder, &self.workspace);
         let outer = upwards(project.unwrap_or(folder), &self.workspace)
-            .filter(|above| server.workspace_roots.iter().any(|marker| marker.is_in(above)));
-        let root = outer
-            .take(1)
-            .chain(project)
-            .chain([self.workspace.as_path()])
-            .find(|root| !paths::is_too_broad(root));
-        root.unwrap_or(folder).to_owned()
+            .find(|above| server.workspace_roots.iter().any(|marker| marker.is_in(above)));
+        let candidates = [outer, project, Some(&self.workspace)];
+        candidates.into_iter().flatten().find(|root| !paths::is_too_broad(root)).unwrap_or(folder).to_owned()
+    }
+
+    fn no_server(&self, file: &Path) -> Error {
+        let language = CATALOGUE.language_of(file).map(|(language, id)| (language.name.as_str(), id));
+        let mut disabled = self.servers.iter().filter(|server| {
+            server.files.hold(file, language) && (server.disabled || !server.handles_as(file, language))
+        });
+        let advice = match disabled.find_map(|server| server.disabled_by.as_ref()) {
+            Some(config_file) => format!("{} disables it.", config_file.display()),
+            None => "Add one with --config, or see `lspipe doctor`.".to_owned(),
+        };
+        Code::NoServer
+            .because(printable(&format!("No language server is enabled for {}. {advice}", file.display())))
     }
 }
 
-fn no_server(file: &Path) -> Error {
-    Code::NoServer.because(format!(
-        "No language server is enabled for {}. Add one with --config, or see `lspipe doctor`.",
-        file.display()
-    ))
-}
-
-fn not_installed<'a>(
+/// Which of several servers, none of them installed, the user should be told to install.
+fn most_wanted<'a>(
     file: &Path,
     candidates: &[&'a Arc<ServerConfig>],
-    found: &impl Fn(&'a [super::marker::Marker]) -> bool,
-) -> Error {
-    let language = CATALOGUE.language_of(file).map(|(language, _)| language);
-    let suggested = |server: &ServerConfig| {
-        language.is_some_and(|language| language.suggest.as_ref() == Some(&server.name))
-    };
-    let best = candidates
-        .iter()
-        .rev()
-        .max_by_key(|server| (server.interest, found(&server.spec.preferred_with), suggested(server)));
-    let Some(server) = best else { return no_server(file) };
-    let name = language.map_or(&server.name, |language| &language.name);
-    let mut message = format!("LSP server not found for language: {name}");
+    found: &impl Fn(&'a [Marker]) -> bool,
+) -> Option<&'a Arc<ServerConfig>> {
+    let suggested = CATALOGUE.language_of(file).and_then(|(language, _)| language.suggest.as_ref());
+    // Backwards, so that the first of equals wins.
+    candidates.iter().copied().rev().max_by_key(|server| {
+        (server.interest, found(&server.spec.preferred_with), suggested == Some(&server.name))
+    })
+}
+
+fn not_installed(file: &Path, server: &ServerConfig) -> Error {
+    let name = CATALOGUE.language_of(file).map_or(&server.name, |(language, _)| &language.name);
+    let mut message = format!("LSP server not found for language: {}", printable(name));
     if !server.spec.install.is_empty() {
         message += &format!("\nInstall with: {}", server.spec.install);
     }
-    if let (Interest::Chosen, Some(config_file)) = (server.interest, &server.config_file) {
-        message += &format!(
-            "\n{} names the program `{}`, which is not on PATH.",
-            config_file.display(),
-            server.command[0]
-        );
+    if let (Interest::Chosen, Some((config_file, program))) = (server.interest, &server.chosen_by) {
+        let line = format!("{} names the program `{program}`, which is not on PATH.", config_file.display());
+        message += &format!("\n{}", printable(&line));
     }
     Code::ServerNotFound.because(message)
 }

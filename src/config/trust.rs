@@ -4,24 +4,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
+pub use super::grant::Grant;
 use super::launch::LaunchPlan;
 use crate::error::{Code, Result, fail};
+use crate::printing::printable;
 use crate::workspace::{git, paths, store};
 
 const VERSION: u32 = 1;
-
-/// One thing that a file in the project asks for. Trust ends when the text changes.
-#[derive(Clone, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
-pub struct Grant {
-    pub file: PathBuf,
-    pub asks: String,
-}
-
-impl std::fmt::Display for Grant {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(formatter, "{} asks for {}", self.file.display(), self.asks)
-    }
-}
 
 #[derive(Deserialize, Serialize)]
 struct Record {
@@ -58,22 +47,29 @@ pub fn needs(launch: &LaunchPlan) -> Vec<Grant> {
     needed
 }
 
+/// A record that is missing or unreadable grants nothing, and nor does one that the project brought along.
+fn granted(workspace: &Path) -> Vec<Grant> {
+    let path = record_path(workspace);
+    let Ok(bytes) = std::fs::read(&path) else { return Vec::new() };
+    match serde_json::from_slice::<Record>(&bytes) {
+        Ok(record) if record.version == VERSION && !git::came_with(workspace, &path) => record.grants,
+        _ => Vec::new(),
+    }
+}
+
 pub fn check(launch: &LaunchPlan) -> Result<()> {
     let mut needed = needs(launch);
     if !needed.is_empty() {
-        let stored = std::fs::read(record_path(&launch.workspace))
-            .ok()
-            .and_then(|bytes| serde_json::from_slice::<Record>(&bytes).ok());
-        let granted =
-            stored.filter(|record| record.version == VERSION).map(|record| record.grants).unwrap_or_default();
+        let granted = granted(&launch.workspace);
         needed.retain(|grant| !granted.contains(grant));
     }
     if !needed.is_empty() {
         let listed: String = needed.iter().map(|grant| format!("\n- {grant}")).collect();
         fail!(
             Untrusted,
-            "Not starting {}, because this project could choose what runs:{listed}\nIf you trust it, run `lspipe trust` in {} or pass --trust.",
-            launch.name(),
+            "Not starting {}, because this project could choose what runs:{listed}\n\
+             If you trust it, run `lspipe trust` in {} or pass --trust.",
+            printable(launch.name()),
             launch.workspace.display()
         );
     }
@@ -83,6 +79,14 @@ pub fn check(launch: &LaunchPlan) -> Result<()> {
 /// Replaces all that was granted before.
 pub fn grant(workspace: &Path, grants: Vec<Grant>) -> Result<()> {
     let path = record_path(workspace);
+    if git::came_with(workspace, &path) {
+        fail!(
+            ConfigError,
+            "The trust record {} lies in the repository and may have come with it, so it would not count. \
+             Set XDG_STATE_HOME to a folder outside it, or pass --trust.",
+            path.display()
+        );
+    }
     let write = || {
         store::create_private(&store::state_folder(workspace))?;
         store::replace(&path, &serde_json::to_vec_pretty(&Record { version: VERSION, grants })?, 0o600)

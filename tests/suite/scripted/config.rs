@@ -115,7 +115,7 @@ fn one_field_chooses_among_built_in_servers() {
         (json!({ "ty": { "disabled": true } }), Some("pylsp")),
         (json!({ "python": { "command": ["pylsp"] } }), Some("pylsp")),
         (json!({ "python": { "disabled": true } }), None),
-        (json!(false), None),
+        (json!(false), Some("ty server")),
     ];
     for (servers, expected) in cases {
         let lab = Lab::bare("//- a.py\nfn a\n");
@@ -268,4 +268,92 @@ fn doctor_tells_what_starts_and_what_to_install() {
     let done = lab.run(&["doctor"]);
     assert_ne!(done.code, Some(0));
     assert_has(&done.stdout, &["go install golang.org/x/tools/gopls"]);
+}
+
+#[test]
+fn a_disabled_server_is_traced_to_its_file() {
+    for servers in [json!(false), json!({ "python": { "disabled": true } })] {
+        let lab = Lab::bare("//- a.py\nfn a\n");
+        lab.install("ty");
+        lab.write(".opencode/lsp.json", json!({ "lsp": servers }).to_string());
+        assert_has(&lab.talk(&[]).fails("no_server", "lsp_symbols", file("a.py")), &["lsp.json disables"]);
+    }
+}
+
+#[test]
+fn an_entry_for_another_extension_leaves_the_built_in_server_its_files() {
+    let lab = Lab::bare("//- a.py\nfn a\n//- b.tiny\nfn b\n");
+    lab.install("pylsp");
+    lab.configure(json!({ "own": { "command": ["pylsp", "--own"], "extensions": [".tiny"] } }));
+    for (path, command) in [("a.py", "pylsp"), ("b.tiny", "pylsp --own")] {
+        lab.exits(0, &format!("symbols {path}"));
+        assert_eq!(last_command(&lab), command);
+    }
+}
+
+#[test]
+fn opencode_s_placeholders_are_filled_in_and_never_shown() {
+    let mut lab = Lab::bare(GREETING);
+    lab.env.extend([("PROGRAM", "tiny-server".into()), ("OFF", "false".into()), ("KEY", "hush".into())]);
+    lab.write("flag.txt", "--hush\n");
+    let text = r#"{ // it's {env:UNSET}
+        "mcp": {"enabled": {env:UNSET}, "note": "\"{file:missing}"},
+        "lsp": {"tiny": {
+            "command": ["{env:PROGRAM}", "{file:flag.txt}"], "extensions": ["tiny"], "disabled": {env:OFF}
+        }}}"#;
+    lab.write("opencode.json", text);
+    lab.exits(0, "symbols lib.tiny --trust");
+    assert_eq!(last_command(&lab), "tiny-server --hush");
+
+    let mistakes = [
+        (text.to_owned(), "{file:flag.txt}"),
+        (text.replace("PROGRAM", "KEY"), "{env:KEY}"),
+        (text.replace("{env:OFF}", "\"{env:KEY}\""), "disabled"),
+        (text.replace("{env:OFF}", "{env:KEY}"), "not JSON"),
+        (text.replace("flag.txt", "{env:KEY}"), "missing"),
+    ];
+    for (text, told) in mistakes {
+        lab.write("opencode.json", text);
+        // A later file's arguments are shown with the program that this one gave.
+        lab.write(".opencode/lsp.json", r#"{"tiny": {"args": ["--more"]}}"#);
+        let said = lab.exits(2, "symbols lib.tiny").stderr;
+        assert!(said.contains(told) && !said.contains("hush"), "{said}");
+    }
+}
+
+#[test]
+fn a_project_s_config_that_leads_outside_is_not_read() {
+    let places = [
+        (".opencode/lsp.json", "outside/lsp.json"),
+        (".opencode", "outside"),
+        (".aura/config/lsp/a.yaml", "outside/a.yaml"),
+        (".aura/config/lsp", "outside"),
+    ];
+    for (path, target) in places {
+        let lab = Lab::new(GREETING, &[]);
+        lab.write("../outside/lsp.json", r#"{"hush": "hush"}"#);
+        lab.write("../outside/a.yaml", "hush: hush");
+        link(lab.base.join(target), lab.root.join(path));
+        let said = lab.exits(0, "symbols lib.tiny").stderr;
+        assert!(said.contains("leads out of the workspace") && !said.contains("hush"), "{said}");
+    }
+}
+
+#[test]
+fn a_key_cannot_start_a_line() {
+    let key = "x\n::error::\r::y";
+    let configs = [
+        json!({ "tiny": { key: 1 } }),
+        json!({ key: 1 }),
+        json!({ key: { "disabled": true } }),
+        json!({ key: { "command": ["tiny-server"] } }),
+        json!({ key: { "command": [key] } }),
+    ];
+    for config in configs {
+        let lab = Lab::new(GREETING, &[]);
+        lab.write(".opencode/lsp.json", config.to_string());
+        let said = lab.run(&["diagnostics", "lib.tiny"]).stderr;
+        assert_has(&said, &["x\\n::error::\\r::y"]);
+        assert!(!said.contains("\n::") && !said.contains('\r'), "{said}");
+    }
 }

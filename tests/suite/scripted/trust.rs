@@ -83,3 +83,43 @@ fn a_trust_record_of_version_1_still_opens() {
         lab.exits(code, "symbols lib.tiny");
     }
 }
+
+/// A lab whose home directory is this folder of the checkout, with the user's folders in their usual places.
+fn with_home_at(home: &str, fixture: &str) -> Lab {
+    let mut lab = Lab::bare(fixture);
+    let home = lab.root.join(home);
+    std::fs::create_dir_all(&home).unwrap();
+    lab.env.insert("XDG_CONFIG_HOME", home.join(".config").into());
+    lab.env.insert("XDG_STATE_HOME", home.join(".local/state").into());
+    lab.env.insert("HOME", home.into());
+    lab
+}
+
+#[test]
+fn a_tracked_program_needs_trust_where_home_is_in_the_checkout() {
+    for home in ["", "home"] {
+        let lab = with_home_at(home, "//- a.py\nfn a\n");
+        link(server_program(), lab.root.join("node_modules/.bin/pylsp"));
+        lab.commit();
+        assert_has(&lab.exits(2, "symbols a.py").stderr, &["node_modules/.bin/pylsp", "lspipe trust"]);
+        assert_eq!(lab.starts(), 0);
+        lab.exits(0, "trust");
+        lab.exits(0, "symbols a.py");
+    }
+}
+
+#[test]
+fn a_checkout_cannot_bring_the_user_s_config_or_trust_record() {
+    for home in ["", "home"] {
+        let lab = with_home_at(home, GREETING);
+        lab.configure(json!({ "tiny": entry("tiny", &[]) }));
+        lab.exits(0, "symbols lib.tiny");
+        lab.commit();
+        assert_has(&lab.exits(2, "symbols lib.tiny").stderr, &["servers.json", "lspipe trust"]);
+        lab.exits(0, "trust");
+        lab.exits(0, "symbols lib.tiny");
+        lab.commit();
+        assert_has(&lab.exits(2, "symbols lib.tiny").stderr, &["servers.json", "lspipe trust"]);
+        assert_has(&lab.exits(2, "trust").stderr, &["XDG_STATE_HOME"]);
+    }
+}

@@ -1,0 +1,36 @@
+//! Telling which of the catalogue's servers a command runs.
+
+use super::catalogue::{CATALOGUE, ServerSpec};
+
+/// Programs that only start another, which is named among their arguments.
+const LAUNCHERS: [&str; 15] = [
+    "npx", "bunx", "pnpm", "yarn", "node", "bun", "uv", "uvx", "pipx", "poetry", "python", "bundle",
+    "rustup", "env", "xcrun",
+];
+
+/// `clangd` for `/usr/bin/clangd-19`, `python` for `python3.12`.
+pub fn program_name(word: &str) -> &str {
+    let file = word.rsplit('/').next().unwrap_or(word);
+    let stem = file.split(['.', '@']).next().unwrap_or(file);
+    stem.trim_end_matches(|last: char| last.is_ascii_digit() || last == '-')
+}
+
+pub fn recognise(command: &[String]) -> Option<&'static ServerSpec> {
+    let (first, arguments) = command.split_first()?;
+    let candidates = if LAUNCHERS.contains(&program_name(first)) { arguments } else { &command[..1] };
+    for word in candidates.iter().filter(|word| !word.starts_with('-')) {
+        let is_last = command.last() == Some(word);
+        for spec in &CATALOGUE.servers {
+            let [program, rest @ ..] = &spec.command[..] else { continue };
+            // A program with subcommands is a server under one of them, which is implied if none is given.
+            let has_subcommand = match rest.first() {
+                Some(subcommand) if !subcommand.starts_with('-') => is_last || command.contains(subcommand),
+                _ => true,
+            };
+            if program_name(program) == program_name(word) && has_subcommand {
+                return Some(spec);
+            }
+        }
+    }
+    None
+}
