@@ -115,6 +115,14 @@ impl Workspace {
         }
     }
 
+    /// Follows one file, at the cost of a `stat` for each request. This works also where `want` does not:
+    /// in the home directory and in the folders above the workspace.
+    pub fn want_file(&self, file: &Path, since: SystemTime) {
+        if self.following != Following::No {
+            self.with_tree(|tree| tree.want_file(file, since));
+        }
+    }
+
     /// Whether it is one of the workspace's own files, and not ignored.
     pub fn is_source(&self, file: &Path) -> bool {
         self.with_tree(|tree| tree.is_source(file))

@@ -13,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use super::changes::{Change, Changes};
-use super::paths::below;
+use super::paths::{self, below};
 use super::record::{Entry, Folder, Omission, Record};
 use super::rules::FolderRules;
 use super::stamp::{Stamp, is_stamped_since, may_have_changed_since};
@@ -165,12 +165,19 @@ impl Scanner {
         Hint::NewRules
     }
 
-    /// Wanting a whole tree does not reach into packages and caches inside it: those must be wanted by name.
+    /// Wanting a whole tree does not reach into the packages and caches inside it, which are many and must
+    /// be wanted by name. It does show packages come, go and be replaced, as entries of their folder.
     fn is_followed(&self, folder: &Path, rules: &FolderRules) -> bool {
         if !rules.on_request || below(&self.wanted, folder).next().is_some() {
             return true;
         }
-        let reach = folder.components().count() + 1 - rules.packages_depth.unwrap_or(1);
+        let mut packages_depth = rules.packages_depth;
+        if paths::holds_packages(folder.file_name().unwrap_or_default(), |_| false)
+            && let Some(parent) = self.record.parent_of(folder)
+        {
+            packages_depth = parent.rules.packages_depth;
+        }
+        let reach = folder.components().count() + 1 - packages_depth.unwrap_or(1);
         folder.ancestors().take(reach).any(|above| self.wanted.get(above) == Some(&Depth::Recursive))
     }
 

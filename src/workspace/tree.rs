@@ -3,7 +3,7 @@
 //! What must hold: after `take_changes`, the record equals that of a process started at that moment.
 //! This file decides what is worth comparing to get there, and `scanner.rs` compares it. The kernel's
 //! notices only ever narrow that down. What no watch tells of is looked at each time: git's own files,
-//! the identity of the outermost followed folders, and the symlinks that lead far.
+//! the identity of the outermost followed folders, lone files, and the symlinks that lead far.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -16,7 +16,7 @@ use super::repository::Repository;
 use super::rules::{LeftOut, decides_rules};
 pub use super::scanner::{Depth, Following};
 use super::scanner::{Hint, Scanner, is_never_seen};
-use super::stamp::{Stamp, earliest_stamp};
+use super::stamp::{Stamp, Version, earliest_stamp};
 use crate::fate::Fates;
 use crate::platform::notifier::Notifier;
 
@@ -24,13 +24,15 @@ pub struct Tree {
     scanner: Scanner,
     /// The root and the wanted folders outside it, each with what tells it from another in its place.
     tops: BTreeMap<PathBuf, Option<Stamp>>,
+    /// Single files that are wanted where their folder is not followed.
+    lone_files: BTreeMap<PathBuf, Version>,
 }
 
 impl Tree {
     /// Files stamped at or after `since` are the first changes.
     pub fn new(root: &Path, following: Following, since: SystemTime) -> Tree {
         let tops = BTreeMap::from([(root.to_owned(), folder_stamp(root))]);
-        let mut tree = Tree { scanner: Scanner::new(root, following), tops };
+        let mut tree = Tree { scanner: Scanner::new(root, following), tops, lone_files: BTreeMap::new() };
         tree.scanner.news_since = Some(since);
         tree.scanner.compare_folder(root, Hint::None);
         tree.scanner.news_since = None;
@@ -66,6 +68,16 @@ impl Tree {
             let is_replaced = std::mem::replace(stamp, folder_stamp(top)) != *stamp;
             if is_replaced || !is_complete {
                 self.scanner.compare_folder(top, Hint::None);
+            }
+        }
+        for (file, version) in &mut self.lone_files {
+            if !version.is_current(file) {
+                let change = match (std::mem::replace(version, Version::of(file, now)), *version) {
+                    (_, Version::Missing) => Change::Deleted,
+                    (Version::Missing, _) => Change::Created,
+                    _ => Change::Changed,
+                };
+                self.scanner.changes.add(file.clone(), change);
             }
         }
 
@@ -164,6 +176,12 @@ impl Tree {
         scanner.news_since = None;
     }
 
+    pub fn want_file(&mut self, file: &Path, since: SystemTime) {
+        if !self.covers(file) {
+            self.lone_files.entry(file.to_owned()).or_insert_with(|| Version::of(file, since));
+        }
+    }
+
     fn want_link_targets(&mut self, since: SystemTime) {
         let Scanner { record, wanted, .. } = &self.scanner;
         let mut wishes = Vec::new();
@@ -210,4 +228,44 @@ impl Tree {
 
 fn folder_stamp(folder: &Path) -> Option<Stamp> {
     folder.metadata().ok().as_ref().map(Stamp::of_folder)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn what_is_wanted_outside_is_followed_through_replacement() {
+        for following in [Following::Notified, Following::Scanning] {
+            let scratch = tempfile::tempdir().unwrap();
+            let base = paths::real(scratch.path());
+            let write = |path: &str| {
+                fs::create_dir_all(base.join(path).parent().unwrap()).unwrap();
+                fs::write(base.join(path), "").unwrap();
+            };
+            fs::create_dir(base.join("root")).unwrap();
+            let mut tree = Tree::new(&base.join("root"), following, SystemTime::now());
+            tree.want(&base.join("beside"), Depth::Recursive, SystemTime::now());
+            tree.want_file(&base.join("above"), SystemTime::now());
+            let mut expect = |expected: &[(&str, Change)]| {
+                let expected = expected.iter().map(|(path, change)| (base.join(path), *change));
+                assert_eq!(tree.take_changes().0, expected.collect());
+            };
+
+            write("beside/deep/old");
+            expect(&[("beside/deep/old", Change::Created)]);
+            fs::rename(base.join("beside"), base.join("aside")).unwrap();
+            write("beside/new");
+            expect(&[("beside/deep/old", Change::Deleted), ("beside/new", Change::Created)]);
+            write("above");
+            write("unwanted");
+            expect(&[("above", Change::Created)]);
+            fs::write(base.join("above"), "more").unwrap();
+            expect(&[("above", Change::Changed)]);
+            fs::remove_file(base.join("above")).unwrap();
+            expect(&[("above", Change::Deleted)]);
+        }
+    }
 }

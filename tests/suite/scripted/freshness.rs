@@ -352,17 +352,21 @@ fn a_symlink_that_is_pointed_elsewhere() {
 
 #[test]
 fn a_package_that_is_moved_aside_and_unpacked_again() {
-    let folder = "node_modules/kit";
-    for glob in ["node_modules/**/*.def", "node_modules/kit/*"] {
+    let cases = [
+        ("node_modules/**/*.def", "2 node_modules/kit/index.def"),
+        ("node_modules/kit/*", "2 node_modules/kit/index.def"),
+        ("**/*", "2 node_modules/kit"),
+    ];
+    for (glob, expected) in cases {
         with_watcher(glob, |lab, news| {
-            lab.write(format!("{folder}/index.def"), "1");
+            lab.write("node_modules/kit/index.def", "1");
             news();
             for version in ["2", "3"] {
-                let aside = lab.root.join(folder).with_file_name(".aside");
-                fs::rename(lab.root.join(folder), &aside).unwrap();
-                lab.write(format!("{folder}/index.def"), version);
+                let aside = lab.root.join("node_modules/.aside");
+                fs::rename(lab.root.join("node_modules/kit"), &aside).unwrap();
+                lab.write("node_modules/kit/index.def", version);
                 fs::remove_dir_all(aside).unwrap();
-                assert_eq!(news(), [format!("2 {folder}/index.def")], "{glob}");
+                assert_eq!(news(), [expected], "{glob}");
             }
         });
     }
