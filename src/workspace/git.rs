@@ -214,7 +214,8 @@ mod tests {
             ("[filter \"a.b\"]\nsmudge = RUN", "cat-file --filters HEAD:one"),
             ("[core]\nfsmonitor = RUN", "ls-files --modified"),
             (
-                "[remote \"o\"]\nurl = .\npromisor = true\nuploadpack = RUN\n[protocol \"file\"]\nallow = always",
+                "[remote \"o\"]\nurl = .\npromisor = true\nuploadpack = RUN\n\
+                 [protocol \"file\"]\nallow = always",
                 "cat-file blob 1111111111111111111111111111111111111111",
             ),
         ];

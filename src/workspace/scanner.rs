@@ -212,7 +212,11 @@ impl Scanner {
             Some(entry) => record.entries.insert(name.into(), entry),
             None => record.entries.remove(name),
         };
-        if old != new || hint == Hint::NewRules {
+        // Nearly all of a first listing, with nothing to note or to take back.
+        let is_plain_and_new = old.is_none()
+            && metadata.is_some_and(|metadata| metadata.is_file() && !has_other_names(metadata))
+            && new.is_some_and(|entry| Omission::of_file(&path, entry, &record.rules).is_none());
+        if !is_plain_and_new && (old != new || hint == Hint::NewRules) {
             self.classify(&path, metadata);
         }
         let was_listed = old.is_some_and(Entry::is_folder) && self.record.folders.contains_key(&path);

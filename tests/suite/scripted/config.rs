@@ -23,7 +23,8 @@ fn every_format_defines_a_server() {
     let flat = r#"{"tiny": {"command": ["tiny-server", "--x"], "extensions": [".tiny"]}}"#;
     let nested = format!(r#"{{"lsp": {flat}}}"#);
     let loose = "\u{feff}// ours\r\n{\"model\": \"any\", /* the servers */ \"lsp\": {\r\n\
-                 \"tiny\": {\"command\": \"tiny-server\", \"args\": [\"--x\",], \"extensions\": [\"TINY\"],},},}\r\n";
+                 \"tiny\": {\"command\": \"tiny-server\", \"args\": [\"--x\",], \
+                 \"extensions\": [\"TINY\"],},},}\r\n";
     let yaml = "# ours\nTiny:\n  command: tiny-server\n  args: [--x]\n  file_types: [tiny]\n";
     let cases = [
         (USER_FILE, flat, None),
@@ -162,8 +163,9 @@ fn configs_keyed_by_language_need_no_trust() {
 #[test]
 fn a_yaml_config_with_harmless_settings_needs_no_trust() {
     let lab = Lab::bare("//- go.mod\n//- a.go\nfn a\n");
-    let yaml = "gopls:\n  root_markers: [go.mod]\n  file_types: [mod, go]\n  command: gopls\n  args: [serve]\n  \
-                timeout: 99\n  settings:\n    staticcheck: true\n    directoryFilters: [\"-build\"]\n";
+    let yaml = "gopls:\n  root_markers: [go.mod]\n  file_types: [mod, go]\n  command: gopls\n  \
+                args: [serve]\n  timeout: 99\n  settings:\n    staticcheck: true\n    \
+                directoryFilters: [\"-build\"]\n";
     lab.write(".aura/config/lsp/go.yaml", yaml);
     lab.install("gopls");
     lab.exits(0, "symbols a.go");

@@ -9,7 +9,8 @@ use crate::support::at;
 
 const HOME: &str = "//- home.tiny\nfn $0greet\n//- src/a.tiny\ngreet\n//- .gitignore\ngenerated/\n";
 
-/// Runs a scenario in each watch mode, with a server that has changed files opened and one that is only told of them.
+/// Runs a scenario in each watch mode, with a server that has changed files opened and one that is only
+/// told of them.
 fn in_every_mode(scenario: impl Fn(&Lab, &mut Talk)) {
     for watch in ["", "scan"] {
         for mut lab in [Lab::new(HOME, &[]), Lab::posing(HOME, &["ty", "server"])] {

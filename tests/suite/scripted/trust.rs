@@ -63,28 +63,18 @@ fn trust_lasts_until_the_entries_change() {
 }
 
 #[test]
-fn a_program_that_the_repository_tracks_needs_trust() {
-    let lab = Lab::bare("//- a.py\nfn a\n");
-    link(server_program(), lab.root.join("node_modules/.bin/pylsp"));
-    lab.commit();
-    assert_has(&lab.exits(2, "symbols a.py").stderr, &["node_modules/.bin/pylsp", "lspipe trust"]);
-    assert_eq!(lab.starts(), 0);
-    lab.exits(0, "trust");
-    lab.exits(0, "symbols a.py");
-}
-
-#[test]
 fn a_trust_record_of_version_1_still_opens() {
     let lab = Lab::bare(GREETING);
     lab.write(PROJECT_FILE, json!({ "tiny": entry("tiny", &[]) }).to_string());
-    let record = r#"{"version": 1, "grants": [{"file": "$ROOT/.opencode/lsp.json", "asks": "{\"tiny\":{\"command\":[\"tiny-server\"]}}"}]}"#;
+    let record = r#"{"version": 1, "grants": [{"file": "$ROOT/.opencode/lsp.json",
+        "asks": "{\"tiny\":{\"command\":[\"tiny-server\"]}}"}]}"#;
     for (text, code) in [(record, 0), (&record.replace(": 1", ": 2"), 2), (&record[..40], 2)] {
         lab.write(lab.state_folder().join("trust.json"), text.replace("$ROOT", lab.root.to_str().unwrap()));
         lab.exits(code, "symbols lib.tiny");
     }
 }
 
-/// A lab whose home directory is this folder of the checkout, with the user's folders in their usual places.
+/// A lab whose home directory is at this path from the checkout, with the user's folders in it.
 fn with_home_at(home: &str, fixture: &str) -> Lab {
     let mut lab = Lab::bare(fixture);
     let home = lab.root.join(home);
@@ -96,8 +86,8 @@ fn with_home_at(home: &str, fixture: &str) -> Lab {
 }
 
 #[test]
-fn a_tracked_program_needs_trust_where_home_is_in_the_checkout() {
-    for home in ["", "home"] {
+fn a_program_that_the_repository_tracks_needs_trust_wherever_home_is() {
+    for home in ["../home", "", "home"] {
         let lab = with_home_at(home, "//- a.py\nfn a\n");
         link(server_program(), lab.root.join("node_modules/.bin/pylsp"));
         lab.commit();
