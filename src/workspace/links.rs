@@ -11,7 +11,7 @@ use super::paths::{self, below};
 use super::stamp::Stamp;
 
 struct Link {
-    /// With all symlinks resolved. It need not exist.
+    /// With all symlinks resolved. A link that leads nowhere stands for itself.
     target: PathBuf,
     /// It leaves the workspace or passes another link, where no watch may tell of a change.
     is_indirect: bool,

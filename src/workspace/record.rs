@@ -197,14 +197,15 @@ impl Record {
         if !is_wanted && !target.is_dir() {
             return None;
         }
+        let mut shown = paths::relative(target, &self.root);
         let place = if !target.exists() {
+            shown = link.read_link().unwrap_or(shown);
             "which does not exist"
         } else if target.starts_with(&self.root) {
             "which is not among the source files"
         } else {
             "outside the workspace"
         };
-        let shown = paths::relative(target, &self.root);
         Some(Fate::Excluded(format!("It is a symlink to {}, {place}", shown.display())))
     }
 }

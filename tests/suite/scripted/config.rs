@@ -148,7 +148,10 @@ fn configs_keyed_by_language_need_no_trust() {
     );
     let servers = json!({
         "python": { "rootPatterns": ["setup.py"], "command": ["pylsp"] },
-        "typescript": { "rootPatterns": ["package.json"], "command": ["typescript-language-server", "--stdio"] },
+        "typescript": {
+            "rootPatterns": ["package.json"],
+            "command": ["typescript-language-server", "--stdio"],
+        },
     });
     lab.write(".opencode/lsp.json", servers.to_string());
     ["ty", "pylsp", "typescript-language-server"].into_iter().for_each(|name| lab.install(name));
