@@ -118,6 +118,14 @@ pub fn holds_packages(name: &OsStr, has: impl Fn(&str) -> bool) -> bool {
         || (name == "vendor" && (has(GO_VENDOR) || has(COMPOSER_VENDOR)))
 }
 
+/// The folder of installed packages that `folder` is, or of which it is a scope such as `@types`.
+/// The entries of either are whole packages.
+pub fn package_list(folder: &Path) -> Option<&Path> {
+    let is_scope = path_bytes(folder.file_name()?.as_ref()).starts_with(b"@");
+    let packages = if is_scope { folder.parent()? } else { folder };
+    if holds_packages(packages.file_name()?, |_| false) { Some(packages) } else { None }
+}
+
 /// The outermost folder of installed packages that holds `path`, looking no higher than `top`.
 pub fn packages_folder<'a>(path: &'a Path, top: &Path) -> Option<&'a Path> {
     let folders = path.ancestors().take_while(|folder| *folder != top);

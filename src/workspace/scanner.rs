@@ -172,8 +172,8 @@ impl Scanner {
             return true;
         }
         let mut packages_depth = rules.packages_depth;
-        if paths::holds_packages(folder.file_name().unwrap_or_default(), |_| false)
-            && let Some(parent) = self.record.parent_of(folder)
+        if let Some(packages) = paths::package_list(folder)
+            && let Some(parent) = self.record.parent_of(packages)
         {
             packages_depth = parent.rules.packages_depth;
         }

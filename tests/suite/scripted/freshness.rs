@@ -354,20 +354,22 @@ fn a_symlink_that_is_pointed_elsewhere() {
 #[test]
 fn a_package_that_is_moved_aside_and_unpacked_again() {
     let cases = [
-        ("node_modules/**/*.def", "2 node_modules/kit/index.def"),
-        ("node_modules/kit/*", "2 node_modules/kit/index.def"),
-        ("**/*", "2 node_modules/kit"),
+        ("node_modules/**/*.def", "node_modules/kit", "/index.def"),
+        ("node_modules/kit/*", "node_modules/kit", "/index.def"),
+        ("**/*", "node_modules/kit", ""),
+        ("**/*", "node_modules/@scope/kit", ""),
     ];
-    for (glob, expected) in cases {
+    for (glob, package, told) in cases {
         with_watcher(glob, |lab, news| {
-            lab.write("node_modules/kit/index.def", "1");
+            let folder = lab.root.join(package);
+            lab.write(folder.join("index.def"), "1");
             news();
             for version in ["2", "3"] {
-                let aside = lab.root.join("node_modules/.aside");
-                fs::rename(lab.root.join("node_modules/kit"), &aside).unwrap();
-                lab.write("node_modules/kit/index.def", version);
+                let aside = folder.with_file_name(".aside");
+                fs::rename(&folder, &aside).unwrap();
+                lab.write(folder.join("index.def"), version);
                 fs::remove_dir_all(aside).unwrap();
-                assert_eq!(news(), [expected], "{glob}");
+                assert_eq!(news(), [format!("2 {package}{told}").replace('@', "%40")], "{glob}");
             }
         });
     }
