@@ -20,6 +20,15 @@ pub enum Fate<T = ()> {
 pub type Fates<T = ()> = Vec<(PathBuf, Fate<T>)>;
 
 impl<T> Fate<T> {
+    /// The same fate as that of any other kind of result, unless it has one.
+    pub fn unchecked<U>(self) -> Option<Fate<U>> {
+        match self {
+            Fate::Checked(_) => None,
+            Fate::Excluded(reason) => Some(Fate::Excluded(reason)),
+            Fate::Failed(cause) => Some(Fate::Failed(cause)),
+        }
+    }
+
     pub fn map<U>(self, change: impl FnOnce(T) -> U) -> Fate<U> {
         match self {
             Fate::Checked(found) => Fate::Checked(change(found)),

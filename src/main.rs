@@ -11,6 +11,7 @@ mod frontend;
 
 mod platform;
 mod printing;
+mod rpc;
 mod session;
 mod tools;
 mod wait;
@@ -18,28 +19,18 @@ mod workspace;
 
 use std::process::ExitCode;
 
+use platform::reaper;
+
 fn main() -> ExitCode {
-    tune_allocator();
+    platform::process::tune_allocator();
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     match &arguments[..] {
-        [first, group, scratch] if first == client::reaper::ARGUMENT => {
-            group
-                .to_str()
-                .and_then(|group| group.parse().ok())
-                .into_iter()
-                .for_each(|group| client::reaper::run(group, scratch.as_ref()));
+        [first, group, scratch] if first == reaper::ARGUMENT => {
+            if let Some(group) = group.to_str().and_then(|group| group.parse().ok()) {
+                reaper::run(group, scratch.as_ref());
+            }
             ExitCode::SUCCESS
         }
         _ => frontend::run(arguments),
-    }
-}
-
-/// By default glibc reserves 64 MiB for each thread, and keeps large blocks once they are freed.
-fn tune_allocator() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: `mallopt` takes two plain numbers, and no other thread exists yet.
-    unsafe {
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10);
     }
 }

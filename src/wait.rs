@@ -1,5 +1,7 @@
 //! Waiting without sleeping: every wait is on a channel, under a request's deadline.
 
+use std::fs::File;
+use std::io;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
@@ -34,14 +36,19 @@ fn for_each_below(count: usize, work: &(dyn Fn(usize) + Sync)) {
     const MAX_THREADS: usize = 6;
     let next = AtomicUsize::new(0);
     let work_through = || {
-        std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed))
-            .take_while(|index| *index < count)
-            .for_each(work)
+        loop {
+            let index = next.fetch_add(1, Ordering::Relaxed);
+            if index >= count {
+                break;
+            }
+            work(index);
+        }
     };
     thread::scope(|scope| {
-        // With no thread to be had, this one does it all.
-        (1..count.min(MAX_THREADS))
-            .for_each(|_| _ = thread::Builder::new().spawn_scoped(scope, work_through));
+        for _ in 1..count.min(MAX_THREADS) {
+            // With no thread to be had, this one does it all.
+            let _ = thread::Builder::new().spawn_scoped(scope, work_through);
+        }
         work_through();
     });
 }
@@ -102,10 +109,12 @@ impl Deadline {
     }
 
     pub fn report(&self, line: std::fmt::Arguments) {
-        self.progress.iter().for_each(|progress| progress(&line.to_string()));
+        if let Some(progress) = &self.progress {
+            progress(&line.to_string());
+        }
     }
 
-    fn deadline(&self) -> Instant {
+    fn end(&self) -> Instant {
         *lock(&self.since) + self.limit
     }
 
@@ -119,6 +128,21 @@ impl Deadline {
         self.receive_until(channel, None, awaited)
     }
 
+    /// Waits for the lock on a file, which another process may hold.
+    pub fn lock_file(&self, file: File, awaited: &str) -> Result<io::Result<File>> {
+        if file.try_lock().is_ok() {
+            return Ok(Ok(file));
+        }
+        let (sender, locked) = bounded(1);
+        spawn("lock", move || drop(sender.send(file.lock().map(|()| file))))?;
+        Ok(self.receive(&locked, awaited)?.unwrap_or_else(|| Err(io::ErrorKind::Interrupted.into())))
+    }
+
+    /// Lets some time pass before a server is asked again, as it has told us to.
+    pub fn pause(&self, length: Duration, awaited: &str) -> Result<()> {
+        self.receive_until(&never::<()>(), Some(Instant::now() + length), awaited).map(drop)
+    }
+
     /// As `receive`, but also `None` at `alarm`.
     fn receive_until<T>(
         &self,
@@ -126,7 +150,7 @@ impl Deadline {
         alarm: Option<Instant>,
         awaited: &str,
     ) -> Result<Option<T>> {
-        let deadline = self.deadline();
+        let deadline = self.end();
         if Instant::now() >= deadline {
             return Err(self.timed_out(awaited));
         }
@@ -158,6 +182,16 @@ pub enum Poll<R> {
     WaitUntil(Instant),
 }
 
+impl<R> Poll<R> {
+    pub fn map<S>(self, change: impl FnOnce(R) -> S) -> Poll<S> {
+        match self {
+            Poll::Done(result) => Poll::Done(change(result)),
+            Poll::Wait => Poll::Wait,
+            Poll::WaitUntil(time) => Poll::WaitUntil(time),
+        }
+    }
+}
+
 impl<R> From<Option<R>> for Poll<R> {
     fn from(found: Option<R>) -> Poll<R> {
         found.map_or(Poll::Wait, Poll::Done)
@@ -169,9 +203,8 @@ impl<R> From<Option<R>> for Poll<R> {
 pub struct Watched<T>(Mutex<(T, Vec<Sender<()>>)>);
 
 impl<T> Watched<T> {
-    /// Looks at the state without waking anyone.
-    pub fn peek<R>(&self, look: impl FnOnce(&mut T) -> R) -> R {
-        look(&mut lock(&self.0).0)
+    pub fn peek<R>(&self, look: impl FnOnce(&T) -> R) -> R {
+        look(&lock(&self.0).0)
     }
 
     pub fn update<R>(&self, change: impl FnOnce(&mut T) -> R) -> R {
@@ -187,11 +220,11 @@ impl<T> Watched<T> {
         &self,
         deadline: &Deadline,
         awaited: &str,
-        mut look: impl FnMut(&mut T) -> P,
+        mut look: impl FnMut(&T) -> P,
     ) -> Result<R> {
         loop {
             let mut guard = lock(&self.0);
-            let alarm = match look(&mut guard.0).into() {
+            let alarm = match look(&guard.0).into() {
                 Poll::Done(result) => return Ok(result),
                 Poll::Wait => None,
                 Poll::WaitUntil(time) => Some(time),
@@ -228,7 +261,7 @@ pub struct Turn {
 
 impl FairRwLock {
     pub fn enqueue(&self, access: Access) -> Turn {
-        let number = self.0.peek(|queue| {
+        let number = self.0.update(|queue| {
             queue.issued += 1;
             queue.waiting.push((queue.issued, access));
             queue.issued
@@ -259,11 +292,11 @@ impl Turn {
     /// Lets others that share come in.
     pub fn share(&self) {
         self.turns.0.update(|queue| {
-            queue
-                .waiting
-                .iter_mut()
-                .filter(|(number, _)| *number == self.number)
-                .for_each(|own| own.1 = Access::Shared);
+            for (number, access) in &mut queue.waiting {
+                if *number == self.number {
+                    *access = Access::Shared;
+                }
+            }
         });
     }
 }

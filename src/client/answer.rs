@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
+use crate::edit::Edit;
 use crate::printing::shorten;
 use crate::workspace::paths;
 use crate::workspace::text::{Position, Text};
@@ -41,6 +42,15 @@ impl Location {
         }
     }
 
+    /// As `new`, but a place after the final line break moves before it. Nobody could ask about a line that is not there.
+    pub fn of_problem(path: Arc<Path>, text: &Text, range: Range<usize>) -> Location {
+        if range.start < text.as_str().len() {
+            return Location::new(path, text, range);
+        }
+        let end = text.as_str().trim_end_matches(['\r', '\n']).len();
+        Location::new(path, text, end..end)
+    }
+
     pub fn start(&self) -> Position {
         Position { line: self.line, character: self.character }
     }
@@ -51,9 +61,12 @@ impl Location {
 
     /// Some servers point at a whole declaration, but only its name can be asked about in turn.
     pub(super) fn narrow_to(&mut self, name: &str) {
-        let (spanned, may_be_a_file) =
-            (self.spanned(), (self.line, self.character) == (1, 0) && self.end_line > 1);
-        if let Some(at) = mentions(&spanned, name).next().filter(|at| *at > 0 && !may_be_a_file) {
+        let may_be_a_file = (self.line, self.character) == (1, 0) && self.end_line > 1;
+        let spanned = self.spanned();
+        if let Some(at) = mentions(&spanned, name).next()
+            && at > 0
+            && !may_be_a_file
+        {
             self.character += spanned[..at].chars().count();
             (self.end_line, self.end_character) = (self.line, self.character + name.chars().count());
         }
@@ -89,6 +102,21 @@ impl Symbol {
     pub fn is_callable(&self) -> bool {
         matches!(self.kind.as_str(), "function" | "method" | "constructor")
     }
+
+    /// The name as it stands in the source.
+    pub fn bare_name(&self) -> &str {
+        bare_name(&self.name)
+    }
+}
+
+/// `Parse` for `(*Parser).Parse`, `Parser::Parse` or `Parse(String)`.
+pub(super) fn bare_name(name: &str) -> &str {
+    let head = name
+        .char_indices()
+        .skip(1)
+        .find(|(_, next)| matches!(next, '(' | '<'))
+        .map_or(name, |(at, _)| &name[..at]);
+    head.rsplit(['.', ':']).next().filter(|last| !last.is_empty()).unwrap_or(name).trim()
 }
 
 #[derive(Debug, Deserialize, Serialize)]
@@ -131,15 +159,37 @@ pub struct Diagnostic {
     /// A number or a string, as the server gave it.
     pub code: serde_json::Value,
     pub source: String,
+    /// Notes at other places that explain it, such as the candidates for a call.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub related: Vec<RelatedNote>,
     /// As the server sent it, to be handed back when asking for fixes.
     #[serde(skip)]
-    pub(super) original: Option<Box<RawValue>>,
+    pub original: Option<Box<RawValue>>,
+    /// The cures that a compiler gave along with it.
+    #[serde(skip)]
+    pub suggestions: Vec<Suggestion>,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct RelatedNote {
+    #[serde(flatten)]
+    pub at: Location,
+    pub message: String,
+}
+
+#[derive(Clone, Debug)]
+pub struct Suggestion {
+    pub title: String,
+    pub edit: Edit,
 }
 
 impl Diagnostic {
     pub fn code_text(&self) -> Option<String> {
-        (!self.code.is_null())
-            .then(|| self.code.as_str().map_or_else(|| self.code.to_string(), str::to_owned))
+        match &self.code {
+            serde_json::Value::Null => None,
+            serde_json::Value::String(text) => Some(text.clone()),
+            number => Some(number.to_string()),
+        }
     }
 
     /// By severity, path and position, without duplicates.

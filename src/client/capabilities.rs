@@ -1,10 +1,12 @@
 //! The handshake: what we tell a server that we can do, and what it offers.
 
+use lsp_types::WorkspaceFolder;
+use lsp_types::notification::{DidSaveTextDocument, Notification as _};
 use lsp_types::request::{self, Request as _};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::config::catalogue::Diagnostics;
+use super::wire;
 use crate::config::launch::LaunchPlan;
 use crate::config::options;
 use crate::workspace::paths::to_uri;
@@ -45,6 +47,7 @@ impl Feature {
         feature("formatting", request::Formatting::METHOD, "/documentFormattingProvider");
     pub const MOVE_FILE: Feature =
         feature("moving files", request::WillRenameFiles::METHOD, "/workspace/fileOperations/willRename");
+    pub(super) const SAVES: Feature = feature("saves", DidSaveTextDocument::METHOD, "/textDocumentSync/save");
     pub(super) const COMMANDS: Feature =
         feature("commands", request::ExecuteCommand::METHOD, "/executeCommandProvider");
     pub(super) const PULL: Feature =
@@ -70,8 +73,9 @@ impl ServerCapabilities {
     }
 }
 
-pub fn folders(launch: &LaunchPlan) -> Value {
-    json!([{ "uri": to_uri(&launch.root), "name": launch.root.file_name().unwrap_or_default().to_string_lossy() }])
+pub fn folders(launch: &LaunchPlan) -> [WorkspaceFolder; 1] {
+    let name = launch.root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    [WorkspaceFolder { uri: wire::uri(&launch.root), name }]
 }
 
 /// Not `lsp_types::InitializeParams`, which misspells `workspace.diagnostics`.
@@ -79,17 +83,22 @@ pub fn initialize_params(launch: &LaunchPlan) -> Value {
     let mut capabilities: Value =
         serde_json::from_str(include_str!("client-capabilities.json")).unwrap_or_default();
     options::merge(&mut capabilities, &launch.config.spec.client_capabilities);
-    if launch.config.spec.diagnostics == Diagnostics::Tsserver {
-        // We ask for diagnostics, so this spares it computing each a second time for a push.
-        capabilities["textDocument"]["publishDiagnostics"].take();
+    for pointer in &launch.config.spec.withheld_capabilities {
+        if let Some(capability) = capabilities.pointer_mut(pointer) {
+            capability.take();
+        }
     }
+    let options = match launch.init_options() {
+        Value::Null => json!({}),
+        options => options,
+    };
     json!({
         "processId": std::process::id(),
         "clientInfo": { "name": "lspipe", "version": env!("CARGO_PKG_VERSION") },
         "rootUri": to_uri(&launch.root),
         "rootPath": launch.root.to_string_lossy(),
         "workspaceFolders": folders(launch),
-        "initializationOptions": Some(launch.init_options()).filter(|options| !options.is_null()).unwrap_or_else(|| json!({})),
+        "initializationOptions": options,
         "capabilities": capabilities,
     })
 }

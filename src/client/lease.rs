@@ -1,85 +1,111 @@
-//! A request's turn with a server that is up to date: opening files, waiting for readiness, asking.
+//! A request's turn with a server that has been told of every change.
 
 use std::cell::RefCell;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
 
-use lsp_server::ErrorCode;
-use serde::Deserialize;
-use serde_json::{Value, json};
+use lsp_types::TextDocumentPositionParams;
+use serde_json::Value;
 
+use super::answer_cache::Era;
 use super::capabilities::Feature;
 use super::documents::Document;
-use super::framing::{Payload, ResponseError};
 use super::server::Server;
 use super::state::State;
-use crate::config::catalogue::{ChangeDelivery, Diagnostics, Ready};
-use crate::error::{Code, Error, Result, fail};
+use super::{restart, sync, wire};
+use crate::config::catalogue::{ChangeDelivery, Diagnostics};
+use crate::error::{Code, Error, Result};
 use crate::fate::Caveat;
 use crate::printing::shorten;
-use crate::wait::{Deadline, Poll, Turn, lock};
+use crate::wait::{Access, Deadline, Poll, Turn, lock};
+use crate::workspace::paths;
 use crate::workspace::text::{Encoding, Text};
-use crate::workspace::words::holds_any;
-
-/// How often a server may say "ask again" before that counts as a failure.
-const MAX_RETRIES: usize = 50;
-/// Some servers report progress for every request, so asking until none is seen would never end.
-const MAX_REPEATS_FOR_PROGRESS: usize = 2;
+use crate::workspace::tree::Depth;
 
 pub struct Lease<'a> {
     pub server: &'a Server,
     pub deadline: &'a Deadline,
-    pub(super) encoding: Encoding,
+    pub encoding: Encoding,
+    pub(super) access: Access,
     caveats: RefCell<Vec<Caveat>>,
     /// Documents that must stay open until the lease ends.
     held: RefCell<Vec<Document>>,
     _turn: Turn,
 }
 
-/// How much a question depends on.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Reach {
-    /// A file and what it imports.
-    File,
-    Project,
-}
-
-pub type Outcome = Result<Arc<Payload>, ResponseError>;
-
 impl<'a> Lease<'a> {
-    pub(super) fn new(
+    /// Waits until the server has been told of every collected change. `focus` is the file in question.
+    /// `None` if this server can no longer be relied on, and another has to be started.
+    pub fn take(
         server: &'a Server,
         deadline: &'a Deadline,
-        turn: Turn,
-        encoding: Encoding,
-    ) -> Lease<'a> {
-        Lease {
+        access: Access,
+        focus: Option<&Path>,
+    ) -> Result<Option<Lease<'a>>> {
+        let name = server.name();
+        let capabilities =
+            server.channel.wait(deadline, &format!("{name} to start"), |state| state.capabilities.clone())?;
+        if restart::is_stuck(server, deadline) {
+            server.outdated.store(true, Ordering::Release);
+            return Ok(None);
+        }
+        let awaited = format!("{name} to finish earlier requests");
+        let mut turn = server.turns.take(access, deadline, &awaited)?;
+        let unwatched = lock(&server.files).unwatched_changes(focus, access == Access::Exclusive);
+        for (path, change) in unwatched {
+            lock(&server.inbox).add(path, change);
+        }
+        if access == Access::Exclusive {
+            catch_up(server);
+        } else if server.has_news() {
+            drop(turn);
+            turn = server.turns.take(Access::Exclusive, deadline, &awaited)?;
+            catch_up(server);
+            turn.share();
+        }
+        if restart::is_outdated(server) {
+            return Ok(None);
+        }
+        Ok(Some(Lease {
             server,
             deadline,
-            encoding,
+            encoding: server.spec.encoding.unwrap_or_else(|| capabilities.encoding()),
+            access,
             caveats: RefCell::default(),
             held: RefCell::default(),
             _turn: turn,
+        }))
+    }
+
+    /// Passes on what has been written since an exclusive lease began.
+    pub fn catch_up(&self) {
+        let changes = std::mem::take(&mut lock(&self.server.inbox).0);
+        if restart::would_miss(self.server, &changes) {
+            self.server.outdated.store(true, Ordering::Release);
         }
+        sync::take_in_changes(self.server, changes);
     }
 
     pub fn offers(&self, feature: Feature) -> bool {
         self.offer(feature).is_some()
     }
 
+    /// The options with which it offers a feature.
     pub(super) fn offer(&self, feature: Feature) -> Option<Value> {
-        self.state(|state| state.offer(feature.method, feature.capability).cloned())
+        self.state(|state| state.offers(feature).next().cloned())
     }
 
-    pub(super) fn state<R>(&self, look: impl FnOnce(&mut State) -> R) -> R {
-        self.server.connection.state.peek(look)
+    pub(super) fn state<R>(&self, look: impl FnOnce(&State) -> R) -> R {
+        self.server.channel.state.peek(look)
     }
 
     pub(super) fn wait<R, P: Into<Poll<R>>>(&self, to_do: &str, look: impl FnMut(&State) -> P) -> Result<R> {
-        self.server.connection.wait(self.deadline, &format!("{} to {to_do}", self.server.name()), look)
+        self.server.channel.wait(self.deadline, &format!("{} to {to_do}", self.server.name()), look)
     }
 
-    pub(super) fn note(&self, caveat: Caveat) {
+    pub fn note(&self, caveat: Caveat) {
         if !self.caveats.borrow().contains(&caveat) {
             self.caveats.borrow_mut().push(caveat);
         }
@@ -90,218 +116,117 @@ impl<'a> Lease<'a> {
         self.caveats.take()
     }
 
-    pub fn open(&self, path: &Path) -> Result<Document> {
-        let mut documents = lock(&self.server.documents);
-        let needs_reparse = self.server.spec.diagnostics == Diagnostics::Reopen
-            && documents.open.get(path).is_some_and(|open| open.stale);
-        match if needs_reparse { documents.resend(path) } else { documents.get(path) } {
-            Some(document) => Ok(document),
-            None => Ok(documents.send(path, Arc::new(Text::read(path)?), self.server.workspace.covers(path))),
-        }
-    }
-
-    /// Opens a file until the lease ends.
-    pub(super) fn hold(&self, path: &Path) -> Result<Document> {
-        self.open(path).inspect(|document| self.held.borrow_mut().push(document.clone()))
-    }
-
-    /// As `hold`, where answers must come from this text even if the server has indexed the file before.
-    pub(super) fn hold_and_reread(&self, path: &Path) -> Result<Document> {
-        if self.server.spec.changes == ChangeDelivery::Parse {
-            lock(&self.server.documents).unparsed.insert(path.to_owned());
-        }
-        self.hold(path)
-    }
-
-    /// The text that the server was given for a file, if it is open.
-    pub fn text_of(&self, path: &Path) -> Option<Arc<Text>> {
-        lock(&self.server.documents).open.get(path).map(|open| open.document.text.clone())
-    }
-
-    pub(super) fn at(&self, document: &Document, offset: usize) -> Value {
-        json!({ "textDocument": document.identifier(), "position": document.text.point(offset, self.encoding) })
-    }
-
-    /// Waits until the server can answer for the whole project.
-    pub fn load_project(&self) -> Result<()> {
-        self.await_ready(Reach::Project).map(drop)
-    }
-
-    /// Returns the count of progress events so far.
-    pub(super) fn await_ready(&self, reach: Reach) -> Result<u64> {
-        let ready = match (self.server.readiness_strategy(), reach) {
-            // These two announce an index, which a question about one file does not use.
-            (Ready::AfterToken(_), Reach::File) => &Ready::Always,
-            (Ready::AfterMessage(_), Reach::File) if self.server.spec.diagnostics == Diagnostics::Pull => {
-                &Ready::Always
-            }
-            (ready, _) => ready,
-        };
-        if self.server.spec.changes == ChangeDelivery::Ask {
-            self.ask_about_changed_files()?;
-        } else if reach == Reach::Project {
-            self.parse_changed_files()?;
-        }
-        let events = self.wait("load the project", |state| match state.readiness(ready) {
-            _ if self.load_failure(state).is_some() => Poll::Done(state.progress_events),
-            Poll::Done(()) => Poll::Done(state.progress_events),
-            Poll::Wait => Poll::Wait,
-            Poll::WaitUntil(time) => Poll::WaitUntil(time),
-        })?;
-        self.ensure_loaded().map(|()| events)
-    }
-
-    fn load_failure(&self, state: &State) -> Option<String> {
-        let unhealthy = state.status.as_ref().filter(|status| status.quiescent && status.health == "error");
-        // A failed run of the compiler spoils only the diagnostics.
-        let said = state.failure.as_ref().filter(|_| self.server.spec.diagnostics != Diagnostics::Flycheck);
-        unhealthy
-            .map(|status| status.message.clone().unwrap_or_default())
-            .or_else(|| said.map(|(message, _)| message.clone()))
-    }
-
-    pub(super) fn ensure_loaded(&self) -> Result<()> {
-        self.state(|state| self.load_failure(state)).map_or(Ok(()), |cause| Err(self.not_loaded(&cause)))
-    }
-
-    pub(super) fn not_loaded(&self, cause: &str) -> Error {
-        let (name, root) = (self.server.name(), self.server.launch.root.display());
-        Code::ServerFailed
-            .because(format!("{name} could not load the project in {root}: {}", shorten(cause.trim(), 2000)))
-    }
-
-    /// Asks all at once. An answer counts only if the server was ready from the question to the reply.
-    pub(super) fn try_ask_all(
-        &self,
-        reach: Reach,
-        method: &'static str,
-        questions: &[Value],
-    ) -> Result<Vec<Outcome>> {
-        let connection = &self.server.connection;
-        let awaited = format!("{} to answer {method}", self.server.name());
-        let ready = self.server.readiness_strategy();
-        let mut outcomes: Vec<Option<Outcome>> = questions.iter().map(|_| None).collect();
-        let mut repeats = 0;
-        for _ in 0..MAX_RETRIES {
-            let events = self.await_ready(reach)?;
-            let unanswered = questions.iter().zip(&mut outcomes).filter(|(_, outcome)| outcome.is_none());
-            let sent: Vec<_> = unanswered
-                .map(|(params, outcome)| (connection.request(method, params.clone()), outcome))
-                .collect();
-            for (pending, outcome) in sent {
-                *outcome = Some(pending.wait(self.deadline, &awaited)?.map(Arc::new))
-                    .filter(|outcome| !outcome.as_ref().is_err_and(means_ask_again));
-            }
-            self.ensure_loaded()?;
-            let disturbed = self.state(|state| match ready {
-                Ready::Idle | Ready::AfterProgress => {
-                    state.progress_events != events && repeats < MAX_REPEATS_FOR_PROGRESS
-                }
-                Ready::Quiescent => !matches!(state.readiness(ready), Poll::Done(())),
-                _ => false,
-            });
-            if disturbed {
-                repeats += 1;
-                outcomes.fill_with(|| None);
-            } else if outcomes.iter().all(Option::is_some) {
-                return Ok(outcomes.into_iter().flatten().collect());
-            }
-        }
-        fail!(
-            ServerFailed,
-            "{} kept answering {method} with \"content modified\". Try again when files have stopped changing.",
-            self.server.name()
-        )
-    }
-
-    /// As `try_ask_all` for one question, whose answer is remembered until anything changes.
-    pub(super) fn try_ask(&self, reach: Reach, method: &'static str, params: Value) -> Result<Outcome> {
-        let key = format!("{}{method}{params}", self.state(|state| state.refreshes));
-        let (remembered, era) = {
-            let documents = lock(&self.server.documents);
-            (documents.replies.get(&key), documents.era)
-        };
-        if let Some(reply) = remembered {
-            return self.ensure_loaded().map(|()| Ok(reply));
-        }
-        let outcome = self.try_ask_all(reach, method, &[params])?.swap_remove(0);
-        let predictable = self.is_predictable();
-        let mut documents = lock(&self.server.documents);
-        if let (Ok(reply), true) = (&outcome, predictable && documents.era == era) {
-            documents.replies.keep(key, reply, reply.json().len());
-        }
-        Ok(outcome)
-    }
-
-    /// Only of a server that says what it depends on can we know that nothing of that has changed.
-    pub(super) fn is_predictable(&self) -> bool {
-        !self.server.spec.name.is_empty()
-            && (!self.server.own_watchers.is_empty() || self.state(|state| state.watchers().next().is_some()))
-    }
-
     pub(super) fn has_caveats(&self) -> bool {
         !self.caveats.borrow().is_empty()
     }
 
-    pub(super) fn ask(&self, reach: Reach, method: &'static str, params: Value) -> Result<Arc<Payload>> {
-        match self.try_ask(reach, method, params)? {
-            Err(refusal) if holds_any(&refusal.message, &self.server.spec.nothing_says) => Ok(Arc::default()),
-            outcome => outcome.map_err(|refusal| self.refused(method, &refusal)),
+    pub fn open(&self, path: &Path) -> Result<Document> {
+        let mut files = lock(&self.server.files);
+        let needs_reparse = self.server.spec.diagnostics == Diagnostics::Reopen && files.is_stale(path);
+        match if needs_reparse { files.resend(path) } else { files.get(path) } {
+            Some(document) => Ok(document),
+            None => Ok(files.send(path, Arc::new(Text::read(path)?), self.server.workspace.covers(path))),
         }
     }
 
-    /// For requests that have effects, or whose answers belong to one moment: sent once, and not remembered.
-    pub(super) fn request(&self, method: &'static str, params: Value) -> Result<Payload> {
-        let outcome = self
-            .server
-            .connection
-            .request(method, params)
-            .wait(self.deadline, &format!("{} to answer {method}", self.server.name()))?;
-        outcome.map_err(|refusal| self.refused(method, &refusal))
+    /// Opens a file until the lease ends.
+    pub fn hold(&self, path: &Path) -> Result<Document> {
+        let document = self.open(path)?;
+        self.held.borrow_mut().push(document.clone());
+        Ok(document)
     }
 
-    pub(super) fn refused(&self, method: &str, refusal: &ResponseError) -> Error {
+    /// Has a server that keeps an index parse these files again before it next answers from that index.
+    pub fn reindex(&self, paths: impl IntoIterator<Item = PathBuf>) {
+        if self.server.spec.changes != ChangeDelivery::Parse {
+            return;
+        }
+        let mut files = lock(&self.server.files);
+        for path in paths {
+            files.unread.insert(path);
+            files.view_changes += 1;
+        }
+    }
+
+    /// The text that the server was given for a file, if it is open.
+    pub fn text_of(&self, path: &Path) -> Option<Arc<Text>> {
+        lock(&self.server.files).text_of(path)
+    }
+
+    pub fn open_files(&self) -> Vec<PathBuf> {
+        lock(&self.server.files).open.keys().cloned().collect()
+    }
+
+    /// The workspace's files in this server's languages.
+    pub fn sources(&self) -> Vec<PathBuf> {
+        self.server.workspace.sources(|path| self.server.launch.config.handles(path))
+    }
+
+    /// A number that stays the same for as long as no text changes and no file is closed.
+    pub fn generation(&self) -> u64 {
+        let files = lock(&self.server.files);
+        files.text_changes + files.closings
+    }
+
+    /// The era of replies, and that of diagnostics.
+    pub(super) fn eras(&self) -> (Era, Era) {
+        let refreshes = self.state(|state| state.refreshes);
+        let files = lock(&self.server.files);
+        (Era { changes: files.view_changes, refreshes }, Era { changes: files.text_changes, refreshes })
+    }
+
+    /// Only of a server that says what it depends on can we know that nothing of that has changed.
+    pub(super) fn is_predictable(&self) -> bool {
+        let watches =
+            !self.server.own_watchers.is_empty() || self.state(|state| state.watchers().next().is_some());
+        watches && !self.server.spec.name.is_empty()
+    }
+
+    pub fn at(&self, document: &Document, offset: usize) -> TextDocumentPositionParams {
+        TextDocumentPositionParams {
+            text_document: wire::identifier(&document.path),
+            position: wire::position(document.text.point(offset, self.encoding)),
+        }
+    }
+
+    pub fn not_loaded(&self, cause: &str) -> Error {
+        self.server.launch.not_loaded(cause)
+    }
+
+    pub fn malformed(&self, cause: impl ToString) -> Error {
         let name = self.server.name();
-        match refusal.code == ErrorCode::MethodNotFound as i64 {
-            false if self.is_in_no_build(refusal) => {
-                self.not_loaded(&(refusal.message.clone() + &self.manifest_errors()))
-            }
-            true => Code::Unsupported.because(format!("{name} does not support {method}")),
-            false => Code::ServerFailed
-                .because(format!("{name} failed to answer {method}: {}", shorten(&refusal.message, 1000))),
-        }
+        Code::ServerFailed
+            .because(format!("{name} sent a malformed answer: {}", shorten(&cause.to_string(), 300)))
     }
+}
 
-    pub(super) fn decode<'de, T: Deserialize<'de>>(&self, json: &'de str) -> Result<T> {
-        serde_json::from_str(json).map_err(|cause| self.malformed(cause))
-    }
-
-    pub(super) fn malformed(&self, cause: impl ToString) -> Error {
-        Code::ServerFailed.because(format!(
-            "{} sent a malformed answer: {}",
-            self.server.name(),
-            shorten(&cause.to_string(), 300)
-        ))
-    }
-
-    /// A list, one item, or null.
-    pub(super) fn decode_list<'de, T: Deserialize<'de>>(&self, json: &'de str) -> Result<Vec<T>> {
-        if json.starts_with('[') {
-            self.decode(json)
-        } else {
-            self.decode::<Option<T>>(json).map(Vec::from_iter)
-        }
+/// Needs an exclusive turn. The same changes decide on a restart and are taken in, so none can fall between the two.
+fn catch_up(server: &Server) {
+    let changes = std::mem::take(&mut lock(&server.inbox).0);
+    if restart::would_miss(server, &changes) {
+        server.outdated.store(true, Ordering::Release);
+    } else {
+        sync::take_in_changes(server, changes);
     }
 }
 
 impl Drop for Lease<'_> {
+    /// What the server asked to watch is watched before the caller hears back.
     fn drop(&mut self) {
-        self.server.release();
+        let server = self.server;
+        *lock(&server.last_used) = Instant::now();
+        if self.state(|state| state.new_watchers.is_empty()) {
+            return;
+        }
+        for watcher in server.channel.state.update(|state| std::mem::take(&mut state.new_watchers)) {
+            // In a system-wide package folder, packages come and go whole.
+            let is_installed =
+                !watcher.base.starts_with(&server.workspace.root) && paths::looks_installed(&watcher.base);
+            let depth = if is_installed { Depth::Entries } else { watcher.depth() };
+            server.workspace.want(&watcher.base, depth, server.started);
+            if let Some(file) = watcher.only_file().filter(|file| !server.workspace.covers(file)) {
+                server.workspace.want_file(&file, server.started);
+            }
+        }
     }
-}
-
-fn means_ask_again(refusal: &ResponseError) -> bool {
-    [ErrorCode::ContentModified, ErrorCode::ServerCancelled, ErrorCode::RequestCanceled]
-        .iter()
-        .any(|code| *code as i64 == refusal.code)
 }

@@ -1,38 +1,35 @@
-//! Talking to one language server. Wire types end here; nothing here knows of tools or config files.
+//! One language server, kept in step with the disk. Wire types end here. Knows no language.
 
-mod actions;
 pub mod answer;
-mod builds;
+mod answer_cache;
+mod ask;
 mod capabilities;
-mod connection;
-mod correlator;
-mod diagnostics;
+mod channel;
 mod documents;
-mod framing;
+mod handler;
 mod lease;
-mod locate;
-mod navigate;
 mod overlay;
-mod process;
-pub mod reaper;
-mod relatives;
-mod rename;
+mod push;
+mod ready;
+pub mod requests;
 mod restart;
-mod scope;
+mod rules;
 mod server;
-mod siblings;
 mod state;
-mod symbols;
 mod sync;
-mod unseen;
 mod watchers;
+pub mod wire;
 pub mod wire_edit;
 
-pub use actions::Action;
+pub use ask::Reply;
 pub use capabilities::Feature;
 pub use documents::Document;
 pub use lease::Lease;
-pub use navigate::Direction;
-pub use process::Log;
-pub use rename::Renamable;
+pub use overlay::Overlay;
+pub use ready::{Reach, await_ready};
+pub use requests::actions::Action;
+pub use requests::calls::Direction;
+pub use requests::rename::Renamable;
+pub use restart::is_outdated;
+pub use rules::SyncRules;
 pub use server::{Ending, Server};

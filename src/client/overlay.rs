@@ -6,10 +6,11 @@ use std::sync::Arc;
 use super::documents::Document;
 use super::lease::Lease;
 use super::server::Server;
-use crate::cache::BoundedCache;
+use super::sync::{mark_dependents, pass_on};
 use crate::config::catalogue::ChangeDelivery;
-use crate::wait::lock;
+use crate::wait::{Access, lock};
 use crate::workspace::text::Text;
+use crate::workspace::tree::Change;
 
 /// Text shown to a server in place of the disk's, until this is dropped.
 pub struct Overlay<'a> {
@@ -17,51 +18,51 @@ pub struct Overlay<'a> {
     shown: Vec<Document>,
 }
 
-impl<'a> Lease<'a> {
-    /// Needs an exclusive lease.
-    pub fn overlay(&self, texts: impl IntoIterator<Item = (PathBuf, Arc<Text>)>) -> Overlay<'a> {
-        Overlay { server: self.server, shown: show(self.server, texts.into_iter().collect()) }
+impl<'a> Overlay<'a> {
+    pub fn show(lease: &Lease<'a>, texts: Vec<(PathBuf, Arc<Text>)>) -> Overlay<'a> {
+        debug_assert!(
+            texts.is_empty() || lease.access == Access::Exclusive,
+            "other requests would see this text"
+        );
+        Overlay { server: lease.server, shown: send(lease.server, texts) }
     }
-}
 
-fn show(server: &Server, mut texts: Vec<(PathBuf, Arc<Text>)>) -> Vec<Document> {
-    let mut documents = lock(&server.documents);
-    if !texts.is_empty() {
-        documents.reports = BoundedCache::default();
-    }
-    texts.sort_by_key(|(path, _)| !server.is_shared_text(path));
-    let send = |(path, text): (PathBuf, _)| {
-        if matches!(server.spec.changes, ChangeDelivery::Parse | ChangeDelivery::Ask) {
-            documents.unparsed.insert(path.clone());
-        }
-        let document = documents.send(&path, text, server.workspace.covers(&path));
-        server.mark_dependents(&mut documents, &path);
-        document
-    };
-    texts.into_iter().map(send).collect()
-}
-
-impl Overlay<'_> {
     /// Leaves the text with the server, because it is now on disk too.
     pub fn keep(mut self) {
         self.shown.clear();
     }
 }
 
+fn send(server: &Server, mut texts: Vec<(PathBuf, Arc<Text>)>) -> Vec<Document> {
+    let mut files = lock(&server.files);
+    texts.sort_by_key(|(path, _)| !server.rules.is_included(path));
+    let mut shown = Vec::new();
+    for (path, text) in texts {
+        files.note_text_change();
+        server.rules.file_changed(&path, Change::Changed);
+        shown.push(files.send(&path, text, server.workspace.covers(&path)));
+        mark_dependents(server, &mut files, &path);
+        if matches!(server.spec.changes, ChangeDelivery::Parse | ChangeDelivery::Ask) {
+            files.unread.insert(path);
+        }
+    }
+    shown
+}
+
 impl Drop for Overlay<'_> {
     fn drop(&mut self) {
         let mut on_disk = Vec::new();
-        for path in self.shown.iter().map(|document| document.path.to_path_buf()) {
-            match Text::read(&path) {
-                Ok(text) => on_disk.push((path, Arc::new(text))),
-                Err(_) => {
-                    let mut documents = lock(&self.server.documents);
-                    documents.reports = BoundedCache::default();
-                    self.server.mark_dependents(&mut documents, &path);
-                    self.server.pass_on(&mut documents, path, None, true);
-                }
+        for Document { path, .. } in &self.shown {
+            if let Ok(text) = Text::read(path) {
+                on_disk.push((path.to_path_buf(), Arc::new(text)));
+                continue;
             }
+            let mut files = lock(&self.server.files);
+            files.note_text_change();
+            self.server.rules.file_changed(path, Change::Deleted);
+            mark_dependents(self.server, &mut files, path);
+            pass_on(self.server, &mut files, path, None);
         }
-        show(self.server, on_disk);
+        send(self.server, on_disk);
     }
 }

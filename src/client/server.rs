@@ -1,30 +1,34 @@
 //! One running server, from its handshake to its end.
 
-use std::path::Path;
-use std::sync::{Arc, Mutex};
+use std::process::Command;
+use std::sync::atomic::AtomicBool;
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, Instant, SystemTime};
 
-use lsp_types::notification::{self, Notification as _};
-use lsp_types::request::{self, Request as _};
-use serde_json::{Value, json};
+use globset::GlobSet;
+use lsp_types::notification::{DidChangeConfiguration, Exit, Initialized};
+use lsp_types::request::{Initialize, Request as _, Shutdown};
+use lsp_types::{DidChangeConfigurationParams, InitializedParams};
 
+use super::answer_cache::AnswerCache;
 use super::capabilities::{ServerCapabilities, initialize_params};
-use super::connection::Connection;
-use super::documents::Documents;
-use super::lease::Lease;
-use super::process::Log;
+use super::channel::Channel;
+use super::documents::OpenFiles;
+use super::rules::SyncRules;
 use super::state::ExitReason;
-use super::watchers::Watcher;
-use crate::config::catalogue::{Diagnostics, Ready, ServerSpec};
+use super::watchers::{ALL_KINDS, Watcher};
+use crate::config::catalogue::{Ready, ServerSpec};
 use crate::config::launch::LaunchPlan;
 use crate::error::{Code, Error, Result};
-use crate::wait::{self, Access, Deadline, FairRwLock, Poll, lock};
+use crate::platform::process::processor_time;
+use crate::rpc::Log;
+use crate::wait::{self, Deadline, FairRwLock, Poll, lock};
 use crate::workspace::tree::Depth;
 use crate::workspace::{Inbox, Workspace, paths};
 
 /// A server has saved what it needs by the time it answers `shutdown`, so its exit gets little time.
 const SHUTDOWN_GRACE: Duration = Duration::from_millis(500);
-/// One that builds no index has nothing to save, and gopls would only wait out a timer.
+/// One that saves nothing gets less. gopls would only wait out a timer.
 const QUICK_SHUTDOWN_GRACE: Duration = Duration::from_millis(100);
 const EXIT_GRACE: Duration = Duration::from_millis(25);
 
@@ -32,21 +36,40 @@ pub struct Server {
     pub launch: Arc<LaunchPlan>,
     pub workspace: Arc<Workspace>,
     pub(super) spec: &'static ServerSpec,
-    pub(super) connection: Connection,
-    pub(super) documents: Mutex<Documents>,
+    pub(super) rules: Arc<dyn SyncRules>,
+    pub(super) channel: Channel,
+    pub(super) files: Mutex<OpenFiles>,
+    pub(super) answers: Mutex<AnswerCache>,
+    /// Changes on disk that it has not been told of.
     pub(super) inbox: Inbox,
     /// The catalogue's watchers, for what the server never registers.
     pub(super) own_watchers: Vec<Arc<Watcher>>,
+    /// The catalogue's `restart_on`, compiled when the first change comes.
+    pub(super) restart_on: OnceLock<GlobSet>,
+    /// Set for good once it has missed a change, or has stopped answering.
+    pub(super) outdated: AtomicBool,
     pub(super) started: SystemTime,
     /// Of the folder that it runs in, which may be replaced by another of the same name.
     pub(super) root_identity: Option<u64>,
     /// When it was last told of changes, or else started.
     pub(super) caught_up: Mutex<SystemTime>,
     /// Questions share a turn. Taking in changes, or showing it text that is not on disk, does not.
-    turns: FairRwLock,
+    pub(super) turns: FairRwLock,
     /// Two requests that wait for pushes would disturb each other's versions.
     pub(super) diagnosing: FairRwLock,
-    last_used: Mutex<Instant>,
+    /// Whether it has had the time to register what it did not offer in the handshake.
+    pub(super) has_registered: AtomicBool,
+    pub(super) last_used: Mutex<Instant>,
+    pub(super) silence: Mutex<Option<Silence>>,
+}
+
+/// Requests have timed out, and none has been answered since.
+#[derive(Clone, Copy)]
+pub(super) struct Silence {
+    pub since: Instant,
+    pub timeouts: u32,
+    /// What its processes had used by `since`.
+    pub processor_time: Option<Duration>,
 }
 
 /// How a server's life ended.
@@ -59,49 +82,62 @@ pub enum Ending {
 
 impl Server {
     /// Returns at once. The handshake goes on in the background, whatever becomes of the request that wanted it.
-    pub fn start(launch: Arc<LaunchPlan>, workspace: Arc<Workspace>, log: &Log) -> Result<Arc<Server>> {
-        let connection = Connection::open(&launch, log)?;
+    pub fn start(
+        command: Command,
+        launch: Arc<LaunchPlan>,
+        workspace: Arc<Workspace>,
+        rules: Arc<dyn SyncRules>,
+        log: &Log,
+    ) -> Result<Server> {
+        let channel = Channel::open(command, &launch, log)?;
         // While the process boots. It reads nothing before `initialize`, so no change falls between the two.
         workspace.collect();
-        let known = launch.config.spec;
-        let own_watchers: Vec<_> =
-            known.watch.iter().map(|pattern| Arc::new(Watcher::new(&launch.root, pattern, 7))).collect();
-        connection.state.update(|state| state.new_watchers.extend(own_watchers.iter().cloned()));
-        let (documents, inbox) =
-            (Mutex::new(Documents::new(connection.clone(), known)), workspace.subscribe());
-        let (turns, diagnosing, last_used) =
-            (FairRwLock::default(), FairRwLock::default(), Mutex::new(Instant::now()));
-        let started = SystemTime::now();
+        let spec = launch.config.spec;
+        let own_watchers: Vec<_> = spec
+            .watch
+            .iter()
+            .map(|pattern| Arc::new(Watcher::new(&launch.root, pattern, ALL_KINDS)))
+            .collect();
+        channel.state.update(|state| state.new_watchers.extend(own_watchers.iter().cloned()));
+        let (inbox, started) = (workspace.subscribe(), SystemTime::now());
         // Servers ask to watch these late, or never.
-        launch.package_folders().iter().for_each(|folder| workspace.want(folder, Depth::Entries, started));
+        for folder in launch.package_folders() {
+            workspace.want(&folder, Depth::Entries, started);
+        }
         let server = Server {
             root_identity: paths::identity(&launch.root),
-            launch,
+            launch: launch.clone(),
             workspace,
-            spec: known,
-            connection,
-            documents,
+            spec,
+            files: Mutex::new(OpenFiles::new(channel.clone(), spec, rules.clone())),
+            rules,
+            channel: channel.clone(),
+            answers: Mutex::default(),
             inbox,
             own_watchers,
+            restart_on: OnceLock::new(),
+            outdated: AtomicBool::new(false),
             started,
             caught_up: Mutex::new(started),
-            turns,
-            diagnosing,
-            last_used,
+            turns: FairRwLock::default(),
+            diagnosing: FairRwLock::default(),
+            has_registered: AtomicBool::new(false),
+            last_used: Mutex::new(Instant::now()),
+            silence: Mutex::default(),
         };
-        let (connection, launch) = (server.connection.clone(), server.launch.clone());
-        wait::spawn("handshake", move || match handshake(&connection, &launch) {
-            Ok(offers) => connection.state.update(|state| state.offers = Some(Arc::new(offers))),
+        wait::spawn("handshake", move || match handshake(&channel, &launch) {
+            Ok(capabilities) => {
+                channel.state.update(|state| state.capabilities = Some(Arc::new(capabilities)))
+            }
             Err(error) => {
-                let death = ExitReason {
-                    stub: launch.is_stub_message(&error.message),
-                    error: Code::ServerFailed.because(error),
-                };
-                connection.state.update(|state| _ = state.death.get_or_insert(death));
-                connection.process.end(Duration::ZERO);
+                let stub = launch.is_stub_message(&error.message);
+                channel
+                    .state
+                    .update(|state| state.end(ExitReason { stub, error: Code::ServerFailed.because(error) }));
+                channel.connection.process.end(Duration::ZERO);
             }
         })?;
-        Ok(Arc::new(server))
+        Ok(server)
     }
 
     pub fn name(&self) -> &str {
@@ -109,30 +145,41 @@ impl Server {
     }
 
     pub fn process_id(&self) -> u32 {
-        self.connection.process.id
+        self.channel.connection.process.id
+    }
+
+    pub(super) fn readiness_strategy(&self) -> &'static Ready {
+        if self.rules.announces_readiness() { &self.spec.ready } else { &Ready::Always }
+    }
+
+    pub(super) fn watchers(&self) -> Vec<Arc<Watcher>> {
+        self.channel.state.peek(|state| state.watchers().cloned().collect())
+    }
+
+    pub(super) fn has_news(&self) -> bool {
+        !lock(&self.inbox).0.is_empty()
     }
 
     pub fn condition(&self) -> &'static str {
         let ready = self.readiness_strategy();
-        self.connection.state.peek(|state| match state.readiness(ready) {
-            _ if state.death.is_some() => "failed",
-            _ if state.offers.is_none() => "starting",
+        self.channel.state.peek(|state| match state.readiness(ready) {
+            _ if state.exit.is_some() => "failed",
+            _ if state.capabilities.is_none() => "starting",
             Poll::Done(()) => "ready",
             Poll::Wait | Poll::WaitUntil(_) => "loading",
         })
     }
 
     pub fn ending(&self) -> Option<Ending> {
-        self.connection.state.peek(|state| {
-            let ExitReason { error, stub } = state.death.as_ref()?;
-            let kind = if *stub {
-                Ending::Stub
-            } else if state.offers.is_none() {
-                Ending::NeverStarted
+        self.channel.state.peek(|state| {
+            let ExitReason { error, stub } = state.exit.as_ref()?;
+            Some(if *stub {
+                Ending::Stub(error.clone())
+            } else if state.capabilities.is_none() {
+                Ending::NeverStarted(error.clone())
             } else {
-                Ending::Crashed
-            };
-            Some(kind(error.clone()))
+                Ending::Crashed(error.clone())
+            })
         })
     }
 
@@ -141,63 +188,27 @@ impl Server {
         self.turns.is_idle().then(|| *lock(&self.last_used))
     }
 
-    /// Waits until the server has been told of every collected change. `focus` is the file in question.
-    pub fn lease<'a>(
-        &'a self,
-        deadline: &'a Deadline,
-        access: Access,
-        focus: Option<&Path>,
-    ) -> Result<Lease<'a>> {
-        let offers = self
-            .connection
-            .wait(deadline, &format!("{} to start", self.name()), |state| state.offers.clone())?;
-        let awaited = format!("{} to finish earlier requests", self.name());
-        let mut turn = self.turns.take(access, deadline, &awaited)?;
-        let unseen = lock(&self.documents).unseen_changes(focus, access == Access::Exclusive);
-        unseen.into_iter().for_each(|(path, change)| lock(&self.inbox).add(path, change));
-        if access == Access::Shared && self.has_news() {
-            drop(turn);
-            turn = self.turns.take(Access::Exclusive, deadline, &awaited)?;
-            self.take_in_changes();
-            turn.share();
-        } else if access == Access::Exclusive {
-            self.take_in_changes();
-        }
-        Ok(Lease::new(self, deadline, turn, self.spec.encoding.unwrap_or_else(|| offers.encoding())))
-    }
-
-    /// Runs as a lease ends, so that what the server asked to watch is watched before the caller hears back.
-    pub(super) fn release(&self) {
-        *lock(&self.last_used) = Instant::now();
-        for watcher in self.connection.state.peek(|state| std::mem::take(&mut state.new_watchers)) {
-            // Outside, as in a system-wide package folder, packages come and go whole.
-            let inside = watcher.base.starts_with(&self.workspace.root);
-            self.workspace.want(
-                &watcher.base,
-                if inside { watcher.depth() } else { Depth::Entries },
-                self.started,
-            );
-        }
+    /// Call when a request that waited for it has run out of time.
+    pub fn note_timeout(&self) {
+        let first = || Silence {
+            since: Instant::now(),
+            timeouts: 0,
+            processor_time: processor_time(self.process_id()),
+        };
+        lock(&self.silence).get_or_insert_with(first).timeouts += 1;
     }
 
     /// Returns when the server and all of its processes are gone.
     pub fn stop(&self) {
-        let connection = &self.connection;
-        let alive = connection.state.peek(|state| state.offers.is_some() && state.death.is_none());
-        let grace = if self.spec.ready == Ready::Always && self.spec.diagnostics == Diagnostics::Pull {
-            QUICK_SHUTDOWN_GRACE
-        } else {
-            SHUTDOWN_GRACE
-        };
-        let answered = alive
-            && connection
-                .request(request::Shutdown::METHOD, Value::Null)
-                .wait(&Deadline::new(grace), "shutdown")
-                .is_ok();
+        let channel = &self.channel;
+        let alive = channel.state.peek(|state| state.capabilities.is_some() && state.exit.is_none());
+        let grace =
+            Deadline::new(if self.spec.saves_nothing { QUICK_SHUTDOWN_GRACE } else { SHUTDOWN_GRACE });
+        let answered = alive && channel.receive(channel.send::<Shutdown>(()), &grace, "shutdown").is_ok();
         if answered {
-            connection.notify(notification::Exit::METHOD, Value::Null);
+            channel.notify::<Exit>(());
         }
-        connection.process.end(if answered { EXIT_GRACE } else { Duration::ZERO });
+        channel.connection.process.end(if answered { EXIT_GRACE } else { Duration::ZERO });
     }
 }
 
@@ -207,22 +218,20 @@ impl Drop for Server {
     }
 }
 
-fn handshake(connection: &Connection, launch: &LaunchPlan) -> Result<ServerCapabilities> {
+fn handshake(channel: &Channel, launch: &LaunchPlan) -> Result<ServerCapabilities> {
     let name = launch.name();
-    let pending = connection.request(request::Initialize::METHOD, initialize_params(launch));
-    let reply = pending.wait(
-        &Deadline::new(launch.config.timeout),
-        &format!("{name} to initialize (the `timeout` of its config entry)"),
-    )?;
+    let pending = channel.connection.request(Initialize::METHOD, initialize_params(launch));
+    let awaited = format!("{name} to initialize (the `timeout` of its config entry)");
+    let reply = channel.receive(pending, &Deadline::new(launch.config.timeout), &awaited)?;
     let failed = |cause: &dyn std::fmt::Display| {
         Code::ServerFailed.because(format!("{name} could not initialize: {cause}"))
     };
-    let offers =
-        reply.map_err(|refusal| failed(&refusal.message))?.decode().map_err(|cause| failed(&cause))?;
-    connection.notify(notification::Initialized::METHOD, json!({}));
+    let capabilities =
+        reply.map_err(|error| failed(&error.message))?.decode().map_err(|cause| failed(&cause))?;
+    channel.notify::<Initialized>(InitializedParams {});
     let settings = launch.settings();
     if !settings.is_null() && !launch.config.spec.asks_for_settings {
-        connection.notify(notification::DidChangeConfiguration::METHOD, json!({ "settings": settings }));
+        channel.notify::<DidChangeConfiguration>(DidChangeConfigurationParams { settings });
     }
-    Ok(offers)
+    Ok(capabilities)
 }

@@ -1,6 +1,6 @@
-//! What a server has said about itself. Only the correlator adds to it; workers wait on it.
+//! What a server has said about itself. Its messages are taken in here, in order, and workers wait on the result.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -10,12 +10,12 @@ use lsp_types::request::{self, Request as _};
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::capabilities::ServerCapabilities;
-use super::framing::Payload;
+use super::capabilities::{Feature, ServerCapabilities};
 use super::watchers::Watcher;
 use crate::config::catalogue::{Diagnostics, Ready};
 use crate::config::launch::LaunchPlan;
 use crate::error::Error;
+use crate::rpc::Payload;
 use crate::wait::Poll;
 use crate::workspace::paths;
 use crate::workspace::words::holds_any;
@@ -26,10 +26,9 @@ const CREATED_TOKEN_LIFE: Duration = Duration::from_secs(1);
 #[derive(Default)]
 pub struct State {
     /// Set when the handshake is done.
-    pub offers: Option<Arc<ServerCapabilities>>,
-    pub death: Option<ExitReason>,
-    /// Its reason for not having loaded the project, and the progress token that gave it.
-    pub failure: Option<(String, Option<String>)>,
+    pub capabilities: Option<Arc<ServerCapabilities>>,
+    pub exit: Option<ExitReason>,
+    pub failure: Option<LoadFailure>,
     pub status: Option<Status>,
     /// Running progress by token; a time if it has not begun yet.
     progress: HashMap<String, Option<Instant>>,
@@ -37,18 +36,23 @@ pub struct State {
     /// Whether the event that its `Ready` strategy names has happened.
     pub milestone: bool,
     pub last_activity: Option<Instant>,
-    pub checks_begun: u64,
-    /// How often it has said that it is loading.
-    pub reloads: u64,
     /// How often it has said that its earlier answers no longer hold.
     pub refreshes: u64,
-    pub registrations: HashMap<String, Registration>,
+    /// By method and id.
+    registrations: BTreeMap<String, Registration>,
     /// Watchers whose folders the workspace has yet to follow.
     pub new_watchers: Vec<Arc<Watcher>>,
     pub pushes: HashMap<PathBuf, PublishedDiagnostics>,
     pub push_count: u64,
     /// Collects `workspace/applyEdit` while a writing tool runs a command.
     pub offered_edits: Option<Vec<Payload>>,
+}
+
+/// Its reason for not having loaded the project.
+pub struct LoadFailure {
+    pub message: String,
+    /// The progress that gave the reason, and with whose end it lapses. A mere message never lapses.
+    token: Option<String>,
 }
 
 pub struct ExitReason {
@@ -121,8 +125,8 @@ struct WireRegistration {
 impl State {
     /// Returns the server's message if it means that the server is as good as dead.
     pub fn take_in(&mut self, launch: &LaunchPlan, method: &str, params: Payload) -> Option<String> {
-        let known = launch.config.spec;
-        if let Ready::AfterMessage(parts) = &known.ready {
+        let spec = launch.config.spec;
+        if let Ready::AfterMessage(parts) = &spec.ready {
             self.milestone = self.milestone
                 || (method != notification::PublishDiagnostics::METHOD && holds_any(params.json(), parts));
         }
@@ -136,10 +140,10 @@ impl State {
                     .flatten()
                     .collect::<Vec<_>>()
                     .join(": ");
-                if holds_any(&text, &known.failure_says) {
-                    self.failure = Some((text, Some(token.clone())));
+                if holds_any(&text, &spec.failure_says) {
+                    self.failure = Some(LoadFailure { message: text, token: Some(token.clone()) });
                 }
-                self.take_progress(&known.ready, token, &report.value.kind);
+                self.take_progress(&spec.ready, token, &report.value.kind);
             }
             request::WorkDoneProgressCreate::METHOD => {
                 let now = Instant::now();
@@ -151,18 +155,14 @@ impl State {
             }
             notification::LogMessage::METHOD | notification::ShowMessage::METHOD => {
                 let message = params.decode::<Report>().ok()?.message;
-                if holds_any(&message, &known.crash_says) {
+                if holds_any(&message, &spec.crash_says) {
                     return Some(message);
                 }
-                // A failure that a progress token reports also ends with that token; a message never ends.
-                if holds_any(&message, &known.failure_says) {
-                    self.failure.get_or_insert((message, None));
+                if holds_any(&message, &spec.failure_says) {
+                    self.failure.get_or_insert(LoadFailure { message, token: None });
                 }
             }
-            "experimental/serverStatus" => {
-                self.status = params.decode().ok();
-                self.reloads += u64::from(self.status.as_ref().is_some_and(|status| !status.quiescent));
-            }
+            "experimental/serverStatus" => self.status = params.decode().ok(),
             request::RegisterCapability::METHOD => {
                 for WireRegistration { id, method, register_options } in
                     params.decode::<Registrations>().ok()?.registrations
@@ -189,7 +189,6 @@ impl State {
         match kind {
             "begin" => {
                 self.progress_events += 1;
-                self.checks_begun += u64::from(is_check(&token));
                 self.progress.insert(token, None);
             }
             "end" => {
@@ -197,7 +196,7 @@ impl State {
                 self.milestone |= *ready == Ready::AfterProgress
                     || matches!(ready, Ready::AfterToken(awaited) if *awaited == token);
                 self.progress.remove(&token);
-                self.failure.take_if(|(_, reporter)| reporter.as_ref() == Some(&token));
+                self.failure.take_if(|failure| failure.token.as_ref() == Some(&token));
             }
             _ => {}
         }
@@ -206,7 +205,7 @@ impl State {
     fn take_push(&mut self, launch: &LaunchPlan, params: Payload) {
         let Ok(PushHeader { uri, version }) = params.decode() else { return };
         let Some(path) = paths::from_uri(&uri) else { return };
-        let pulled = matches!(launch.config.spec.diagnostics, Diagnostics::Pull | Diagnostics::Tsserver);
+        let pulled = launch.config.spec.diagnostics == Diagnostics::Pull;
         if pulled && launch.config.handles(&path) && !launch.is_manifest(&path) {
             return;
         }
@@ -232,16 +231,20 @@ impl State {
         }
     }
 
+    /// Done when no progress is running.
     pub fn idle(&self) -> Poll<()> {
-        match self.progress.values().try_fold(None, |latest, expiry| Some(latest.max(Some((*expiry)?)))) {
-            None => Poll::Wait,
-            Some(Some(expiry)) if expiry > Instant::now() => Poll::WaitUntil(expiry),
-            Some(_) => Poll::Done(()),
+        if self.progress.values().any(Option::is_none) {
+            return Poll::Wait;
+        }
+        match self.progress.values().flatten().max() {
+            Some(expiry) if *expiry > Instant::now() => Poll::WaitUntil(*expiry),
+            _ => Poll::Done(()),
         }
     }
 
-    pub fn is_checking(&self) -> bool {
-        self.progress.iter().any(|(token, expiry)| expiry.is_none() && is_check(token))
+    /// The first reason stands.
+    pub fn end(&mut self, reason: ExitReason) {
+        self.exit.get_or_insert(reason);
     }
 
     pub fn readiness(&self, ready: &Ready) -> Poll<()> {
@@ -260,32 +263,26 @@ impl State {
 
     /// Editors send saves to a server that gives its kind of synchronisation as a bare number.
     pub fn wants_saves(&self) -> bool {
-        self.offer("textDocument/didSave", "/textDocumentSync/save").is_some()
-            || self.offer("", "/textDocumentSync").is_some_and(Value::is_number)
+        self.offers(Feature::SAVES).next().is_some()
+            || self.stated("/textDocumentSync").is_some_and(Value::is_number)
     }
 
     pub fn watchers(&self) -> impl Iterator<Item = &Arc<Watcher>> {
         self.registrations.values().flat_map(|registration| &registration.watchers)
     }
 
-    /// The options with which it offers a method, statically or by registration.
-    pub fn offer(&self, method: &str, capability: &str) -> Option<&Value> {
-        let stated = self
-            .offers
-            .as_ref()?
-            .capabilities
-            .pointer(capability)
-            .filter(|value| !matches!(value, Value::Null | Value::Bool(false)));
-        stated.or_else(|| {
-            self.registrations.values().find(|each| each.method == method).map(|each| &each.options)
-        })
+    /// The options of each offer of a feature: the one in the handshake, and each registration.
+    pub fn offers(&self, feature: Feature) -> impl Iterator<Item = &Value> {
+        let registered = self.registrations.values().filter(move |each| each.method == feature.method);
+        self.stated(feature.capability).into_iter().chain(registered.map(|each| &each.options))
+    }
+
+    fn stated(&self, capability: &str) -> Option<&Value> {
+        let value = self.capabilities.as_ref()?.capabilities.pointer(capability)?;
+        if matches!(value, Value::Null | Value::Bool(false)) { None } else { Some(value) }
     }
 }
 
 fn token_text(token: &Value) -> String {
     token.as_str().map_or_else(|| token.to_string(), str::to_owned)
-}
-
-fn is_check(token: &str) -> bool {
-    token.contains("/flycheck/")
 }

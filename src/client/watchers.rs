@@ -11,6 +11,13 @@ use crate::config::marker::glob;
 use crate::workspace::paths;
 use crate::workspace::tree::{Change, Depth};
 
+/// LSP's bits for created, changed and deleted.
+pub const ALL_KINDS: u8 = 7;
+
+pub fn is_watched(watchers: &[Arc<Watcher>], path: &Path, change: Change) -> bool {
+    watchers.iter().any(|watcher| watcher.wants(path, change))
+}
+
 pub struct Watcher {
     /// The deepest folder that holds every match.
     pub base: PathBuf,
@@ -18,7 +25,6 @@ pub struct Watcher {
     pattern: String,
     /// Compiled when first needed: servers register hundreds, and few ever see a change.
     matcher: OnceLock<Option<GlobMatcher>>,
-    /// LSP's bits for created, changed and deleted.
     kinds: u8,
 }
 
@@ -67,12 +73,17 @@ impl Watcher {
             .flatten()
             .filter_map(|each| WireWatcher::deserialize(each).ok());
         let watchers = listed.filter_map(|WireWatcher { glob_pattern, kind }| match glob_pattern {
-            WirePattern::Plain(pattern) => Some(Watcher::new(root, &pattern, kind.unwrap_or(7))),
+            WirePattern::Plain(pattern) => Some(Watcher::new(root, &pattern, kind.unwrap_or(ALL_KINDS))),
             WirePattern::Relative { base_uri: WireBase::Uri(uri) | WireBase::Folder { uri }, pattern } => {
-                Some(Watcher::new(&paths::from_uri(&uri)?, &pattern, kind.unwrap_or(7)))
+                Some(Watcher::new(&paths::from_uri(&uri)?, &pattern, kind.unwrap_or(ALL_KINDS)))
             }
         });
         watchers.map(Arc::new).collect()
+    }
+
+    /// The one file that it watches, if its pattern is no glob.
+    pub fn only_file(&self) -> Option<PathBuf> {
+        (!self.pattern.contains(['*', '?', '[', '{'])).then(|| self.base.join(&self.pattern))
     }
 
     pub fn depth(&self) -> Depth {
@@ -83,7 +94,7 @@ impl Watcher {
         }
     }
 
-    pub fn wants(&self, path: &Path, change: Change) -> bool {
+    fn wants(&self, path: &Path, change: Change) -> bool {
         let matches = |inner: &Path| match self.pattern.as_str() {
             "**" | "**/*" => true,
             pattern => self
@@ -93,5 +104,35 @@ impl Watcher {
                 .is_none_or(|glob| glob.is_match(inner)),
         };
         self.kinds & (1 << (change as u8 - 1)) != 0 && path.strip_prefix(&self.base).is_ok_and(matches)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn brackets_in_a_project_s_path_are_no_pattern_but_those_after_it_are() {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap().join("app [v2]");
+        std::fs::create_dir(&root).unwrap();
+        let absolute = format!("{}/src/**/*.[ch]", root.display());
+        for pattern in ["src/**/*.[ch]", &absolute] {
+            let watcher = Watcher::new(&root, pattern, ALL_KINDS);
+            assert_eq!((&watcher.base, watcher.depth()), (&root.join("src"), Depth::Recursive));
+            let wanted =
+                ["src/a/b.h", "src/b.o", "b.c"].map(|file| watcher.wants(&root.join(file), Change::Changed));
+            assert_eq!(wanted, [true, false, false]);
+        }
+    }
+
+    #[test]
+    fn only_the_kinds_of_change_that_were_asked_for_are_wanted() {
+        let watcher = Watcher::new(Path::new("/none"), "*.toml", 1 | 4);
+        let changes = [Change::Created, Change::Changed, Change::Deleted];
+        assert_eq!(
+            changes.map(|change| watcher.wants(Path::new("/none/a.toml"), change)),
+            [true, false, true]
+        );
     }
 }

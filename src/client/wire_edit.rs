@@ -18,7 +18,7 @@ struct WireEdit {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct WireTextEdit {
+pub struct WireTextEdit {
     range: Span,
     new_text: String,
     insert_text_format: Option<u8>,

@@ -25,15 +25,18 @@ const SOURCES: [&str; 9] = [
 pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
     let mut all = Catalogue::default();
     for source in SOURCES {
-        // Read at every start, so by the quickest parser. Comments stand on lines of their own.
-        let json: String = source.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
-        let part: Catalogue =
-            serde_json::from_str(&json).expect("the catalogue is compiled in, and every test reads it");
+        let part: Catalogue = parse(source);
         all.languages.extend(part.languages);
         all.servers.extend(part.servers);
     }
     all
 });
+
+/// Read at every start, so by the quickest parser. Comments stand on lines of their own.
+pub(super) fn parse<T: serde::de::DeserializeOwned>(source: &str) -> T {
+    let json: String = source.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
+    serde_json::from_str(&json).expect("the catalogue is compiled in, and every test reads it")
+}
 
 #[derive(Default, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -114,11 +117,19 @@ pub struct ServerSpec {
 
     /// Laid over the client capabilities that all servers are told.
     pub client_capabilities: Value,
+    /// JSON pointers to the client capabilities that it is not told of.
+    pub withheld_capabilities: Vec<String>,
     pub ready: Ready,
     pub diagnostics: Diagnostics,
     pub changes: ChangeDelivery,
-    pub scope: Scope,
-    pub overrides: Overrides,
+    /// The code for what plain facts cannot say. `dialect/registry.rs` has the names; without one it is plain LSP.
+    pub dialect: Option<String>,
+    /// It answers about one file without the index whose end `ready` waits for.
+    pub answers_files_early: bool,
+    /// It keeps nothing on disk, so it gets little time to shut down.
+    pub saves_nothing: bool,
+    /// Further fields for each `didChange`.
+    pub change_params: Value,
     /// Globs of files that it depends on but registers no watcher for.
     pub watch: Vec<String>,
     /// Globs of files whose change it takes in late or never, so that only a restart is certain.
@@ -129,8 +140,6 @@ pub struct ServerSpec {
     pub trusts_time_stamps: bool,
     /// Names of files that it creates by itself, so that their creation is no news to it.
     pub creates: Vec<String>,
-    /// It diagnoses a file of a loaded project without that file being open.
-    pub diagnoses_closed_files: bool,
     /// It diagnoses what is on disk, whatever text it is sent.
     pub diagnoses_saved_text: bool,
     /// Its diagnostics for a file depend on no other source file.
@@ -141,6 +150,8 @@ pub struct ServerSpec {
     pub symbol_cap: Option<usize>,
     /// Parts of error replies which only mean that there is no symbol at the position.
     pub nothing_says: Vec<String>,
+    /// Parts of error replies which mean that none of its projects holds the file.
+    pub no_project_says: Vec<String>,
     /// Parts of messages which mean that it could not load the project.
     pub failure_says: Vec<String>,
     /// Parts of messages which mean that the process doing its work has died.
@@ -173,16 +184,12 @@ pub enum Diagnostics {
     /// Pull if offered. Otherwise wait for a push, and take a long silence as "no change".
     #[default]
     Auto,
-    /// Pull, offered or not.
+    /// Ask for them, offered or not.
     Pull,
     /// Every version of a document gets a push, so silence means nothing.
     Push,
     /// Only the first push after opening a document is sure to be final.
     Reopen,
-    /// tsserver's own requests, passed through a command.
-    Tsserver,
-    /// A run of the compiler over the files on disk, for the whole project at once.
-    Flycheck,
 }
 
 /// How a server takes in a change to a file that is not open. All get `didChangeWatchedFiles`.
@@ -200,53 +207,6 @@ pub enum ChangeDelivery {
     Ask,
     /// The file is opened, and counts once its diagnostics have been pushed.
     Parse,
-}
-
-/// How the methods that override or implement a renamed one are found.
-#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq)]
-#[serde(rename_all = "snake_case")]
-pub enum Overrides {
-    /// The server renames them itself.
-    #[default]
-    Renamed,
-    /// By asking for an interface method's implementations.
-    ByImplementation,
-    /// By following the names in each class's header.
-    ByBaseClass,
-}
-
-/// Which of the workspace's files a server takes to be the project.
-#[derive(Debug, Default, Deserialize, PartialEq)]
-#[serde(rename_all = "snake_case")]
-pub enum Scope {
-    /// All of them.
-    #[default]
-    Everything,
-    /// Those of each `tsconfig.json` that has an open file.
-    Tsconfig,
-    /// Those that the `include` and `exclude` of a pyright configuration select.
-    PyrightConfig,
-    /// Those in `compile_commands.json`; without one, only open files.
-    CompilationDatabase,
-    /// Those of one build, such as the one for this platform.
-    Builds(Builds),
-    /// A search stops after parsing or opening this many files, and skips shorter names.
-    SearchCap { parsed: usize, opened: usize, shortest_name: usize },
-}
-
-#[derive(Debug, Deserialize, PartialEq)]
-#[serde(deny_unknown_fields)]
-pub struct Builds {
-    /// A file is in some builds only if it holds one of these, or if its name ends in `_` and one of the suffixes.
-    pub directives: Vec<String>,
-    pub suffixes: Vec<String>,
-    /// Names of files and folders that no build holds. They may end in `*`.
-    pub skipped: Vec<String>,
-    /// A file that holds this is a script of its own.
-    pub standalone: String,
-    /// Part of its error reply for a file that is in no build, and what the user can do about it.
-    pub outside_says: String,
-    pub advice: String,
 }
 
 impl Catalogue {

@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 
 use serde_json::{Value, json};
@@ -11,6 +12,8 @@ use super::Config;
 use super::marker::upwards;
 use super::options::{self, merged, nest};
 use super::server::ServerConfig;
+use crate::error::{Code, Error};
+use crate::printing::shorten;
 use crate::workspace::words::holds_any;
 use crate::workspace::{paths, store};
 
@@ -79,6 +82,33 @@ impl LaunchPlan {
         self.config.spec.roots.iter().any(|marker| file.ends_with(marker.pattern()))
     }
 
+    pub fn not_loaded(&self, cause: &str) -> Error {
+        let (name, root) = (self.name(), self.root.display());
+        Code::ServerFailed
+            .because(format!("{name} could not load the project in {root}: {}", shorten(cause.trim(), 2000)))
+    }
+
+    /// A folder that is private to this server and project, and outlives the run.
+    pub fn cache_folder(&self) -> PathBuf {
+        store::user_folder("XDG_CACHE_HOME", ".cache").join(self.name()).join(store::key_of(&self.root))
+    }
+
+    pub fn uses_cache(&self) -> bool {
+        let spec = self.config.spec;
+        self.config
+            .command
+            .iter()
+            .chain([&spec.init_options.to_string()])
+            .any(|text| text.contains("{cache}"))
+    }
+
+    /// A program as this server's project would run it.
+    pub fn command(&self, program: impl AsRef<std::ffi::OsStr>) -> Command {
+        let mut command = Command::new(program);
+        command.envs(self.environment()).current_dir(&self.root);
+        command
+    }
+
     pub fn arguments(&self) -> Vec<String> {
         let required = &self.config.spec.required_args;
         let flag = |word: &str| word.split('=').next().unwrap_or(word).trim_start_matches('-').to_owned();
@@ -106,7 +136,7 @@ impl LaunchPlan {
         versions.map(|version| paths::real(&version.path().join("site-packages"))).collect()
     }
 
-    pub fn environment(&self) -> Vec<(OsString, OsString)> {
+    fn environment(&self) -> Vec<(OsString, OsString)> {
         let mut variables = Vec::new();
         if let Some(folder) = self.virtualenv() {
             let path = std::env::join_paths([folder.join("bin")].into_iter().chain(search_path()));
@@ -178,9 +208,6 @@ impl LaunchPlan {
     }
 
     fn expand(&self, text: &str) -> String {
-        let cache = || {
-            store::user_folder("XDG_CACHE_HOME", ".cache").join(self.name()).join(store::key_of(&self.root))
-        };
         let typescript = || {
             let program = paths::real(&self.program);
             let mut folders = self
@@ -193,7 +220,7 @@ impl LaunchPlan {
         let values: [(&str, &dyn Fn() -> String); 4] = [
             ("{root}", &|| self.root.display().to_string()),
             ("{root_uri}", &|| paths::to_uri(&self.root)),
-            ("{cache}", &|| cache().display().to_string()),
+            ("{cache}", &|| self.cache_folder().display().to_string()),
             ("{typescript_lib}", &|| typescript().display().to_string()),
         ];
         let used = values.iter().filter(|(name, _)| text.contains(name));

@@ -1,5 +1,6 @@
 //! Which server serves a file, and how to start it. Knows nothing of running servers.
 
+pub mod caches;
 pub mod catalogue;
 mod entry;
 mod files;
@@ -8,11 +9,11 @@ pub mod launch;
 mod layering;
 mod loaded;
 pub mod marker;
+pub mod marks;
 pub mod options;
 mod place;
 mod placeholders;
 mod program;
-pub mod pyright;
 pub mod routing;
 pub mod server;
 pub mod trust;

@@ -3,5 +3,6 @@
 pub mod files;
 pub mod notifier;
 pub mod process;
+pub mod reaper;
 pub mod sockets;
 pub mod writing;

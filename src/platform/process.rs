@@ -1,1 +1,91 @@
-//! Processes: groups, signals, and starting this binary again.
+//! Processes: groups, what they use, and starting this binary again.
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+use std::time::Duration;
+
+use rustix::process::{Pid, Signal, kill_process, kill_process_group};
+
+/// This binary, even after an upgrade has replaced its file.
+pub fn own_program() -> io::Result<Command> {
+    let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+    let mut command = Command::new(program);
+    command.arg0("lspipe");
+    Ok(command)
+}
+
+/// Makes the child the leader of a new group, whose id is then its own.
+pub fn lead_a_group(command: &mut Command) {
+    command.process_group(0);
+}
+
+pub fn kill_group(group: u32) {
+    // The group 1 would mean every process.
+    if let Some(group) = i32::try_from(group).ok().filter(|group| *group > 1).and_then(Pid::from_raw) {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+}
+
+pub fn killing_signal(status: ExitStatus) -> Option<i32> {
+    status.signal()
+}
+
+/// Opens a file for appending that only this user can read, since a log holds their source code.
+pub fn open_private_log(path: &Path) -> io::Result<File> {
+    File::options().create(true).append(true).mode(0o600).open(path)
+}
+
+/// The ids of all processes, where the system lists them in `/proc`.
+fn all_processes() -> impl Iterator<Item = i32> {
+    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
+    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+}
+
+/// Kills each process whose environment holds `variable`, written as `NAME=value`. Returns their number.
+pub fn kill_all_with(variable: &[u8]) -> usize {
+    let mut killed = 0;
+    for id in all_processes() {
+        let environment = std::fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
+        if environment.split(|byte| *byte == 0).any(|each| each == variable)
+            && Pid::from_raw(id).is_some_and(|process| kill_process(process, Signal::KILL).is_ok())
+        {
+            killed += 1;
+        }
+    }
+    killed
+}
+
+/// The processor time that a group's processes and their finished children have used. `None` where the system does not say.
+pub fn processor_time(group: u32) -> Option<Duration> {
+    /// `/proc` counts in hundredths of a second, whatever the kernel's own tick.
+    const TICK: Duration = Duration::from_millis(10);
+    let mut ticks = None;
+    for id in all_processes() {
+        let Ok(stat) = std::fs::read_to_string(format!("/proc/{id}/stat")) else { continue };
+        // The program's name, in parentheses, may hold anything. The state follows it.
+        let fields: Vec<_> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
+        if let (Some(own_group), Some(times)) = (fields.get(2), fields.get(11..15))
+            && own_group.parse() == Ok(group)
+        {
+            let used: u32 =
+                times.iter().filter_map(|time| time.parse::<u32>().ok()).fold(0, u32::saturating_add);
+            ticks = Some(used.saturating_add(ticks.unwrap_or(0)));
+        }
+    }
+    ticks.map(|ticks| TICK * ticks)
+}
+
+/// By default glibc reserves 64 MiB for each thread, and keeps large blocks once they are freed.
+/// Call before any other thread exists.
+pub fn tune_allocator() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `mallopt` takes two plain numbers, and no other thread is allocating.
+    unsafe {
+        libc::mallopt(libc::M_ARENA_MAX, 1);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 256 << 10);
+    }
+}

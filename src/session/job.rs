@@ -10,10 +10,12 @@ use crate::client::{Ending, Feature};
 use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::dialect::LanguageServer;
+use crate::edit::commit;
 use crate::error::{Code, Error, Result};
 use crate::fate::Caveat;
 use crate::fate::Fate;
 use crate::wait::{Access, Deadline, in_parallel, lock};
+use crate::workspace::Workspace;
 
 pub struct Job<'a> {
     pub session: &'a Session,
@@ -42,6 +44,13 @@ pub(super) enum Attempt<T> {
 
 impl<'a> Job<'a> {
     pub fn new(session: &'a Session, deadline: Deadline) -> Job<'a> {
+        let job = Job::unattended(session, deadline);
+        job.recover(&session.home.workspace);
+        job
+    }
+
+    /// For work in the home workspace whose answer nobody reads. It leaves an interrupted edit to one who is told.
+    pub(super) fn unattended(session: &'a Session, deadline: Deadline) -> Job<'a> {
         Job { session, deadline, per_answer: false, coverage: Mutex::default(), collected: Mutex::default() }
     }
 
@@ -109,11 +118,23 @@ impl<'a> Job<'a> {
         let pool = self.session.workspace_of(path);
         let mut collected = lock(&self.collected);
         if !collected.contains(&pool.workspace.root) {
+            if !Arc::ptr_eq(&pool, &self.session.home) {
+                self.recover(&pool.workspace);
+            }
             pool.workspace.collect_unless_unlisted();
             collected.insert(pool.workspace.root.clone());
         }
         drop(collected);
         pool
+    }
+
+    /// Deals with an edit that a killed process left, so that no answer is about half of one.
+    fn recover(&self, workspace: &Workspace) {
+        match commit::recover(&workspace.root) {
+            Ok(None) => {}
+            Ok(Some(done)) => lock(&self.coverage).notices.push(done),
+            Err(stuck) => self.note(Caveat::partial(stuck.message)),
+        }
     }
 
     /// Runs `work` with the first of the file's servers that offers `feature`.
@@ -129,7 +150,7 @@ impl<'a> Job<'a> {
             let route = pool.route(file).map_err(|error| explain(&pool, error, stub.take()))?;
             for launch in &route.servers {
                 match self.attempt(&pool, launch, access, Some(file), |lease| {
-                    lease.offers(feature).then(|| work(lease)).transpose()
+                    if lease.will_offer(feature)? { work(lease).map(Some) } else { Ok(None) }
                 }) {
                     Attempt::Done(Ok((None, _))) => {}
                     Attempt::Done(Ok((Some(answer), caveats))) => {
@@ -240,10 +261,19 @@ impl<'a> Job<'a> {
                 Ok(server) => server,
                 Err(error) => return Attempt::Done(Err(error)),
             };
-            let result = server.lease(&deadline, access, focus).and_then(|lease| {
-                let answer = work(&lease)?;
-                Ok((answer, lease.take_caveats()))
-            });
+            let compiler = match pool.compiler(launch) {
+                Ok(compiler) => compiler,
+                Err(error) => return Attempt::Done(Err(error)),
+            };
+            let result = match server.lease(compiler.as_deref(), &deadline, access, focus) {
+                Ok(Some(lease)) => work(&lease).map(|answer| (answer, lease.take_caveats())),
+                // It gives way to a new one.
+                Ok(None) => continue,
+                Err(error) => Err(error),
+            };
+            if result.as_ref().is_err_and(|error| error.code == Code::Timeout) {
+                server.note_timeout();
+            }
             match (&result, server.ending()) {
                 (Ok(_), _) => pool.supervisor(launch).note_success(),
                 (Err(_), Some(Ending::Stub(said))) => {

@@ -20,14 +20,14 @@ pub use fan_out::Share;
 pub use job::Job;
 pub use workspace::WorkspaceSession;
 
-pub use crate::client::reaper::own_program;
+pub use crate::platform::process::own_program;
 
-use crate::client::{Log, Server};
 use crate::config::Config;
 use crate::config::marker::{Marker, nearest};
-use crate::edit::commit;
+use crate::dialect::RunningServer;
 use crate::error::Result;
-use crate::printing::tell;
+use crate::platform::files::file_clock;
+use crate::rpc::Log;
 use crate::wait::{self, Access, Canceller, Deadline, FairRwLock, Progress, Turn, in_parallel, lock};
 use crate::workspace::paths;
 use crate::workspace::tree::Following;
@@ -93,7 +93,7 @@ impl Session {
 
     /// A `lasting` session follows the disk; one for a single command has no need to.
     pub fn start(setup: Setup, lasting: bool) -> Result<Arc<Session>> {
-        let launched = SystemTime::now();
+        let launched = file_clock();
         let following = match std::env::var_os("LSPIPE_WATCH") {
             _ if !lasting => Following::No,
             Some(way) if way == "scan" => Following::Scanning,
@@ -115,19 +115,15 @@ impl Session {
             running,
             _alive: alive,
         });
-        if let Err(error) = commit::recover(&session.home.workspace.root) {
-            tell(format_args!("lspipe: {error}"));
-        }
         if lasting {
             let (workspace, weak, limit) =
                 (session.home.workspace.clone(), Arc::downgrade(&session), idle_limit());
             wait::spawn("upkeep", move || {
                 workspace.collect();
                 while ended.recv_timeout(limit / 4) == Err(RecvTimeoutError::Timeout) {
-                    weak.upgrade()
-                        .iter()
-                        .flat_map(|session| session.workspaces())
-                        .for_each(|pool| pool.stop_idle(limit));
+                    for workspace in weak.upgrade().iter().flat_map(|session| session.workspaces()) {
+                        workspace.stop_idle(limit);
+                    }
                 }
             })?;
         }
@@ -158,7 +154,7 @@ impl Session {
         [self.home.clone()].into_iter().chain(lock(&self.others).values().cloned()).collect()
     }
 
-    pub fn servers(&self) -> Vec<Arc<Server>> {
+    pub fn servers(&self) -> Vec<Arc<RunningServer>> {
         self.workspaces().iter().flat_map(|pool| pool.servers()).collect()
     }
 
@@ -182,11 +178,8 @@ impl Session {
         if root == home {
             return self.home.clone();
         }
-        let start = || {
-            // A journal that cannot be undone is reported by the next edit there.
-            let _ = commit::recover(root);
-            WorkspaceSession::new(root, &self.setup, self.following, self.launched, self.log.clone())
-        };
+        let start =
+            || WorkspaceSession::new(root, &self.setup, self.following, self.launched, self.log.clone());
         lock(&self.others).entry(root.to_owned()).or_insert_with(start).clone()
     }
 
@@ -197,6 +190,9 @@ impl Session {
             self.order.take(Access::Exclusive, &Deadline::new(Duration::from_secs(600)), "the last edit");
         let servers: Vec<_> = self.workspaces().iter().flat_map(|pool| pool.retire(|_| true)).collect();
         in_parallel(&servers, |server| server.stop());
+        for workspace in self.workspaces() {
+            workspace.stop_compilers();
+        }
     }
 }
 

@@ -3,7 +3,8 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use crate::client::{Ending, Server};
+use crate::client::Ending;
+use crate::dialect::RunningServer;
 use crate::error::{Error, Result};
 use crate::wait::lock;
 
@@ -13,8 +14,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 #[derive(Default)]
 pub struct Supervisor {
-    server: Mutex<Option<Arc<Server>>>,
-    /// Held while a server is replaced, which looking at the slot must not wait for.
+    server: Mutex<Option<Arc<RunningServer>>>,
+    /// Held while a server is replaced, which looking at the supervisor must not wait for.
     failures: Mutex<Failures>,
 }
 
@@ -47,16 +48,16 @@ impl Failures {
 }
 
 impl Supervisor {
-    pub fn server(&self) -> Option<Arc<Server>> {
+    pub fn server(&self) -> Option<Arc<RunningServer>> {
         lock(&self.server).clone()
     }
 
     /// The running server if it is alive and `still_fits`, or else a new one.
     pub fn get_or_start(
         &self,
-        still_fits: impl Fn(&Server) -> bool,
-        start: impl FnOnce() -> Result<Arc<Server>>,
-    ) -> Result<Arc<Server>> {
+        still_fits: impl Fn(&RunningServer) -> bool,
+        start: impl FnOnce() -> Result<Arc<RunningServer>>,
+    ) -> Result<Arc<RunningServer>> {
         let mut failures = lock(&self.failures);
         if let Some(server) = self.server() {
             match server.ending() {

@@ -49,7 +49,7 @@ impl Session {
             // From the middle, since the first files tend to be scripts and configuration.
             let samples =
                 projects.iter().take(MAX_WARMED).map(|files| files[files.len() / 2].clone()).collect();
-            Job::new(&session, Deadline::new(Duration::from_secs(60))).ask_each(
+            Job::unattended(&session, Deadline::new(Duration::from_secs(60))).ask_each(
                 samples,
                 Access::Shared,
                 |server, files| {

@@ -9,15 +9,17 @@ use std::time::{Duration, SystemTime};
 use super::Setup;
 use super::diagnostic_diff::History;
 use super::supervisor::Supervisor;
-use crate::client::{Log, Server};
+use crate::client::is_outdated;
 use crate::config::launch::LaunchPlan;
 use crate::config::routing::Route;
 use crate::config::{Config, trust};
+use crate::dialect::{self, Compiler, RunningServer};
 use crate::error::Result;
 use crate::printing::tell;
+use crate::rpc::Log;
 use crate::wait::lock;
 use crate::workspace::tree::Following;
-use crate::workspace::{Inbox, Workspace, paths};
+use crate::workspace::{Inbox, Workspace, git, paths};
 
 /// With more than this running, starting another stops the one that has been idle longest.
 const MAX_SERVERS: usize = 12;
@@ -34,7 +36,14 @@ pub struct WorkspaceSession {
     /// Any change may have added a marker or a program.
     routing_news: Inbox,
     /// By name and root.
-    slots: Mutex<BTreeMap<(String, PathBuf), Arc<Supervisor>>>,
+    supervisors: Mutex<BTreeMap<(String, PathBuf), Arc<Supervisor>>>,
+    compilers: Mutex<Vec<KnownCompiler>>,
+}
+
+/// The compiler that diagnoses for a server, if one does.
+struct KnownCompiler {
+    launch: Arc<LaunchPlan>,
+    compiler: Option<Arc<dyn Compiler>>,
 }
 
 #[derive(Default)]
@@ -58,17 +67,16 @@ impl WorkspaceSession {
         log: Log,
     ) -> Arc<WorkspaceSession> {
         let workspace = Arc::new(Workspace::new(root.to_owned(), following, launched));
-        let (edited, routing_news) = (workspace.subscribe(), workspace.subscribe());
-        let (history, routing, slots) = Default::default();
         Arc::new(WorkspaceSession {
+            edited: workspace.subscribe(),
+            routing_news: workspace.subscribe(),
             workspace,
-            edited,
-            history,
+            history: Mutex::default(),
             setup: setup.clone(),
             log,
-            routing,
-            routing_news,
-            slots,
+            routing: Mutex::default(),
+            supervisors: Mutex::default(),
+            compilers: Mutex::default(),
         })
     }
 
@@ -188,43 +196,76 @@ impl WorkspaceSession {
     }
 
     pub(super) fn supervisor(&self, launch: &LaunchPlan) -> Arc<Supervisor> {
-        lock(&self.slots).entry((launch.name().to_owned(), launch.root.clone())).or_default().clone()
+        lock(&self.supervisors).entry((launch.name().to_owned(), launch.root.clone())).or_default().clone()
     }
 
-    pub(super) fn server(&self, launch: &Arc<LaunchPlan>) -> Result<Arc<Server>> {
-        let still_fits = |server: &Server| {
-            (Arc::ptr_eq(&server.launch, launch) || server.launch == *launch) && !server.is_outdated()
+    /// `--trust` is for the workspace that it was given in, and the other worktrees of that repository.
+    fn check_trust(&self, launch: &LaunchPlan) -> Result<()> {
+        if self.setup.trust && git::is_worktree_of(self.setup.workspace(), &self.workspace.root) {
+            return Ok(());
+        }
+        trust::check(launch)
+    }
+
+    pub(super) fn compiler(&self, launch: &Arc<LaunchPlan>) -> Result<Option<Arc<dyn Compiler>>> {
+        let mut compilers = lock(&self.compilers);
+        if let Some(known) =
+            compilers.iter().find(|known| Arc::ptr_eq(&known.launch, launch) || known.launch == *launch)
+        {
+            return Ok(known.compiler.clone());
+        }
+        let compiler = dialect::compiler_for(launch, &self.workspace, &self.log);
+        if compiler.is_some() {
+            self.check_trust(launch)?;
+        }
+        compilers.retain(|known| (known.launch.name(), &known.launch.root) != (launch.name(), &launch.root));
+        compilers.push(KnownCompiler { launch: launch.clone(), compiler: compiler.clone() });
+        Ok(compiler)
+    }
+
+    pub(super) fn stop_compilers(&self) {
+        let compilers = std::mem::take(&mut *lock(&self.compilers));
+        for compiler in compilers.into_iter().filter_map(|known| known.compiler) {
+            compiler.stop();
+        }
+    }
+
+    pub(super) fn server(&self, launch: &Arc<LaunchPlan>) -> Result<Arc<RunningServer>> {
+        let still_fits = |server: &RunningServer| {
+            (Arc::ptr_eq(&server.launch, launch) || server.launch == *launch) && !is_outdated(server)
         };
         self.supervisor(launch).get_or_start(still_fits, || {
-            if !self.setup.trust {
-                trust::check(launch)?;
-            }
+            self.check_trust(launch)?;
             let running = self.servers();
             let longest_idle =
                 running.iter().filter_map(|server| Some((server.idle_since()?, server.process_id()))).min();
             if let Some((_, process)) = longest_idle.filter(|_| running.len() >= MAX_SERVERS) {
                 self.retire(|server| server.process_id() == process);
             }
-            Server::start(launch.clone(), self.workspace.clone(), &self.log)
+            RunningServer::start(launch, self.workspace.clone(), &self.log).map(Arc::new)
         })
     }
 
-    pub fn servers(&self) -> Vec<Arc<Server>> {
-        lock(&self.slots).values().filter_map(|slot| slot.server()).collect()
+    pub fn servers(&self) -> Vec<Arc<RunningServer>> {
+        lock(&self.supervisors).values().filter_map(|supervisor| supervisor.server()).collect()
     }
 
     /// Takes servers out of use. Each stops when the last handle to it is dropped.
-    pub fn retire(&self, chosen: impl Fn(&Server) -> bool) -> Vec<Arc<Server>> {
+    pub fn retire(&self, chosen: impl Fn(&RunningServer) -> bool) -> Vec<Arc<RunningServer>> {
         let mut retired = Vec::new();
-        lock(&self.slots).retain(|_, slot| {
-            slot.server().filter(|server| chosen(server)).map(|server| retired.push(server)).is_none()
+        lock(&self.supervisors).retain(|_, supervisor| match supervisor.server() {
+            Some(server) if chosen(&server) => {
+                retired.push(server);
+                false
+            }
+            _ => true,
         });
         retired
     }
 
     /// Lets servers that kept failing start again at once.
     pub fn forget_failures(&self) {
-        lock(&self.slots).retain(|_, slot| slot.server().is_some());
+        lock(&self.supervisors).retain(|_, supervisor| supervisor.server().is_some());
     }
 
     pub(super) fn stop_idle(&self, limit: Duration) {

@@ -183,6 +183,24 @@ pub fn came_with(workspace: &Path, file: &Path) -> bool {
     tracked(workspace, &parts).is_none_or(|entries| !entries.is_empty())
 }
 
+/// Whether `other` is `repository` itself or one of its worktrees, by `repository`'s own records.
+/// Those of `other` would prove nothing, since any folder can claim to be a worktree.
+pub fn is_worktree_of(repository: &Path, other: &Path) -> bool {
+    if repository == other {
+        return true;
+    }
+    let Ok(named) = Git::open(repository).and_then(|git| git.run("rev-parse", ["--git-common-dir"])) else {
+        return false;
+    };
+    let common = paths::real(&repository.join(path_from_bytes(named.trim_ascii_end())));
+    let records = common.join("worktrees").read_dir().into_iter().flatten().flatten();
+    let linked = records.filter_map(|record| {
+        let pointer = std::fs::read(record.path().join("gitdir")).ok()?;
+        Some(paths::real(&record.path().join(path_from_bytes(pointer.trim_ascii_end()))))
+    });
+    linked.chain([common.clone()]).any(|marker| marker == other.join(".git"))
+}
+
 /// Files that differ from the index or are not in it, ignored ones aside.
 pub fn unstaged(repository: &Path) -> Vec<PathBuf> {
     let options = ["-z", "--modified", "--others", "--exclude-standard"];

@@ -4,6 +4,7 @@ mod changes;
 pub mod compare;
 pub mod git;
 mod ignores;
+pub mod lexer;
 mod links;
 pub mod paths;
 mod record;

@@ -41,7 +41,7 @@ impl<'a> Bare<'a> {
         let mut bare = Bare { sandbox, server, process, pushed: HashMap::new(), count: 0 };
         let root = format!("file://{}", sandbox.root.display());
         // lspipe's own, so that the server does the same work for both.
-        let capabilities = include_str!("../../../src/lsp/client-capabilities.json");
+        let capabilities = include_str!("../../../src/client/client-capabilities.json");
         let params = json!({
             "processId": std::process::id(),
             "rootUri": root,

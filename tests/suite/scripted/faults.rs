@@ -41,7 +41,6 @@ fn a_lasting_fault_is_an_error_that_names_it() {
     let cases = [
         ("crash", "", "LSP server process exited with code 3\ntiny: out of luck"),
         ("refuse", "=-32603", "tiny says no"),
-        ("refuse", "=-32801", "content modified"),
         ("reply", "=42", "malformed"),
         ("reply", r#"=[{"uri":"$ROOT/lib.tiny"}]"#, "malformed"),
         ("print", "=Content-Length: 268435457\r\n\r\n", "256 MiB"),
@@ -54,6 +53,47 @@ fn a_lasting_fault_is_an_error_that_names_it() {
         assert_has(&talk.fails("server_failed", "lsp_find_references", lab.cursor()), &[cause]);
         assert_eq!(talk.says("lsp_hover", lab.cursor()), "About greet");
     }
+}
+
+#[test]
+fn a_server_that_says_to_ask_again_is_asked_with_pauses_until_the_timeout() {
+    let lab = Lab::new(GREETING, &[&format!("--refuse={REFERENCES}=-32802")]);
+    let mut talk = lab.talk(&[]);
+    talk.says("lsp_hover", lab.cursor());
+    talk.send(json!({ "tool": "lsp_find_references", "args": lab.cursor(), "timeout": 1 }));
+    let reply = talk.receive();
+    assert_eq!(reply["error"]["code"], "timeout", "{reply}");
+    assert!((2..30).contains(&lab.received(REFERENCES).len()));
+}
+
+#[test]
+fn a_server_that_stops_answering_is_replaced() {
+    let lab = Lab::new(GREETING, &[]);
+    let mut talk = lab.talk(&[]);
+    talk.says("lsp_hover", lab.cursor());
+    let server = talk.data("lsp_status", json!({}))["servers"][0]["pid"].as_u64().unwrap();
+    signal(server as u32, Signal::STOP);
+    talk.send(json!({ "tool": "lsp_find_references", "args": lab.cursor(), "timeout": 0.2 }));
+    assert_eq!(talk.receive()["error"]["code"], "timeout");
+    assert_eq!(talk.says("lsp_find_references", lab.cursor()), GREETS);
+    assert_eq!(lab.starts(), 2);
+}
+
+#[test]
+fn features_and_sources_of_diagnostics_that_are_registered_late_are_used() {
+    let source = |name| json!({ "id": name, "method": "textDocument/diagnostic", "registerOptions": { "identifier": name } });
+    let registrations =
+        [source("syntax"), source("types"), json!({ "id": "h", "method": "textDocument/hover" })];
+    let request = json!({ "id": "r", "method": "client/registerCapability", "params": { "registrations": registrations } });
+    let quirks =
+        ["--without=hoverProvider", "--without=diagnosticProvider", &format!("--say=initialized={request}")];
+    let lab = Lab::new(GREETING, &quirks);
+    let mut talk = lab.talk(&[]);
+    assert_eq!(talk.says("lsp_hover", lab.cursor()), "About greet");
+    talk.ok("lsp_diagnostics", file("lib.tiny"));
+    let asked: Vec<_> =
+        lab.record().iter().filter_map(|message| message["params"].get("identifier").cloned()).collect();
+    assert_eq!(asked, ["syntax", "types"]);
 }
 
 #[test]

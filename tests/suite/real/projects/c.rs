@@ -75,3 +75,34 @@ fn rename_reaches_past_the_server_s_default_limits() {
         assert_renames_all(project, &mut client);
     });
 }
+
+#[test]
+fn references_follow_a_header_that_is_broken_and_mended_and_leave_no_index_behind() {
+    on_each(CLANGD, SOURCES, |project| {
+        write_compilation_database(project, "build", &["src/words.c", "src/main.c"]);
+        let (header, mut client) = (project.read("src/words.h"), project.serve(&[]));
+        let at_definition = json!({ "symbol": "src/words.c:2:greet" });
+        project.write("src/words.h", "#define greet other\nint other(void);\n");
+        errors(&mut client, "src/main.c");
+        project.write("src/words.h", header);
+        assert_eq!(
+            locations(project, &client.ok("lsp_find_references", at_definition)),
+            mentions(project, "greet")
+        );
+        client.finish();
+        assert!(!project.root.join(".cache").exists() && !project.root.join("build/.cache").exists());
+    });
+}
+
+#[test]
+fn a_source_that_was_added_since_the_database_was_made_is_no_pass() {
+    on_each(CLANGD, SOURCES, |project| {
+        write_compilation_database(project, "build", &["src/words.c"]);
+        assert_eq!(project.run(&["check"]).code, Some(0));
+        let database = fs::File::open(project.root.join("build/compile_commands.json")).unwrap();
+        database.set_modified(std::time::UNIX_EPOCH).unwrap();
+        project.write("CMakeLists.txt", "add_executable(app src/words.c src/main.c)\n");
+        let done = project.run(&["check"]);
+        assert!(done.code == Some(2) && done.stderr.contains("Generate it again"), "{done:?}");
+    });
+}

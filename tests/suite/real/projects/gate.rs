@@ -19,12 +19,71 @@ fn check(servers: &[&str], fixture: &str, code: i32, part: &str) {
 #[test]
 fn cargo_failing_without_an_error_in_a_source_is_no_pass() {
     let cases = [
-        ("//- src/lib.rs\n//- build.rs\nfn main() { std::process::exit(1) }", "could not load"),
-        ("//- src/lib.rs\ninclude!(\"body.in\");\n//- src/body.in\npub const A: u8 = \"\";", "body.in"),
+        ("//- src/lib.rs\n//- build.rs\nfn main() { std::process::exit(1) }", 2, "could not load"),
+        (
+            "//- src/lib.rs\ninclude!(\"body.in\");\n//- src/body.in\npub const A: u8 = \"\";",
+            1,
+            "body.in:1:19",
+        ),
     ];
-    for (files, part) in cases {
-        check(&["rust-analyzer"], &format!("//- Cargo.toml\n{CRATE}{files}"), 2, part);
+    for (files, code, part) in cases {
+        check(&["rust-analyzer"], &format!("//- Cargo.toml\n{CRATE}{files}"), code, part);
     }
+}
+
+#[test]
+fn a_file_of_no_crate_is_skipped_and_a_syntax_error_only_fails() {
+    let fixture = format!(
+        "//- Cargo.toml\n{CRATE}//- src/lib.rs\nmod used;\n//- src/used.rs\n//- src/stray.rs\nnonsense"
+    );
+    check(&["rust-analyzer"], &fixture, 0, "checked 2 files");
+    check(&["rust-analyzer"], &fixture.replace("mod used;", "mod used; fn ("), 1, "src/lib.rs:1:");
+}
+
+#[test]
+fn typescript_fails_on_what_its_compiler_fails_on() {
+    let both = ["tsc", "typescript-language-server"];
+    let unused = "//- tsconfig.json\n{ \"compilerOptions\": { \"noUnusedLocals\": true } }
+//- a.ts\nexport function f() { const idle = 1; }";
+    check(&both, unused, 1, "a.ts:1:29: error");
+    let outer = "//- tsconfig.json\n{ \"include\": [\"src\"] }\n//- src/tsconfig.json\n{ \"files\": [\"b.ts\"] }\n//- src/b.ts\nexport {};";
+    check(&both, &format!("{outer}\n{WRONG_TYPESCRIPT}"), 1, "src/a.ts:1:14");
+}
+
+#[test]
+fn a_script_too_large_for_tsserver_to_read_is_checked() {
+    let padding = format!("// {}\n", "x".repeat(1020)).repeat(4200);
+    let fixture = format!(
+        "//- jsconfig.json\n{{ \"compilerOptions\": {{ \"checkJs\": true }} }}\n//- a.js\nexport {{}};\n//- big.js\nnowhere();\n{padding}"
+    );
+    check(&["typescript-language-server"], &fixture, 1, "big.js:1:1");
+}
+
+#[test]
+fn what_ty_leaves_out_is_not_counted_as_checked() {
+    let fixture =
+        "//- pyproject.toml\n[tool.ty.src]\ninclude = [\"src\"]\nexclude = [\"src/gen\", \"!src/venv/\"]
+//- src/a.py\n//- src/venv/b.py\n//- src/gen/c.py\nmissing\n//- src/dist/d.py\nmissing\n//- e.py\nmissing";
+    check(&["ty"], fixture, 0, "checked 2 files");
+    on_each(&["ty"], fixture, |project| assert_eq!(project.run(&["check", "e.py"]).code, Some(2)));
+}
+
+#[test]
+fn pyright_s_patterns_may_climb_and_hold_backslashes() {
+    let fixture = "//- pyrightconfig.json\n{ \"extends\": \"config/base.json\" }
+//- config/base.json\n{ \"include\": [\"../src/../tests\\\\\"] }\n//- src/a.py\n//- tests/b.py\nmissing";
+    check(&["pyright"], fixture, 1, "tests/b.py:1:1");
+}
+
+#[test]
+#[ignore = "needs Biome"]
+fn what_biome_leaves_out_is_not_waited_for() {
+    let fixture =
+        "//- biome.json\n{ \"files\": { \"includes\": [\"**\", \"!**/made.ts\"] } }\n//- tsconfig.json\n{}
+//- a.ts\nexport {};\n//- made.ts\nexport {};";
+    let Some(project) = installed::project(&["tsc", "biome"], fixture) else { return };
+    let done = project.run(&["check"]);
+    assert_eq!(done.code, Some(0), "{done:?}");
 }
 
 #[test]

@@ -84,3 +84,21 @@ fn broken_go_mod_is_an_error() {
         assert_broken_manifest_is_an_error(project, "go.mod", "module app\n\nrequire (\n", "main.go");
     });
 }
+
+#[test]
+fn a_use_in_a_new_package_is_found_at_once() {
+    on_each(
+        &["gopls"],
+        "//- go.mod\nmodule app\n\ngo 1.21\n//- a.go\npackage app\n\nfunc $0Greet() {}",
+        |project| {
+            let mut client = project.serve(&[]);
+            for (count, name) in ["one", "two", "three"].into_iter().enumerate() {
+                assert_eq!(client.ok("lsp_find_references", project.cursor())["data"]["total"], count + 1);
+                project.write(
+                    format!("{name}/a.go"),
+                    format!("package {name}\n\nimport \"app\"\n\nvar _ = app.Greet\n"),
+                );
+            }
+        },
+    );
+}

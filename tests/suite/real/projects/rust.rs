@@ -105,3 +105,45 @@ fn broken_cargo_toml_is_an_error() {
         assert_broken_manifest_is_an_error(project, "Cargo.toml", "[package\n", "src/lib.rs");
     });
 }
+
+#[test]
+fn a_file_that_is_put_back_with_an_old_time_is_checked() {
+    on_each(RUST_ANALYZER, CRATE, |project| {
+        let (path, mut client) = ("src/words/inner.rs", project.serve(&[]));
+        assert_eq!(errors(&mut client, path), "");
+        project.write(path, "pub fn greet() { nowhere() }\n");
+        fs::File::open(project.root.join(path)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+        assert_error(&mut client, path, "nowhere");
+    });
+}
+
+#[test]
+fn asking_writes_nothing_and_waits_for_no_build() {
+    on_each(RUST_ANALYZER, &format!("{CRATE}//- build.rs\nfn main() {{}}"), |project| {
+        let outdated = "version = 4\n\n[[package]]\nname = \"app\"\nversion = \"0.0.1\"\n";
+        project.write("Cargo.lock", outdated);
+        project.write("target/debug/.cargo-lock", "");
+        let build = fs::File::open(project.root.join("target/debug/.cargo-lock")).unwrap();
+        build.lock().unwrap();
+        let mut client = project.serve(&[]);
+        assert_eq!(errors(&mut client, "src/lib.rs"), "");
+        assert_eq!(client.ok("lsp_find_references", json!({ "symbol": "greet" }))["data"]["total"], 2);
+        client.finish();
+        assert_eq!(project.read("Cargo.lock"), outdated);
+        assert_eq!(project.root.join("target/debug").read_dir().unwrap().count(), 1);
+    });
+}
+
+#[test]
+fn the_compiler_s_own_suggestion_is_a_quick_fix() {
+    on_each(RUST_ANALYZER, CRATE, |project| {
+        let (path, mut client) = ("src/words/inner.rs", project.serve(&[]));
+        project.write(path, "pub fn greet(text: String) -> [String; 2] { [text, text] }\n");
+        let place = json!({ "filePath": path, "kind": "quickfix" });
+        let listed = client.ok("lsp_code_actions", place.clone());
+        let titles = items(&listed, "actions").iter().map(|action| action["title"].as_str().unwrap());
+        let title = titles.into_iter().find(|title| title.contains(".clone()")).expect("a fix");
+        client.ok("lsp_code_actions", with(place, json!({ "apply": title })));
+        assert_eq!(errors(&mut client, path), "");
+    });
+}

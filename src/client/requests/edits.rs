@@ -1,0 +1,67 @@
+//! Getting an edit from a server that refers only to text that we know it has.
+
+use serde_json::value::RawValue;
+
+use crate::client::lease::Lease;
+use crate::client::wire_edit;
+use crate::edit::{Edit, Step};
+use crate::error::{Result, fail};
+use crate::wait::lock;
+use crate::workspace::paths;
+use crate::workspace::stamp::may_have_changed_since;
+use crate::workspace::text::Text;
+
+/// Each round may name further files, though in practice the second never does.
+const MAX_ROUNDS: usize = 4;
+
+/// A `WorkspaceEdit`, or null for none.
+pub fn decode(lease: &Lease, json: &RawValue) -> Result<Edit> {
+    let edit = wire_edit::decode(json.get(), lease.encoding).map_err(|cause| lease.malformed(cause))?;
+    Ok(edit.unwrap_or(Edit { steps: Vec::new(), encoding: lease.encoding }))
+}
+
+/// Runs `ask` until the edit refers only to text that we know the server has. For a closed file that
+/// is so if it is older than the server and reads alike everywhere; any other is sent first.
+pub fn edit_on_known_text(lease: &Lease, ask: impl Fn() -> Result<Edit>) -> Result<Edit> {
+    for _ in 0..MAX_ROUNDS {
+        let mut edit = ask()?;
+        if edit.only_edits_text() {
+            let deleted = &lock(&lease.server.files).deleted;
+            edit.steps.retain(|step| !matches!(step, Step::Text { path, .. } if deleted.contains(path)));
+        }
+        if !send_doubtful_files(lease, &edit)? {
+            return Ok(edit);
+        }
+    }
+    let name = lease.server.name();
+    fail!(EditRefused, "Edit refused, nothing was changed: files kept changing while {name} worked it out")
+}
+
+/// Returns whether there were any. All of the edit's open files stay open until the lease ends.
+fn send_doubtful_files(lease: &Lease, edit: &Edit) -> Result<bool> {
+    let mut any_sent = false;
+    for step in &edit.steps {
+        let Step::Text { path, version, .. } = step else { continue };
+        let path = paths::real(path);
+        let sent = lock(&lease.server.files).get(&path).map(|document| i64::from(document.version));
+        match (sent, *version) {
+            // gopls writes 0 for a file that it read from disk.
+            (Some(sent), Some(named)) if named != sent && named != 0 => fail!(
+                EditRefused,
+                "Edit refused, nothing was changed: {}: the server edited version {named} of it, not the current {sent}",
+                path.display()
+            ),
+            (Some(_), _) => drop(lease.hold(&path)?),
+            (None, _) => {
+                let started = lease.server.started;
+                let is_recent =
+                    path.metadata().is_ok_and(|metadata| may_have_changed_since(&metadata, started));
+                if Text::read(&path).is_ok_and(|text| is_recent || !text.reads_alike_everywhere()) {
+                    any_sent |= lease.hold(&path).is_ok();
+                    lease.reindex([path]);
+                }
+            }
+        }
+    }
+    Ok(any_sent)
+}

@@ -1,0 +1,10 @@
+//! The questions of plain LSP, each with the shapes in which servers answer it.
+
+pub mod actions;
+pub mod calls;
+pub mod diagnostics;
+pub mod edits;
+pub mod locate;
+pub mod navigate;
+pub mod rename;
+pub mod symbols;

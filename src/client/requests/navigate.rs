@@ -1,0 +1,95 @@
+//! Questions about the symbol at a position.
+
+use lsp_types::request::{GotoDefinition, GotoImplementation, GotoTypeDefinition, HoverRequest, References};
+use lsp_types::{GotoDefinitionParams, HoverParams, ReferenceContext, ReferenceParams};
+use serde::Deserialize;
+
+use super::locate::{WireLocation, located};
+use crate::client::answer::Location;
+use crate::client::capabilities::Feature;
+use crate::client::documents::Document;
+use crate::client::lease::Lease;
+use crate::client::ready::Reach;
+use crate::client::wire::{List, Question, question};
+use crate::config::catalogue::ChangeDelivery;
+use crate::error::Result;
+use crate::workspace::words::word_at;
+
+question!(GotoDefinition => List<WireLocation<'a>>);
+question!(GotoImplementation => List<WireLocation<'a>>);
+question!(GotoTypeDefinition => List<WireLocation<'a>>);
+question!(References => List<WireLocation<'a>>);
+question!(HoverRequest => Option<Hover>);
+
+#[derive(Deserialize)]
+pub struct Hover {
+    contents: List<Markup>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum Markup {
+    Plain(String),
+    Marked { language: Option<String>, value: String },
+}
+
+/// Definitions, implementations or type definitions.
+pub fn go_to(lease: &Lease, feature: Feature, document: &Document, offset: usize) -> Result<Vec<Location>> {
+    let params = GotoDefinitionParams {
+        text_document_position_params: lease.at(document, offset),
+        work_done_progress_params: Default::default(),
+        partial_result_params: Default::default(),
+    };
+    // A server that parses file by file needs its index to get from a declaration to the body.
+    let reach = if lease.server.spec.changes == ChangeDelivery::Parse { Reach::Project } else { Reach::File };
+    let mut found = match feature {
+        Feature::IMPLEMENTATION => locations::<GotoImplementation>(lease, Reach::Project, params)?,
+        Feature::TYPE_DEFINITION => locations::<GotoTypeDefinition>(lease, reach, params)?,
+        _ => locations::<GotoDefinition>(lease, reach, params)?,
+    };
+    let text = document.text.as_str();
+    if let Some(word) = word_at(text, offset) {
+        for location in &mut found {
+            location.narrow_to(&text[word.clone()]);
+        }
+    }
+    Ok(found)
+}
+
+pub fn references(
+    lease: &Lease,
+    document: &Document,
+    offset: usize,
+    include_declaration: bool,
+) -> Result<Vec<Location>> {
+    let params = ReferenceParams {
+        text_document_position: lease.at(document, offset),
+        context: ReferenceContext { include_declaration },
+        work_done_progress_params: Default::default(),
+        partial_result_params: Default::default(),
+    };
+    locations::<References>(lease, Reach::Project, params)
+}
+
+fn locations<R>(lease: &Lease, reach: Reach, params: R::Params) -> Result<Vec<Location>>
+where
+    R: for<'a> Question<Reply<'a> = List<WireLocation<'a>>, Params: Clone>,
+{
+    located(lease, |locator| Ok(locator.locate_all(lease.ask::<R>(reach, params.clone())?.read(lease)?.0)))
+}
+
+/// Markdown, or empty.
+pub fn hover(lease: &Lease, document: &Document, offset: usize) -> Result<String> {
+    let params = HoverParams {
+        text_document_position_params: lease.at(document, offset),
+        work_done_progress_params: Default::default(),
+    };
+    let Some(hover) = lease.ask::<HoverRequest>(Reach::File, params)?.read(lease)? else {
+        return Ok(String::new());
+    };
+    let parts = hover.contents.0.into_iter().map(|part| match part {
+        Markup::Marked { language: Some(language), value } => format!("```{language}\n{value}\n```"),
+        Markup::Plain(value) | Markup::Marked { value, .. } => value.trim().to_owned(),
+    });
+    Ok(parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n"))
+}

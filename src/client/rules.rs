@@ -1,0 +1,37 @@
+//! What keeping a server in step needs to know of its language. A dialect supplies it.
+
+use std::path::Path;
+
+use crate::workspace::tree::Change;
+
+/// These run while the server's open files are locked, so none may ask the server anything.
+pub trait SyncRules: Send + Sync {
+    /// Hears of each change to a file's text, on disk or in an overlay, as the server is told of it.
+    fn file_changed(&self, _path: &Path, _change: Change) {}
+
+    /// Whether only a restart makes the server take in this change, beyond the catalogue's `restart_on`.
+    /// `watched` tells whether the server has asked to hear of it.
+    fn needs_restart(&self, _path: &Path, _watched: bool) -> bool {
+        false
+    }
+
+    /// False if it has nothing to index, and so will never give its sign of readiness.
+    fn announces_readiness(&self) -> bool {
+        true
+    }
+
+    /// Whether other files take in this one's text as they are parsed. It is sent before them.
+    fn is_included(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// Whether a change to one file can alter the diagnostics of another that holds `text`.
+    fn can_affect(&self, _changed: &Path, _text: &str) -> bool {
+        true
+    }
+
+    /// For a server whose files are reopened for each change: whether this one is simple enough to do without.
+    fn is_simple_change(&self, _old: &str, _new: &str) -> bool {
+        false
+    }
+}

@@ -1,0 +1,140 @@
+//! clangd.
+//!
+//! Its index holds the files of the compilation database as they were when it started, and each file
+//! as it was last parsed since. It never parses a closed file again by itself, not even when a header
+//! that the file includes has changed. So before a search, every file that may hold a result and whose
+//! entry may be missing or outdated is parsed.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::database::{self, Database, HOW_TO_GENERATE};
+use super::includes::{includers, is_header, keeps_includes};
+use crate::client::{Lease, SyncRules};
+use crate::config::caches;
+use crate::config::launch::LaunchPlan;
+use crate::dialect::plain::{Dialect, Search};
+use crate::error::{Code, Result};
+use crate::fate::{Caveat, Fate, Fates};
+use crate::wait::lock;
+use crate::workspace::store;
+use crate::workspace::text::read_bytes;
+use crate::workspace::tree::Change;
+
+pub struct Clangd {
+    launch: Arc<LaunchPlan>,
+    /// A change to it restarts the server.
+    database: Option<Database>,
+    index: Mutex<Index>,
+}
+
+#[derive(Default)]
+struct Index {
+    /// Headers that have changed since `outdated` was last brought up to date.
+    changed_headers: HashSet<PathBuf>,
+    /// Files that include a header which has changed since they were parsed.
+    outdated: HashSet<PathBuf>,
+    /// Files that a search has had parsed. Those outside the database are in the index only then.
+    parsed: HashSet<PathBuf>,
+}
+
+impl Clangd {
+    pub fn new(launch: &Arc<LaunchPlan>) -> Clangd {
+        Clangd { launch: launch.clone(), database: Database::find(launch), index: Mutex::default() }
+    }
+}
+
+impl SyncRules for Clangd {
+    fn file_changed(&self, path: &Path, _: Change) {
+        if is_header(path) {
+            lock(&self.index).changed_headers.insert(path.to_owned());
+        }
+    }
+
+    /// It watches a copy, and the database may lie anywhere.
+    fn needs_restart(&self, path: &Path, _: bool) -> bool {
+        self.database.as_ref().is_some_and(|database| database.path == path)
+    }
+
+    fn announces_readiness(&self) -> bool {
+        self.database.is_some()
+    }
+
+    fn is_included(&self, path: &Path) -> bool {
+        is_header(path)
+    }
+
+    /// A source file reaches another only by being included in it.
+    fn can_affect(&self, changed: &Path, text: &str) -> bool {
+        is_header(changed) || text.contains(&*changed.file_name().unwrap_or_default().to_string_lossy())
+    }
+
+    fn is_simple_change(&self, old: &str, new: &str) -> bool {
+        keeps_includes(old, new)
+    }
+}
+
+impl Dialect for Clangd {
+    /// clangd keeps its index beside the database, so it is given a copy of that outside the project.
+    fn arguments(&self, launch: &LaunchPlan) -> Result<Vec<String>> {
+        let mut arguments = launch.arguments();
+        let Some(Database { path, .. }) = &self.database else { return Ok(arguments) };
+        let folder = caches::prepare(launch)?;
+        let (copy, bytes) = (folder.join(database::FILE_NAME), read_bytes(path, u64::MAX)?);
+        if std::fs::read(&copy).ok().as_ref() != Some(&bytes) {
+            store::replace(&copy, &bytes, 0o600).map_err(|cause| {
+                Code::ServerFailed.because(format!("Cannot write {}: {cause}", copy.display()))
+            })?;
+        }
+        arguments.retain(|word| !word.starts_with(database::FOLDER_FLAG));
+        arguments.push(format!("{}{}", database::FOLDER_FLAG, folder.display()));
+        Ok(arguments)
+    }
+
+    fn prepare_search(&self, lease: &Lease, search: &Search) -> Result<Option<Caveat>> {
+        let Some(database) = &self.database else {
+            return Ok(Some(Caveat::partial(format!(
+                "{} has no {}, so it sees only open files. Generate one, for example with {HOW_TO_GENERATE}.",
+                self.launch.name(),
+                database::FILE_NAME
+            ))));
+        };
+        let mut sources = lease.sources();
+        sources.retain(|file| file.starts_with(&self.launch.root));
+        let mut index = lock(&self.index);
+        let changed_headers = std::mem::take(&mut index.changed_headers);
+        if !changed_headers.is_empty() {
+            index.outdated.extend(includers(&sources, changed_headers.iter()));
+        }
+        let is_unparsed =
+            |file: &PathBuf| !database.lists(file) && !is_header(file) && !index.parsed.contains(file);
+        sources.retain(|file| index.outdated.contains(file) || is_unparsed(file));
+        let due = search.matching(&sources);
+        for file in &due {
+            index.outdated.remove(file);
+            index.parsed.insert(file.clone());
+        }
+        drop(index);
+        lease.reindex(due);
+        Ok(None)
+    }
+
+    fn left_out(&self, _: &Lease, files: &[PathBuf]) -> Result<Fates> {
+        let Some(database) = &self.database else { return Ok(Vec::new()) };
+        let fate = |file: &PathBuf| {
+            if is_header(file) {
+                return Fate::Excluded("A header is checked as part of the files that include it".into());
+            }
+            match database.overtaken_by(file, &self.launch.workspace) {
+                None => Fate::Excluded(format!("{} does not list it", database::FILE_NAME)),
+                Some(build_file) => Fate::Failed(Code::ServerFailed.because(format!(
+                    "{} is older than {}, and lacks a file that it names. Generate it again, for example with {HOW_TO_GENERATE}.",
+                    database.path.display(),
+                    build_file.display()
+                ))),
+            }
+        };
+        Ok(files.iter().filter(|file| !database.lists(file)).map(|file| (file.clone(), fate(file))).collect())
+    }
+}

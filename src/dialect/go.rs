@@ -1,0 +1,234 @@
+//! Go, and gopls.
+//!
+//! gopls sees one build at a time, and leaves out the files of other platforms. Asked from inside
+//! such a file, it answers for a build that holds it.
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use lsp_types::request::GotoDefinition;
+use lsp_types::{GotoDefinitionParams, Position, TextDocumentPositionParams};
+
+use super::plain::{Dialect, Search, diagnose_unless};
+use crate::client::answer::{Diagnostic, Location, Severity};
+use crate::client::requests::diagnostics::{self, Subject};
+use crate::client::requests::{navigate, symbols};
+use crate::client::{Document, Feature, Lease, Reach, Reply, SyncRules, wire};
+use crate::config::launch::LaunchPlan;
+use crate::error::{Code, Result};
+use crate::fate::{Caveat, Fate, Fates};
+use crate::rpc::ResponseError;
+use crate::wait::lock;
+use crate::workspace::search;
+use crate::workspace::text::Text;
+use crate::workspace::tree::Change;
+use crate::workspace::words::{is_mentioned, mentions, word_at};
+
+/// A file whose name ends in `_` and one of these is built only for that system or processor.
+const PLATFORMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris \
+    wasip1 windows zos 386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm";
+const ADVICE: &str = "If it needs build tags, name them in GOFLAGS, as in GOFLAGS=-tags=integration.";
+
+pub struct Gopls {
+    launch: Arc<LaunchPlan>,
+    /// New files. gopls puts one in a package only when it is asked about that file, and its searches miss it until then.
+    unplaced: Mutex<BTreeSet<PathBuf>>,
+}
+
+/// Whether only some builds hold the file.
+fn is_conditional(path: &Path, text: &str) -> bool {
+    let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+    let is_platform = |part: &str| part != stem && PLATFORMS.split_whitespace().any(|name| name == part);
+    stem.rsplit('_').take(2).any(is_platform)
+        || ["//go:build", "import \"C\""].iter().any(|line| is_mentioned(text, line))
+}
+
+fn definition_params(at: TextDocumentPositionParams) -> GotoDefinitionParams {
+    GotoDefinitionParams {
+        text_document_position_params: at,
+        work_done_progress_params: Default::default(),
+        partial_result_params: Default::default(),
+    }
+}
+
+/// The cheapest question that makes gopls look for each file's package. An error tells that it found none.
+fn ask_about<'a>(
+    lease: &Lease,
+    files: impl Iterator<Item = &'a PathBuf>,
+) -> Result<Vec<Result<Reply<GotoDefinition>, ResponseError>>> {
+    let start = |file: &PathBuf| TextDocumentPositionParams::new(wire::identifier(file), Position::default());
+    lease.try_ask_all::<GotoDefinition>(Reach::File, files.map(start).map(definition_params))
+}
+
+impl Gopls {
+    pub fn new(launch: &Arc<LaunchPlan>) -> Gopls {
+        Gopls { launch: launch.clone(), unplaced: Mutex::default() }
+    }
+
+    /// The go command passes over `testdata`, and names that begin with `_` or a dot.
+    fn is_ever_built(&self, file: &Path) -> bool {
+        let is_skipped =
+            |name: &std::ffi::OsStr| name == "testdata" || name.to_string_lossy().starts_with(['_', '.']);
+        file.starts_with(&self.launch.root)
+            && file.strip_prefix(&self.launch.workspace).is_ok_and(|inner| !inner.iter().any(is_skipped))
+    }
+
+    /// The fate of a file for which gopls has no package, even though it is open.
+    fn in_no_build<T>(&self, lease: &Lease, file: &Path, text: &str) -> Fate<T> {
+        let reason = format!("{} is in no build that {} knows.", file.display(), self.launch.name());
+        if self.is_ever_built(file) && !is_conditional(file, text) {
+            // Every build should hold it, so the project itself did not load.
+            return Fate::Failed(lease.not_loaded(&(reason + &lease.manifest_errors())));
+        }
+        Fate::Failed(Code::Unsupported.because(format!("{reason} {ADVICE}")))
+    }
+
+    fn diagnose_sources(&self, lease: &Lease, subjects: &[Subject]) -> Result<Vec<Fate<Vec<Diagnostic>>>> {
+        let mut fates = Vec::new();
+        for (subject, mut outcome) in subjects.iter().zip(diagnostics::pull(lease, subjects)?) {
+            if subject.document.is_none() && outcome.as_ref().is_err_and(|error| lease.has_no_project(error))
+            {
+                // Opening it makes the server look for a build that holds it.
+                outcome = diagnostics::pull(lease, &[Subject::open(lease, &subject.path)?])?.swap_remove(0);
+            }
+            fates.push(match outcome {
+                Ok(found) => Fate::Checked(found),
+                Err(error) if lease.has_no_project(&error) => {
+                    self.in_no_build(lease, &subject.path, subject.text.as_str())
+                }
+                Err(error) => Fate::Failed(diagnostics::refused(lease, subject, &error)),
+            });
+        }
+        Ok(fates)
+    }
+
+    /// With what encloses it. `None` for a local, which no other file can mention.
+    fn declared_name(lease: &Lease, at: &Location) -> Result<Option<(Vec<String>, String)>> {
+        let outline = symbols::outline(lease, &lease.open(&at.path)?)?;
+        let is_inside_function = outline
+            .iter()
+            .any(|symbol| symbol.is_callable() && (symbol.lines.0..=symbol.lines.1).contains(&at.line));
+        let listed = outline
+            .into_iter()
+            .find(|symbol| symbol.at.start() == at.start())
+            .map(|symbol| (symbol.parents, symbol.name));
+        Ok(listed.or_else(|| (!is_inside_function).then(|| (Vec::new(), at.text.clone()))))
+    }
+}
+
+impl SyncRules for Gopls {
+    fn file_changed(&self, path: &Path, change: Change) {
+        match change {
+            Change::Created if self.launch.config.handles(path) && self.is_ever_built(path) => {
+                lock(&self.unplaced).insert(path.to_owned());
+            }
+            Change::Deleted => drop(lock(&self.unplaced).remove(path)),
+            Change::Created | Change::Changed => {}
+        }
+    }
+}
+
+impl Dialect for Gopls {
+    fn prepare_search(&self, lease: &Lease, _: &Search) -> Result<Option<Caveat>> {
+        let unplaced = lock(&self.unplaced).clone();
+        ask_about(lease, unplaced.iter())?;
+        lock(&self.unplaced).retain(|file| !unplaced.contains(file));
+        Ok(None)
+    }
+
+    fn left_out(&self, lease: &Lease, files: &[PathBuf]) -> Result<Fates> {
+        let excluded = |file: &PathBuf, reason: &str| (file.clone(), Fate::Excluded(reason.to_owned()));
+        let (built, never_built): (Vec<_>, Vec<_>) =
+            files.iter().cloned().partition(|file| self.is_ever_built(file));
+        let mut fates: Fates =
+            never_built.iter().map(|file| excluded(file, "The go command passes it over")).collect();
+        let conditional = search::scan(&built, |path, text| {
+            let is_script = is_mentioned(text.as_str(), "//go:build ignore");
+            is_conditional(path, text.as_str()).then(|| (path.to_owned(), is_script))
+        });
+        let responses = ask_about(lease, conditional.iter().map(|(file, _)| file))?;
+        for ((file, is_script), response) in conditional.iter().zip(responses) {
+            if *is_script || response.is_err_and(|error| lease.has_no_project(&error)) {
+                fates.push(excluded(file, "It is for another platform, or needs build tags"));
+            }
+        }
+        Ok(fates)
+    }
+
+    fn may_stay_closed(&self, _: &Lease, files: &[PathBuf]) -> Result<Vec<bool>> {
+        Ok(vec![true; files.len()])
+    }
+
+    fn diagnose(
+        &self,
+        lease: &Lease,
+        subjects: &[Subject],
+        _: Severity,
+    ) -> Result<Vec<Fate<Vec<Diagnostic>>>> {
+        let mut manifests = Vec::new();
+        for subject in subjects {
+            manifests.push(if self.launch.is_manifest(&subject.path) {
+                // Its problems are pushed as the project loads, which a search waits for.
+                symbols::search(lease, "lspipe")?;
+                Some(Fate::Checked(diagnostics::pushed(lease, &subject.path, Duration::ZERO)?))
+            } else {
+                None
+            });
+        }
+        diagnose_unless(subjects, manifests, |sources| self.diagnose_sources(lease, sources))
+    }
+
+    fn in_every_build(
+        &self,
+        lease: &Lease,
+        document: &Document,
+        offset: usize,
+        ask: &mut dyn FnMut(&Document, usize) -> Result<Vec<PathBuf>>,
+    ) -> Result<()> {
+        let text = document.text.as_str();
+        let mut reached = HashSet::<_>::from_iter(ask(document, offset)?);
+        let Some(name) = word_at(text, offset).map(|word| &text[word]) else { return Ok(()) };
+        let mentioning = search::scan(&lease.sources(), |path, text| {
+            let text = text.as_str();
+            (self.is_ever_built(path) && is_mentioned(text, name) && is_conditional(path, text))
+                .then(|| path.to_owned())
+        });
+        for path in mentioning {
+            if reached.contains(&path) {
+                continue;
+            }
+            let Some(home) = navigate::go_to(lease, Feature::DEFINITION, document, offset)?.pop() else {
+                break;
+            };
+            let Some(declared) = Gopls::declared_name(lease, &home)? else { break };
+            let other = lease.hold(&path)?;
+            for at in mentions(other.text.as_str(), name) {
+                let response =
+                    lease.try_ask::<GotoDefinition>(Reach::File, definition_params(lease.at(&other, at)))?;
+                if response.is_err_and(|error| lease.has_no_project(&error)) {
+                    lease.note(Caveat::partial(format!(
+                        "{} is in no build that gopls knows. {ADVICE}",
+                        path.display()
+                    )));
+                    break;
+                }
+                let Some(found) = navigate::go_to(lease, Feature::DEFINITION, &other, at)?.pop() else {
+                    continue;
+                };
+                // Each platform may have its own declaration of one function.
+                let may_be_twin = found.path != home.path
+                    && found.path.parent() == home.path.parent()
+                    && Text::read(&home.path).is_ok_and(|text| is_conditional(&home.path, text.as_str()));
+                if found == home
+                    || (may_be_twin && Gopls::declared_name(lease, &found)?.as_ref() == Some(&declared))
+                {
+                    reached.extend(ask(&other, at)?);
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! The trait behind which each family of servers differs. Its defaults are plain LSP.
+
+use std::path::{Path, PathBuf};
+
+use crate::client::answer::{Diagnostic, Severity};
+use crate::client::requests::diagnostics::{self, Subject};
+use crate::client::requests::rename;
+use crate::client::{Document, Lease, SyncRules};
+use crate::config::launch::LaunchPlan;
+use crate::edit::Edit;
+use crate::error::Result;
+use crate::fate::{Caveat, Fate, Fates};
+use crate::workspace::search;
+use crate::workspace::words::is_mentioned;
+
+/// One value for each running server. It owns what it has learnt of the server's projects.
+pub trait Dialect: SyncRules {
+    /// The arguments with which the server starts.
+    fn arguments(&self, launch: &LaunchPlan) -> Result<Vec<String>> {
+        Ok(launch.arguments())
+    }
+
+    /// Makes the server's next search reach every file that the search matches, or says why it cannot.
+    fn prepare_search(&self, _lease: &Lease, _search: &Search) -> Result<Option<Caveat>> {
+        Ok(None)
+    }
+
+    /// Whether the server's diagnostics for a file can be believed. Most misread another project's files.
+    fn can_judge(&self, launch: &LaunchPlan, file: &Path) -> bool {
+        file.starts_with(&launch.root)
+    }
+
+    /// The fates of those `files` that the project's own checker would not check.
+    fn left_out(&self, _lease: &Lease, _files: &[PathBuf]) -> Result<Fates> {
+        Ok(Vec::new())
+    }
+
+    /// For each of a batch of files, whether the server diagnoses it rightly without its being open.
+    fn may_stay_closed(&self, _lease: &Lease, files: &[PathBuf]) -> Result<Vec<bool>> {
+        Ok(vec![false; files.len()])
+    }
+
+    /// A fate for each subject, in order. Diagnostics milder than `mildest` may be left out.
+    fn diagnose(
+        &self,
+        lease: &Lease,
+        subjects: &[Subject],
+        _mildest: Severity,
+    ) -> Result<Vec<Fate<Vec<Diagnostic>>>> {
+        diagnostics::diagnose(lease, subjects)
+    }
+
+    /// The edit that renames the symbol at `offset` itself, wherever it is declared.
+    fn rename(
+        &self,
+        lease: &Lease,
+        document: &Document,
+        offset: usize,
+        _old: &str,
+        new: &str,
+    ) -> Result<Edit> {
+        rename::rename(lease, document, offset, new)
+    }
+
+    /// Runs `ask` at a symbol, and again wherever another build mentions it. `ask` returns the files that it reached.
+    fn in_every_build(
+        &self,
+        _lease: &Lease,
+        document: &Document,
+        offset: usize,
+        ask: &mut dyn FnMut(&Document, usize) -> Result<Vec<PathBuf>>,
+    ) -> Result<()> {
+        ask(document, offset).map(drop)
+    }
+
+    /// Whether `prepare_search` had to open a file that the server will search for `name`, but not edit.
+    fn reads_more_than_it_edits(&self, _lease: &Lease, _name: &str) -> bool {
+        false
+    }
+}
+
+/// A server that needs no code of its own.
+pub struct Plain;
+
+impl SyncRules for Plain {}
+impl Dialect for Plain {}
+
+/// What a question about the whole project looks for.
+#[derive(Clone, Eq, Hash, PartialEq)]
+pub enum Search {
+    Name(String),
+    /// Part of a name, in lower case.
+    Part(String),
+}
+
+impl Search {
+    /// Those of `files` that could hold a result.
+    pub fn matching(&self, files: &[PathBuf]) -> Vec<PathBuf> {
+        search::scan(files, |path, text| {
+            let matches = match self {
+                Search::Name(name) => is_mentioned(text.as_str(), name),
+                Search::Part(part) => text.as_str().to_lowercase().contains(part),
+            };
+            matches.then(|| path.to_owned())
+        })
+    }
+}
+
+/// Excludes each of `files` with one reason.
+pub fn exclude<'a>(files: impl Iterator<Item = &'a PathBuf>, reason: &str) -> Fates {
+    files.map(|file| (file.clone(), Fate::Excluded(reason.to_owned()))).collect()
+}
+
+/// Gives some subjects their fates outright, and leaves the others to `diagnose`.
+pub fn diagnose_unless(
+    subjects: &[Subject],
+    settled: Vec<Option<Fate<Vec<Diagnostic>>>>,
+    diagnose: impl FnOnce(&[Subject]) -> Result<Vec<Fate<Vec<Diagnostic>>>>,
+) -> Result<Vec<Fate<Vec<Diagnostic>>>> {
+    let open = subjects.iter().zip(&settled).filter(|(_, fate)| fate.is_none());
+    let mut diagnosed = diagnose(&open.map(|(subject, _)| subject.clone()).collect::<Vec<_>>())?.into_iter();
+    Ok(settled.into_iter().filter_map(|fate| fate.or_else(|| diagnosed.next())).collect())
+}

@@ -1,0 +1,36 @@
+//! The names by which the catalogue picks a dialect.
+
+use std::sync::Arc;
+
+use super::compiler::Compiler;
+use super::plain::{Dialect, Plain};
+use super::{biome, c, go, python, rust, typescript};
+use crate::config::launch::LaunchPlan;
+use crate::rpc::Log;
+use crate::workspace::Workspace;
+
+pub fn dialect_for(launch: &Arc<LaunchPlan>) -> Arc<dyn Dialect> {
+    match launch.config.spec.dialect.as_deref() {
+        Some("typescript") => Arc::new(typescript::TypeScript::native(launch)),
+        Some("tsserver") => Arc::new(typescript::TypeScript::through_tsserver(launch)),
+        Some("pyright") => Arc::new(python::Pyright::new(launch)),
+        Some("ty") => Arc::new(python::Ty::new(launch)),
+        Some("jedi") => Arc::new(python::Jedi),
+        Some("gopls") => Arc::new(go::Gopls::new(launch)),
+        Some("rust-analyzer") => Arc::new(rust::RustAnalyzer),
+        Some("clangd") => Arc::new(c::Clangd::new(launch)),
+        Some("biome") => Arc::new(biome::Biome::default()),
+        _ => Arc::new(Plain),
+    }
+}
+
+pub fn compiler_for(
+    launch: &Arc<LaunchPlan>,
+    workspace: &Arc<Workspace>,
+    log: &Log,
+) -> Option<Arc<dyn Compiler>> {
+    match launch.config.spec.dialect.as_deref()? {
+        "rust-analyzer" => Some(Arc::new(rust::Cargo::new(launch, workspace, log)?)),
+        _ => None,
+    }
+}

@@ -1,0 +1,17 @@
+//! Rust: rust-analyzer for questions, and cargo for diagnostics.
+
+mod cargo;
+mod messages;
+mod mirror;
+mod options;
+mod outcome;
+
+pub use cargo::Cargo;
+
+use super::plain::Dialect;
+use crate::client::SyncRules;
+
+pub struct RustAnalyzer;
+
+impl SyncRules for RustAnalyzer {}
+impl Dialect for RustAnalyzer {}

@@ -1,0 +1,450 @@
+//! A server together with its dialect: all that the layers above may ask of it.
+
+use std::cell::RefCell;
+use std::collections::HashSet;
+use std::ops::{Deref, Range};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use super::compiler::{Compiler, Contents};
+use super::plain::{Dialect, Search};
+use super::registry::dialect_for;
+use crate::client::answer::{Call, Diagnostic, Location, Severity, Symbol};
+use crate::client::requests::diagnostics::{self, Subject};
+use crate::client::requests::{actions, calls, navigate, rename, symbols};
+use crate::client::{self, Action, Direction, Document, Feature, Lease, Reach, Renamable, Server};
+use crate::config::caches;
+use crate::config::catalogue::Diagnostics;
+use crate::config::launch::LaunchPlan;
+use crate::edit::Edit;
+use crate::error::{Code, Result};
+use crate::fate::{Caveat, Fate, Fates};
+use crate::rpc::Log;
+use crate::wait::{Access, Deadline, lock};
+use crate::workspace::text::Text;
+use crate::workspace::words::word_at;
+use crate::workspace::{Workspace, paths};
+
+/// How many files are being diagnosed at once.
+const BATCH: usize = 32;
+
+pub struct RunningServer {
+    server: Server,
+    dialect: Arc<dyn Dialect>,
+    /// The searches for which all that is needed is open, and the generation for which that holds.
+    prepared: Mutex<(u64, HashSet<Search>)>,
+    pub(super) dependent_projects: Mutex<Option<(u64, Vec<PathBuf>)>>,
+}
+
+/// One request's turn with a server that has been told of every change.
+pub struct LanguageServer<'a> {
+    pub(super) lease: Lease<'a>,
+    pub(super) running: &'a RunningServer,
+    compiler: Option<&'a dyn Compiler>,
+    /// What an overlay shows at present.
+    shown: RefCell<Contents>,
+}
+
+/// Text shown in place of the disk's, until this is dropped.
+pub struct Overlay<'a> {
+    inner: Option<client::Overlay<'a>>,
+    shown: &'a RefCell<Contents>,
+}
+
+impl RunningServer {
+    pub fn start(launch: &Arc<LaunchPlan>, workspace: Arc<Workspace>, log: &Log) -> Result<RunningServer> {
+        let dialect = dialect_for(launch);
+        if launch.uses_cache() {
+            caches::prepare(launch)?;
+        }
+        let mut command = launch.command(&launch.program);
+        command.args(dialect.arguments(launch)?);
+        let server = Server::start(command, launch.clone(), workspace, dialect.clone(), log)?;
+        Ok(RunningServer {
+            server,
+            dialect,
+            prepared: Mutex::default(),
+            dependent_projects: Mutex::default(),
+        })
+    }
+
+    /// `None` if it can no longer be relied on, and another has to be started.
+    pub fn lease<'a>(
+        &'a self,
+        compiler: Option<&'a dyn Compiler>,
+        deadline: &'a Deadline,
+        access: Access,
+        focus: Option<&Path>,
+    ) -> Result<Option<LanguageServer<'a>>> {
+        let lease = Lease::take(&self.server, deadline, access, focus)?;
+        Ok(lease.map(|lease| LanguageServer { lease, running: self, compiler, shown: RefCell::default() }))
+    }
+}
+
+impl Deref for RunningServer {
+    type Target = Server;
+
+    fn deref(&self) -> &Server {
+        &self.server
+    }
+}
+
+impl LanguageServer<'_> {
+    pub fn name(&self) -> &str {
+        self.running.name()
+    }
+
+    pub fn launch(&self) -> &Arc<LaunchPlan> {
+        &self.running.launch
+    }
+
+    pub fn workspace(&self) -> &Workspace {
+        &self.running.workspace
+    }
+
+    pub fn sources(&self) -> Vec<PathBuf> {
+        self.lease.sources()
+    }
+
+    pub fn can_judge(&self, file: &Path) -> bool {
+        self.running.dialect.can_judge(self.launch(), file)
+    }
+
+    pub fn offers(&self, feature: Feature) -> bool {
+        self.lease.offers(feature)
+    }
+
+    /// As `offers`, allowing for a server that has just started and registers its features late.
+    pub fn will_offer(&self, feature: Feature) -> Result<bool> {
+        self.lease.will_offer(feature)
+    }
+
+    pub fn open(&self, path: &Path) -> Result<Document> {
+        self.lease.open(path)
+    }
+
+    /// The text that the server was given for a file, if it is open.
+    pub fn text_of(&self, path: &Path) -> Option<Arc<Text>> {
+        self.lease.text_of(path)
+    }
+
+    /// Why the answers given so far are less than certain.
+    pub fn take_caveats(&self) -> Vec<Caveat> {
+        self.lease.take_caveats()
+    }
+
+    /// Waits until the server can answer for the whole project.
+    pub fn load_project(&self) -> Result<()> {
+        client::await_ready(&self.lease, Reach::Project).map(drop)
+    }
+
+    /// Passes on what has been written since an exclusive turn began.
+    pub fn catch_up(&self) {
+        self.lease.catch_up();
+    }
+
+    /// Needs an exclusive turn.
+    pub fn overlay(&self, texts: impl IntoIterator<Item = (PathBuf, Arc<Text>)>) -> Overlay<'_> {
+        let texts: Vec<_> = texts.into_iter().collect();
+        if self.compiler.is_some() {
+            let bytes =
+                |(path, text): &(PathBuf, Arc<Text>)| (path.clone(), Some(Arc::new(text.splice(&[]))));
+            self.shown.borrow_mut().extend(texts.iter().map(bytes));
+        }
+        Overlay { inner: Some(client::Overlay::show(&self.lease, texts)), shown: &self.shown }
+    }
+
+    /// Opens the files that a search would otherwise miss, or notes why it will miss some.
+    fn prepare_search(&self, search: Search) -> Result<()> {
+        let generation = self.lease.generation();
+        let prepared = lock(&self.running.prepared);
+        if prepared.0 == generation && prepared.1.contains(&search) {
+            return Ok(());
+        }
+        drop(prepared);
+        match self.running.dialect.prepare_search(&self.lease, &search)? {
+            Some(caveat) => self.lease.note(caveat),
+            None => {
+                // Opening files may have closed others, which earlier searches needed.
+                let generation = self.lease.generation();
+                let mut prepared = lock(&self.running.prepared);
+                if prepared.0 != generation {
+                    *prepared = (generation, HashSet::new());
+                }
+                prepared.1.insert(search);
+            }
+        }
+        Ok(())
+    }
+
+    fn prepare_search_at(&self, document: &Document, offset: usize) -> Result<()> {
+        let text = document.text.as_str();
+        match word_at(text, offset) {
+            Some(word) => self.prepare_search(Search::Name(text[word].to_owned())),
+            None => Ok(()),
+        }
+    }
+
+    /// Definitions, implementations or type definitions.
+    pub fn go_to(&self, feature: Feature, document: &Document, offset: usize) -> Result<Vec<Location>> {
+        if feature == Feature::IMPLEMENTATION {
+            self.prepare_search_at(document, offset)?;
+        }
+        navigate::go_to(&self.lease, feature, document, offset)
+    }
+
+    pub fn references(
+        &self,
+        document: &Document,
+        offset: usize,
+        include_declaration: bool,
+    ) -> Result<Vec<Location>> {
+        self.prepare_search_at(document, offset)?;
+        let mut all = Vec::new();
+        self.running.dialect.in_every_build(&self.lease, document, offset, &mut |document, offset| {
+            let found = navigate::references(&self.lease, document, offset, include_declaration)?;
+            let files = found.chunk_by(|a, b| Arc::ptr_eq(&a.path, &b.path)).map(|same| &*same[0].path);
+            let reached = files.chain([&*document.path]).map(Path::to_owned).collect();
+            if all.is_empty() {
+                all = found;
+            } else {
+                all.extend(found);
+                all.sort_unstable();
+                all.dedup();
+            }
+            Ok(reached)
+        })?;
+        let text = document.text.as_str();
+        if let Some(word) = word_at(text, offset) {
+            let is_found = |path: &Path, line| {
+                all.binary_search_by(|each: &Location| (&*each.path, each.line).cmp(&(path, line))).is_ok()
+            };
+            self.note_hidden_uses(&text[word], &is_found)?;
+        }
+        Ok(all)
+    }
+
+    /// Markdown, or empty.
+    pub fn hover(&self, document: &Document, offset: usize) -> Result<String> {
+        navigate::hover(&self.lease, document, offset)
+    }
+
+    pub fn calls(
+        &self,
+        document: &Document,
+        offset: usize,
+        direction: Direction,
+        depth: usize,
+    ) -> Result<Vec<Call>> {
+        let prepare = |name: &str| self.prepare_search(Search::Name(name.to_owned()));
+        calls::calls(&self.lease, document, offset, direction, depth, &prepare)
+    }
+
+    /// In source order, members included.
+    pub fn outline(&self, document: &Document) -> Result<Vec<Symbol>> {
+        symbols::outline(&self.lease, document)
+    }
+
+    /// The symbols that the server matches with `query`, and whether it may have cut the list.
+    pub fn search_symbols(&self, query: &str) -> Result<(Vec<Symbol>, Option<Caveat>)> {
+        self.prepare_search(Search::Part(query.to_lowercase()))?;
+        symbols::search(&self.lease, query)
+    }
+
+    pub fn prepare_rename(&self, document: &Document, offset: usize) -> Result<Renamable> {
+        rename::prepare_rename(&self.lease, document, offset)
+    }
+
+    /// Renames the symbol itself, even where the server would only give it a local alias.
+    pub fn rename(&self, document: &Document, offset: usize, old: &str, new: &str) -> Result<Edit> {
+        self.prepare_search(Search::Name(old.to_owned()))?;
+        let (dialect, mut edit) = (&self.running.dialect, Edit::default());
+        dialect.in_every_build(&self.lease, document, offset, &mut |document, offset| {
+            let part = dialect.rename(&self.lease, document, offset, old, new)?;
+            let reached = part.text_edits().map(|(path, _)| path.clone()).collect();
+            edit.join(part);
+            Ok(reached)
+        })?;
+        if dialect.reads_more_than_it_edits(&self.lease, old) {
+            let place = word_at(document.text.as_str(), offset)
+                .map(|word| Location::new(document.path.clone(), &document.text, word));
+            self.rename_also(&mut edit, place.as_slice(), old, new)?;
+        }
+        let edited: HashSet<_> = edit
+            .text_edits()
+            .map(|(path, each)| (path.as_path(), each.span.start.line as usize + 1))
+            .collect();
+        self.note_hidden_uses(old, &|path, line| edited.contains(&(path, line)))?;
+        rename::ensure_replaces_old_name(&self.lease, &edit, old, new)?;
+        Ok(edit)
+    }
+
+    /// The move itself, after the edits that keep imports working.
+    pub fn move_file(&self, from: &Path, to: &Path) -> Result<Edit> {
+        self.prepare_search(Search::Name(paths::import_name(from)))?;
+        rename::move_file(&self.lease, from, to)
+    }
+
+    /// `range` is `None` for the whole file. `diagnostics` are this server's own for the file.
+    pub fn code_actions(
+        &self,
+        document: &Document,
+        range: Option<Range<usize>>,
+        kind: Option<&str>,
+        diagnostics: &[Diagnostic],
+    ) -> Result<Vec<Action>> {
+        actions::code_actions(&self.lease, document, range, kind, diagnostics)
+    }
+
+    /// The whole edit of the action that `find` picks. Needs an exclusive turn.
+    pub fn edit_of_action(&self, find: impl Fn() -> Result<Action>) -> Result<Edit> {
+        actions::edit_of_action(&self.lease, find)
+    }
+
+    pub fn format(&self, document: &Document) -> Result<Edit> {
+        actions::format(&self.lease, document)
+    }
+
+    /// Whether diagnostics come from a run of the compiler over the whole project.
+    pub fn diagnoses_the_disk(&self) -> bool {
+        self.compiler.is_some()
+    }
+
+    pub fn diagnoses_unsaved_text(&self) -> bool {
+        !self.launch().config.spec.diagnoses_saved_text
+    }
+
+    /// False where diagnostics take a compiler's run or a wait for silence.
+    pub fn answers_diagnostics_on_request(&self) -> bool {
+        self.compiler.is_none() && self.launch().config.spec.diagnostics == Diagnostics::Pull
+    }
+
+    pub fn diagnoses_files_alone(&self) -> bool {
+        let spec = self.launch().config.spec;
+        spec.single_file || spec.linter
+    }
+
+    /// Splits files into those that the project's own checker would check, and the fates of the rest.
+    pub fn select<T>(&self, mut files: Vec<PathBuf>) -> Result<(Vec<PathBuf>, Fates<T>)> {
+        let left_out = self.running.dialect.left_out(&self.lease, &files)?;
+        let gone: HashSet<_> = left_out.iter().map(|(file, _)| file).collect();
+        files.retain(|file| !gone.contains(file));
+        Ok((files, left_out.into_iter().filter_map(|(file, fate)| Some((file, fate.unchecked()?))).collect()))
+    }
+
+    pub fn split_by_project(&self, files: Vec<PathBuf>) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
+        let (inside, outside) = self.select::<()>(files)?;
+        Ok((inside, outside.into_iter().map(|(file, _)| file).collect()))
+    }
+
+    /// Each file's diagnostics that are at least as severe as `mildest`. A file that cannot be checked
+    /// costs no other, and running out of time costs only those that were not reached.
+    pub fn check(&self, files: &[PathBuf], mildest: Severity) -> Result<Fates<Vec<Diagnostic>>> {
+        let mut fates = match self.compiler {
+            Some(compiler) => {
+                let (fates, caveats) = compiler.check(files, &self.shown.borrow(), self.lease.deadline)?;
+                for caveat in caveats {
+                    self.lease.note(caveat);
+                }
+                fates
+            }
+            None => self.check_in_batches(files, mildest)?,
+        };
+        for (_, fate) in &mut fates {
+            if let Fate::Checked(found) = fate {
+                found.retain(|each| each.severity <= mildest);
+            }
+        }
+        Ok(fates)
+    }
+
+    fn check_in_batches(&self, files: &[PathBuf], mildest: Severity) -> Result<Fates<Vec<Diagnostic>>> {
+        let (mut fates, mut due) = (Vec::new(), Vec::new());
+        for file in files {
+            match diagnostics::recall(&self.lease, file, mildest)? {
+                Some(found) => fates.push((file.clone(), Fate::Checked(found))),
+                None => due.push(file.clone()),
+            }
+        }
+        for (number, batch) in due.chunks(BATCH).enumerate() {
+            let done = number * BATCH;
+            if due.len() > BATCH {
+                self.lease.deadline.report(format_args!(
+                    "{}: checked {done} of {} files",
+                    self.name(),
+                    due.len()
+                ));
+            }
+            match diagnostics::remembering(&self.lease, mildest, || {
+                self.check_batch(batch, files.len() == 1, mildest)
+            }) {
+                Ok(checked) => fates.extend(checked),
+                Err(cause) if cause.code == Code::Timeout && !fates.is_empty() => {
+                    fates.extend(due[done..].iter().map(|file| (file.clone(), Fate::Failed(cause.clone()))));
+                    break;
+                }
+                Err(cause) => return Err(cause),
+            }
+        }
+        Ok(fates)
+    }
+
+    /// A file that is asked about `alone` is opened, since more questions about it are likely to follow.
+    fn check_batch(
+        &self,
+        files: &[PathBuf],
+        alone: bool,
+        mildest: Severity,
+    ) -> Result<Fates<Vec<Diagnostic>>> {
+        let dialect = &self.running.dialect;
+        let closed = if alone { vec![false] } else { dialect.may_stay_closed(&self.lease, files)? };
+        let (mut fates, mut subjects) = (Vec::new(), Vec::new());
+        for (file, may_stay_closed) in files.iter().zip(closed) {
+            match if may_stay_closed {
+                Subject::on_disk(&self.lease, file)
+            } else {
+                Subject::open(&self.lease, file)
+            } {
+                Ok(subject) => subjects.push(subject),
+                Err(cause) => fates.push((file.clone(), Fate::Failed(cause))),
+            }
+        }
+        let diagnosed = dialect.diagnose(&self.lease, &subjects, mildest)?;
+        fates.extend(subjects.iter().map(|subject| subject.path.to_path_buf()).zip(diagnosed));
+        Ok(fates)
+    }
+
+    /// As `check`, where one file's failure spoils the whole.
+    pub fn diagnose(&self, files: &[PathBuf], mildest: Severity) -> Result<Vec<Diagnostic>> {
+        let mut all = Vec::new();
+        for (_, fate) in self.check(files, mildest)? {
+            match fate {
+                Fate::Checked(found) => all.extend(found),
+                Fate::Excluded(_) => {}
+                Fate::Failed(cause) => return Err(cause),
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn diagnose_project(&self) -> Result<Vec<Diagnostic>> {
+        let mut files = self.sources();
+        files.retain(|file| self.can_judge(file));
+        self.diagnose(&files, Severity::Hint)
+    }
+}
+
+impl Overlay<'_> {
+    /// Leaves the text with the server, because it is now on disk too.
+    pub fn keep(mut self) {
+        if let Some(inner) = self.inner.take() {
+            inner.keep();
+        }
+    }
+}
+
+impl Drop for Overlay<'_> {
+    fn drop(&mut self) {
+        self.shown.borrow_mut().clear();
+    }
+}

@@ -1,0 +1,157 @@
+//! TypeScript's servers: the native one, and those that wrap tsserver.
+//!
+//! Both load a project only while one of its files is open, and see a file of no project only while
+//! that file is open. With a broken `tsconfig.json` they fall back on defaults without failing.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::projects::{Projects, configs_above};
+use super::{rename, tsserver};
+use crate::client::answer::{Diagnostic, Severity};
+use crate::client::requests::diagnostics::{self, Subject};
+use crate::client::{Document, Lease, SyncRules};
+use crate::config::launch::LaunchPlan;
+use crate::dialect::plain::{Dialect, Search};
+use crate::edit::Edit;
+use crate::error::{Error, Result};
+use crate::fate::{Caveat, Fate, Fates};
+use crate::workspace::tree::Change;
+
+pub struct TypeScript {
+    launch: Arc<LaunchPlan>,
+    wraps_tsserver: bool,
+    projects: Projects,
+}
+
+impl TypeScript {
+    pub fn native(launch: &Arc<LaunchPlan>) -> TypeScript {
+        TypeScript { launch: launch.clone(), wraps_tsserver: false, projects: Projects::new(false) }
+    }
+
+    pub fn through_tsserver(launch: &Arc<LaunchPlan>) -> TypeScript {
+        TypeScript { launch: launch.clone(), wraps_tsserver: true, projects: Projects::new(true) }
+    }
+
+    fn is_read_only_when_open(&self, file: &Path) -> bool {
+        self.wraps_tsserver && tsserver::is_too_large_to_read(file)
+    }
+
+    /// Why a project's results are not the compiler's, if so. A lesser problem is noted.
+    fn failure_of(&self, lease: &Lease, config: &Arc<Path>) -> Result<Option<Error>> {
+        for problem in
+            self.projects.problems(lease, config)?.iter().filter(|each| each.severity == Severity::Error)
+        {
+            let cause = format!("{}:{}: {}", config.display(), problem.at.line, problem.message);
+            // Options that are deprecated or removed, and missing type packages. The project still loads.
+            if !matches!(problem.code.as_u64(), Some(5101..=5111 | 2688)) {
+                return Ok(Some(lease.not_loaded(&cause)));
+            }
+            lease.note(Caveat::partial(format!(
+                "Results may differ from the compiler's until this is fixed: {cause}"
+            )));
+        }
+        Ok(None)
+    }
+}
+
+impl SyncRules for TypeScript {
+    fn file_changed(&self, path: &Path, change: Change) {
+        if change == Change::Changed && self.launch.config.handles(path) {
+            self.projects.note_edit();
+        } else {
+            self.projects.forget();
+        }
+    }
+}
+
+impl Dialect for TypeScript {
+    fn prepare_search(&self, lease: &Lease, search: &Search) -> Result<Option<Caveat>> {
+        self.projects.refresh();
+        let mut loaded: HashSet<_> =
+            self.projects.of(lease, &lease.open_files())?.into_iter().flatten().collect();
+        let mut unseen = lease.sources();
+        unseen.retain(|file| !self.projects.is_known_in(file, &loaded) || self.is_read_only_when_open(file));
+        let unseen = search.matching(&unseen);
+        for (file, project) in unseen.iter().zip(self.projects.of(lease, &unseen)?) {
+            if project.is_none_or(|config| loaded.insert(config)) || self.is_read_only_when_open(file) {
+                lease.hold(file)?;
+            }
+        }
+        Ok(None)
+    }
+
+    /// It finds each file's project by itself.
+    fn can_judge(&self, _: &LaunchPlan, _: &Path) -> bool {
+        true
+    }
+
+    fn left_out(&self, lease: &Lease, files: &[PathBuf]) -> Result<Fates> {
+        self.projects.refresh();
+        let (mut fates, mut configs) = (Vec::new(), HashSet::new());
+        for (file, project) in files.iter().zip(self.projects.of(lease, files)?) {
+            // With no config above it, a file is checked on its own.
+            if let (None, Some(config)) = (project, configs_above(file, &self.launch.workspace).next()) {
+                fates.push((file.clone(), Fate::Excluded("No tsconfig.json includes it".into())));
+                configs.insert(config);
+            }
+        }
+        for config in configs {
+            let mut below = lease.sources();
+            below.retain(|file| config.parent().is_some_and(|folder| file.starts_with(folder)));
+            if self.projects.of(lease, &below)?.iter().all(Option::is_none) {
+                lease.note(Caveat::partial(format!(
+                    "{} includes none of the source files below it.",
+                    config.display()
+                )));
+            }
+        }
+        Ok(fates)
+    }
+
+    fn may_stay_closed(&self, lease: &Lease, files: &[PathBuf]) -> Result<Vec<bool>> {
+        // The first file of each project is opened, which keeps that project loaded.
+        let mut loaded = HashSet::new();
+        let projects = files.iter().zip(self.projects.of(lease, files)?);
+        let may_stay_closed = |(file, project): (&PathBuf, Option<_>)| {
+            project.is_some_and(|config| !loaded.insert(config)) && !self.is_read_only_when_open(file)
+        };
+        Ok(projects.map(may_stay_closed).collect())
+    }
+
+    fn diagnose(
+        &self,
+        lease: &Lease,
+        subjects: &[Subject],
+        mildest: Severity,
+    ) -> Result<Vec<Fate<Vec<Diagnostic>>>> {
+        let mut fates = if self.wraps_tsserver {
+            tsserver::diagnose(lease, subjects, mildest)?
+        } else {
+            diagnostics::diagnose(lease, subjects)?
+        };
+        let files: Vec<_> = subjects.iter().map(|subject| subject.path.to_path_buf()).collect();
+        let projects = self.projects.of(lease, &files)?;
+        for config in projects.iter().flatten().collect::<HashSet<_>>() {
+            let Some(failure) = self.failure_of(lease, config)? else { continue };
+            for (fate, project) in fates.iter_mut().zip(&projects) {
+                if project.as_ref() == Some(config) {
+                    *fate = Fate::Failed(failure.clone());
+                }
+            }
+        }
+        Ok(fates)
+    }
+
+    fn rename(
+        &self,
+        lease: &Lease,
+        document: &Document,
+        offset: usize,
+        old: &str,
+        new: &str,
+    ) -> Result<Edit> {
+        rename::rename_everywhere(lease, document, offset, old, new)
+    }
+}
