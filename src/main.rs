@@ -1,5 +1,6 @@
 //! lspipe: what an editor gets from a language server, for agents, pipes and CI.
 
+mod analysis;
 mod cache;
 mod client;
 mod config;

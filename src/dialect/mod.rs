@@ -12,6 +12,7 @@ mod python;
 mod registry;
 mod rust;
 mod server;
+pub mod spelling;
 mod typescript;
 
 pub use compiler::{Compiler, Contents};

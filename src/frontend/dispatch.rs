@@ -6,24 +6,31 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use serde::Serialize;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::workers::Workers;
 use crate::error::{Code, Result};
 use crate::session::{Admission, Job, Session};
-use crate::tools::{Arguments, Call, Caller, Effect, Reply, Tool};
+use crate::tools;
+use crate::tools::common::answer::Answer;
+use crate::tools::common::caller::Caller;
+use crate::tools::common::tool::{Effect, Invocation};
 use crate::wait::{Deadline, Progress, lock, seconds};
 
 pub struct Request {
-    tool: &'static Tool,
-    arguments: Arguments,
+    invocation: Invocation,
     /// By which it can be cancelled.
     pub id: Value,
     /// Counts from its arrival. The caller's default counts from when its turn comes.
     pub timeout: Option<Duration>,
     pub progress: Option<Progress>,
+}
+
+impl Request {
+    pub fn new(invocation: Invocation) -> Request {
+        Request { invocation, id: Value::Null, timeout: None, progress: None }
+    }
 }
 
 pub struct Dispatcher {
@@ -42,47 +49,36 @@ impl Dispatcher {
             caller,
             pending: Mutex::default(),
             abandoned: AtomicBool::new(false),
-            workers: Workers::default(),
+            workers: Workers::new(),
         })
     }
 
     pub fn request(&self, name: &str, arguments: Option<&RawValue>) -> Result<Request> {
-        let tool = self.caller.tool(name)?;
-        Ok(Request {
-            tool,
-            arguments: tool.read_arguments(arguments)?,
-            id: Value::Null,
-            timeout: None,
-            progress: None,
-        })
-    }
-
-    pub fn request_with(&self, name: &str, arguments: &impl Serialize) -> Result<Request> {
-        let json =
-            serde_json::value::to_raw_value(arguments).map_err(|cause| Code::BadRequest.because(cause))?;
-        self.request(name, Some(&json))
+        Ok(Request::new(tools::find(name, &self.caller)?.decode(arguments)?))
     }
 
     /// Call in the order in which requests arrive. Returns without waiting for any server.
-    pub fn submit(
+    pub fn submit<T>(
         self: &Arc<Self>,
         mut request: Request,
-        respond: impl FnOnce(Result<Reply>) + Send + 'static,
+        render: impl FnOnce(&Answer) -> Result<T> + Send + 'static,
+        respond: impl FnOnce(Result<T>) + Send + 'static,
     ) {
-        if request.tool.effect == Effect::Immediate {
-            return respond(self.call(request));
-        }
-        let (admission, dispatcher) = (self.admit(&mut request), self.clone());
-        self.workers.run(Box::new(move || respond(dispatcher.run_in_turn(request, admission))));
-    }
-
-    /// Runs a request on this thread.
-    pub fn call(&self, mut request: Request) -> Result<Reply> {
-        if request.tool.effect == Effect::Immediate {
-            return self.run(request, Deadline::new(seconds(self.caller.timeout)));
+        if request.invocation.tool.effect == Effect::Immediate {
+            return respond(self.call(request, render));
         }
         let admission = self.admit(&mut request);
-        self.run_in_turn(request, admission)
+        let dispatcher = self.clone();
+        self.workers.run(Box::new(move || respond(dispatcher.run_in_turn(request, admission, render))));
+    }
+
+    /// Runs a request on this thread. `render` gives its answer the form that the caller needs.
+    pub fn call<T>(&self, mut request: Request, render: impl FnOnce(&Answer) -> Result<T>) -> Result<T> {
+        if request.invocation.tool.effect == Effect::Immediate {
+            return self.run(request.invocation, Deadline::new(seconds(self.caller.timeout)), render);
+        }
+        let admission = self.admit(&mut request);
+        self.run_in_turn(request, admission, render)
     }
 
     /// Whether such a request was pending. `"7"` stands for 7 if nothing has that very id.
@@ -99,7 +95,9 @@ impl Dispatcher {
         if numbers.is_empty() {
             numbers = with_id(&id.as_str().and_then(|text| text.parse().ok()).unwrap_or_default());
         }
-        numbers.iter().for_each(|number| self.session.cancel(*number));
+        for number in &numbers {
+            self.session.cancel(*number);
+        }
         !numbers.is_empty()
     }
 
@@ -107,13 +105,14 @@ impl Dispatcher {
     pub fn abandon(&self) {
         let pending = lock(&self.pending);
         self.abandoned.store(true, Ordering::Relaxed);
-        pending.keys().for_each(|number| self.session.cancel(*number));
+        for number in pending.keys() {
+            self.session.cancel(*number);
+        }
     }
 
     fn admit(&self, request: &mut Request) -> Admission {
-        let (access, limit) =
-            (request.tool.access(&request.arguments), request.timeout.unwrap_or(seconds(f64::INFINITY)));
-        let admission = self.session.admit(access, limit, request.progress.take());
+        let limit = request.timeout.unwrap_or(seconds(f64::INFINITY));
+        let admission = self.session.admit(request.invocation.access(), limit, request.progress.take());
         lock(&self.pending).insert(admission.number, request.id.take());
         if self.abandoned.load(Ordering::Relaxed) {
             self.session.cancel(admission.number);
@@ -121,31 +120,37 @@ impl Dispatcher {
         admission
     }
 
-    fn run_in_turn(&self, request: Request, admission: Admission) -> Result<Reply> {
+    fn run_in_turn<T>(
+        &self,
+        request: Request,
+        admission: Admission,
+        render: impl FnOnce(&Answer) -> Result<T>,
+    ) -> Result<T> {
         let reply = admission.turn.wait(&admission.deadline, "earlier requests").and_then(|()| {
             let deadline = match request.timeout {
                 Some(_) => admission.deadline.clone(),
                 None => admission.deadline.renewed(seconds(self.caller.timeout)),
             };
             deadline.check("earlier requests")?;
-            self.run(request, deadline)
+            self.run(request.invocation, deadline, render)
         });
         lock(&self.pending).remove(&admission.number);
         reply
     }
 
-    fn run(&self, Request { tool, arguments, .. }: Request, deadline: Deadline) -> Result<Reply> {
+    /// A panic costs this one reply.
+    fn run<T>(
+        &self,
+        invocation: Invocation,
+        deadline: Deadline,
+        render: impl FnOnce(&Answer) -> Result<T>,
+    ) -> Result<T> {
+        let name = invocation.tool.name;
         let cancel = |id: &RawValue| id.get().parse().is_ok_and(|id| self.cancel(&id));
-        let mut call = Call {
-            job: Job::new(&self.session, deadline),
-            caller: &self.caller,
-            args: arguments,
-            cancel: &cancel,
-        };
-        catch_unwind(AssertUnwindSafe(|| (tool.run)(&mut call))).unwrap_or_else(|_| {
-            Err(Code::ServerFailed.because(format!(
-                "A bug in lspipe ended {}. Its standard error has the details; please report them.",
-                tool.name
+        let work = || render(&invocation.run(Job::new(&self.session, deadline), &self.caller, &cancel)?);
+        catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
+            Err(Code::Internal.because(format!(
+                "A bug in lspipe ended {name}. Its standard error has the details; please report them."
             )))
         })
     }

@@ -3,10 +3,8 @@
 use std::ops::Deref;
 use std::sync::{Arc, Mutex};
 
-use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
-use signal_hook::iterator::Signals;
-
 use crate::error::{Code, Result};
+use crate::platform::signals::Termination;
 use crate::session::{Session, Setup};
 use crate::wait::{self, lock};
 
@@ -19,16 +17,15 @@ pub struct Owned(Arc<Session>);
 impl Owned {
     pub fn start(setup: Setup, lasting: bool) -> Result<Owned> {
         // Before the session, which may have a journal to play back.
-        let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])
-            .map_err(|cause| Code::ServerFailed.because(format!("Cannot handle signals: {cause}")))?;
+        let mut termination = Termination::catch()
+            .map_err(|cause| Code::Internal.because(format!("Cannot handle signals: {cause}")))?;
         let session = Session::start(setup, lasting)?;
         let to_close = session.clone();
         wait::spawn("signals", move || {
-            if let Some(signal) = signals.forever().next() {
+            if let Some(signal) = termination.wait() {
                 let _ending = lock(&ENDING);
                 to_close.close();
-                // A shell ends its loop only if the command died of the signal.
-                let _ = signal_hook::low_level::emulate_default_handler(signal);
+                signal.die();
             }
         })?;
         Ok(Owned(session))

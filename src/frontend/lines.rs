@@ -1,11 +1,10 @@
 //! JSON in and out, one message a line.
 
-use std::fs::File;
-use std::io::{self, BufRead, Read, Write};
-use std::os::fd::AsFd;
+use std::io::{BufRead, Read, Write};
 
 use crossbeam_channel::{Receiver, Sender, bounded, unbounded};
 use serde::Serialize;
+use serde_json::value::RawValue;
 
 use crate::error::{Code, Result, fail};
 use crate::wait;
@@ -13,7 +12,8 @@ use crate::wait;
 const MAX_BYTES: usize = 64 << 20;
 const MAX_DEPTH: usize = 128;
 
-/// The lines that are not blank. One that is too long or not text is an error, and the next is read all the same.
+/// The lines that are not blank. One that is too long or not text is an error,
+/// and the next is read all the same.
 pub fn read(mut input: impl BufRead) -> impl Iterator<Item = Result<String>> {
     let mut cut_short = false;
     let lines = std::iter::from_fn(move || {
@@ -22,12 +22,9 @@ pub fn read(mut input: impl BufRead) -> impl Iterator<Item = Result<String>> {
             input.skip_until(b'\n').ok()?;
         }
         let mut line = Vec::new();
-        input
-            .by_ref()
-            .take(MAX_BYTES as u64 + 2)
-            .read_until(b'\n', &mut line)
-            .ok()
-            .filter(|count| *count > 0)?;
+        if input.by_ref().take(MAX_BYTES as u64 + 2).read_until(b'\n', &mut line).ok()? == 0 {
+            return None;
+        }
         cut_short = !line.ends_with(b"\n");
         Some(as_text(line))
     });
@@ -57,10 +54,14 @@ fn as_text(mut bytes: Vec<u8>) -> Result<String> {
 
 /// The parser skips over raw values without counting how deep they go.
 pub fn check_depth(json: &str) -> Result<()> {
-    let (mut depth, mut in_string, mut bytes) = (0_usize, false, json.bytes());
+    let mut depth = 0_usize;
+    let mut in_string = false;
+    let mut bytes = json.bytes();
     while let Some(byte) = bytes.next() {
         match byte {
-            b'\\' => _ = bytes.next(),
+            b'\\' => {
+                bytes.next();
+            }
             b'"' => in_string = !in_string,
             _ if in_string => {}
             b'[' | b'{' if depth == MAX_DEPTH => {
@@ -81,12 +82,9 @@ pub fn encode(message: &impl Serialize) -> Vec<u8> {
     line
 }
 
-/// Without the line buffer, which would only split what is already whole.
-pub fn standard_output() -> Result<File> {
-    let cloned = io::stdout().as_fd().try_clone_to_owned();
-    cloned
-        .map(File::from)
-        .map_err(|cause| Code::BadRequest.because(format!("Cannot use standard output: {cause}")))
+pub fn to_raw(value: &impl Serialize) -> Result<Box<RawValue>> {
+    serde_json::value::to_raw_value(value)
+        .map_err(|cause| Code::Internal.because(format!("Cannot write JSON: {cause}")))
 }
 
 /// The way to the one thread that writes to a caller, so that a caller who is not reading blocks nobody.
@@ -101,7 +99,8 @@ impl Outbox {
         mut output: impl Write + Send + 'static,
         on_closed: impl FnOnce() + Send + 'static,
     ) -> Result<(Outbox, Flushed)> {
-        let ((sender, lines), (writing, flushed)) = (unbounded::<Vec<u8>>(), bounded(0));
+        let (sender, lines) = unbounded::<Vec<u8>>();
+        let (writing, flushed) = bounded(0);
         wait::spawn("replies", move || {
             if lines.iter().try_for_each(|line| output.write_all(&line)).is_err() {
                 on_closed();

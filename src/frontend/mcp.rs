@@ -12,7 +12,10 @@ use super::dispatch::Dispatcher;
 use super::lines::{self, Outbox};
 use crate::error::{Code, Result};
 use crate::printing::shorten;
-use crate::tools::{Effect, Reply, Tool};
+use crate::tools;
+use crate::tools::common::account::Told;
+use crate::tools::common::answer::Answer;
+use crate::tools::common::tool::{Effect, Tool};
 use crate::wait::{Progress, lock};
 
 /// The latest first.
@@ -25,7 +28,8 @@ const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
 const UNSUPPORTED_VERSION: i32 = -32022;
 
-const INSTRUCTIONS: &str = "Language server tools. Answers are complete and reflect the files on disk. Prefer `symbol` names to columns. Call lsp_after_edit after changing code.";
+const INSTRUCTIONS: &str = "Language server tools. Answers are complete and reflect the files on disk. \
+    Prefer `symbol` names to columns. Call lsp_after_edit after changing code.";
 
 #[derive(Deserialize)]
 struct Message<'a> {
@@ -102,26 +106,28 @@ impl Drop for Replies {
 struct Conversation<'a> {
     dispatcher: &'a Arc<Dispatcher>,
     shook_hands: bool,
+    told: Arc<Mutex<Told>>,
 }
 
 /// Returns when the input ends. What is pending then goes on, and holds copies of `outbox`.
 pub fn converse(dispatcher: &Arc<Dispatcher>, input: impl BufRead, outbox: Outbox) {
-    let mut conversation = Conversation { dispatcher, shook_hands: false };
+    let mut conversation = Conversation { dispatcher, shook_hands: false, told: Arc::default() };
     for line in lines::read(input) {
-        let batch = line
-            .as_ref()
-            .ok()
-            .and_then(|line| serde_json::from_str::<Vec<&RawValue>>(line).ok())
-            .filter(|all| !all.is_empty());
+        let batch: Vec<&RawValue> =
+            line.as_ref().ok().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default();
         let replies = Arc::new(Replies {
             outbox: outbox.clone(),
-            is_batch: batch.is_some(),
+            is_batch: !batch.is_empty(),
             gathered: Mutex::default(),
         });
-        match (&line, batch) {
-            (_, Some(batch)) => batch.iter().for_each(|message| conversation.take(message.get(), &replies)),
-            (Ok(line), None) => conversation.take(line, &replies),
-            (Err(error), None) => replies.add(&Value::Null, Err(fault(PARSE_ERROR, error))),
+        match &line {
+            Err(error) => replies.add(&Value::Null, Err(fault(PARSE_ERROR, error))),
+            Ok(line) if batch.is_empty() => conversation.take(line, &replies),
+            Ok(_) => {
+                for message in batch {
+                    conversation.take(message.get(), &replies);
+                }
+            }
         }
     }
 }
@@ -152,7 +158,9 @@ impl Conversation<'_> {
                 .map_err(|error| fault(INVALID_REQUEST, error))
                 .and_then(|()| self.answer(&message.id, method, params, replies)),
         };
-        outcome.transpose().into_iter().for_each(|outcome| replies.add(&message.id, outcome));
+        if let Some(outcome) = outcome.transpose() {
+            replies.add(&message.id, outcome);
+        }
     }
 
     /// `None` if the reply comes later.
@@ -163,21 +171,29 @@ impl Conversation<'_> {
         params: Params,
         replies: &Arc<Replies>,
     ) -> Result<Option<Value>, Fault> {
-        let (meta, capabilities) = (params.meta.unwrap_or_default(), json!({ "tools": {} }));
+        let meta = params.meta.unwrap_or_default();
+        let capabilities = json!({ "tools": {} });
         let stateless = || self.is_stateless(&meta);
         Ok(Some(match method {
             "initialize" => {
                 self.shook_hands = true;
                 let version = HANDSHAKE_VERSIONS.into_iter().find(|known| *known == params.protocol_version);
-                json!({ "protocolVersion": version.unwrap_or(HANDSHAKE_VERSIONS[0]), "capabilities": capabilities, "serverInfo": identity(), "instructions": INSTRUCTIONS })
+                json!({
+                    "protocolVersion": version.unwrap_or(HANDSHAKE_VERSIONS[0]),
+                    "capabilities": capabilities,
+                    "serverInfo": identity(),
+                    "instructions": INSTRUCTIONS,
+                })
             }
             "ping" if meta.version.is_none() => json!({}),
-            "server/discover" if stateless()? => cacheable(
-                json!({ "supportedVersions": versions(), "capabilities": capabilities, "instructions": INSTRUCTIONS }),
-            ),
+            "server/discover" if stateless()? => cacheable(json!({
+                "supportedVersions": versions(),
+                "capabilities": capabilities,
+                "instructions": INSTRUCTIONS,
+            })),
             "tools/list" => {
-                let list =
-                    json!({ "tools": self.dispatcher.caller.offered().map(describe).collect::<Vec<_>>() });
+                let offered: Vec<_> = tools::offered(&self.dispatcher.caller).map(describe).collect();
+                let list = json!({ "tools": offered });
                 if stateless()? { cacheable(list) } else { list }
             }
             "tools/call" => {
@@ -190,8 +206,9 @@ impl Conversation<'_> {
                     Ok(mut request) => {
                         request.id = id.clone();
                         request.progress = progress(meta.progress_token, replies.outbox.clone());
-                        let (id, replies) = (id.clone(), replies.clone());
-                        self.dispatcher.submit(request, move |result| {
+                        let (id, replies, told) = (id.clone(), replies.clone(), self.told.clone());
+                        let render = move |answer: &Answer| answer.text_for_model(&mut lock(&told));
+                        self.dispatcher.submit(request, render, move |result| {
                             if !result.as_ref().is_err_and(|error| error.code == Code::Cancelled) {
                                 replies.add(&id, Ok(tool_result(result, stateless)));
                             }
@@ -220,7 +237,8 @@ impl Conversation<'_> {
             _ => Err(fault(
                 INVALID_PARAMS,
                 format!(
-                    "Send initialize first, or give protocolVersion {STATELESS_VERSION} and clientCapabilities in _meta"
+                    "Send initialize first, or give protocolVersion {STATELESS_VERSION} \
+                     and clientCapabilities in _meta"
                 ),
             )),
         }
@@ -242,7 +260,8 @@ fn complete(mut result: Value) -> Value {
 }
 
 fn cacheable(mut result: Value) -> Value {
-    (result["ttlMs"], result["cacheScope"]) = (3_600_000.into(), "private".into());
+    result["ttlMs"] = 3_600_000.into();
+    result["cacheScope"] = "private".into();
     complete(result)
 }
 
@@ -251,23 +270,30 @@ fn describe(tool: &Tool) -> Value {
         Effect::Reads | Effect::Immediate => json!({ "readOnlyHint": true }),
         effect => json!({ "readOnlyHint": false, "destructiveHint": effect == Effect::Writes }),
     };
-    json!({ "name": tool.name, "description": tool.description, "inputSchema": tool.schema(false), "annotations": annotations })
+    json!({
+        "name": tool.name,
+        "description": tool.description,
+        "inputSchema": tool.schema(false),
+        "annotations": annotations,
+    })
 }
 
-fn tool_result(result: Result<Reply>, stateless: bool) -> Value {
+fn tool_result(result: Result<String>, stateless: bool) -> Value {
     let is_error = result.is_err();
-    let text = result.map_or_else(|error| error.message, |reply| reply.output);
-    // Some model APIs reject an empty text.
-    let text = if text.is_empty() { "Nothing to report".to_owned() } else { text };
+    let text = result.unwrap_or_else(|error| error.message);
     let result = json!({ "content": [{ "type": "text", "text": text }], "isError": is_error });
     if stateless { complete(result) } else { result }
 }
 
 fn progress(token: Value, outbox: Outbox) -> Option<Progress> {
-    let (wanted, count) = (!token.is_null(), AtomicU64::new(1));
+    if token.is_null() {
+        return None;
+    }
+    let count = AtomicU64::new(1);
     let report = move |line: &str| {
-        let params = json!({ "progressToken": token, "progress": count.fetch_add(1, Ordering::Relaxed), "message": line });
+        let step = count.fetch_add(1, Ordering::Relaxed);
+        let params = json!({ "progressToken": token, "progress": step, "message": line });
         outbox.send(&json!({ "jsonrpc": "2.0", "method": "notifications/progress", "params": params }));
     };
-    wanted.then(|| Arc::new(report) as Progress)
+    Some(Arc::new(report))
 }

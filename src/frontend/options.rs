@@ -1,5 +1,6 @@
 //! The options that every command takes.
 
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use argh::{ArgsInfo, FromArgs};
@@ -7,7 +8,8 @@ use argh::{ArgsInfo, FromArgs};
 use crate::error::{Code, Result, fail};
 use crate::printing::shorten;
 use crate::session::Setup;
-use crate::tools::{Caller, TOOLS};
+use crate::tools::TOOLS;
+use crate::tools::common::caller::{Caller, Shell};
 use crate::workspace::paths;
 
 /// Shared options.
@@ -59,8 +61,15 @@ pub struct Options {
 }
 
 pub fn positive_seconds(text: &str) -> Result<f64, String> {
-    let seconds = text.trim().parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds > 0.0);
-    seconds.ok_or_else(|| format!("expected a number of seconds above 0, not {}", shorten(text, 80)))
+    match text.trim().parse::<f64>() {
+        Ok(seconds) if seconds.is_finite() && seconds > 0.0 => Ok(seconds),
+        _ => Err(format!("expected a number of seconds above 0, not {}", shorten(text, 80))),
+    }
+}
+
+/// Whether standard output is a terminal that knows colour and can overwrite a line.
+pub fn is_capable_terminal() -> bool {
+    io::stdout().is_terminal() && std::env::var_os("TERM").is_none_or(|name| name != "dumb")
 }
 
 pub fn current_directory() -> Result<PathBuf> {
@@ -123,12 +132,19 @@ impl Options {
 
     /// A person or a script, who gets lists uncut.
     pub fn shell_caller(&self) -> Result<Caller> {
+        let shell = Shell {
+            directory: current_directory()?,
+            on_terminal: io::stdout().is_terminal(),
+            coloured: is_capable_terminal()
+                && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty()),
+            json: self.json,
+        };
         Ok(Caller {
             max_references: self.max_references.unwrap_or(0),
             max_symbols: self.max_symbols.unwrap_or(0),
             max_diagnostics: self.max_diagnostics.unwrap_or(0),
             context: true,
-            shell: Some(current_directory()?),
+            shell: Some(shell),
             ..self.caller()?
         })
     }

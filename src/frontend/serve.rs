@@ -5,20 +5,18 @@ use std::io::BufRead;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::dispatch::Dispatcher;
+use super::dispatch::{Dispatcher, Request};
 use super::lines::{self, Outbox};
 use crate::error::{Code, Error, Result, fail};
 use crate::printing::shorten;
-use crate::tools::Reply;
+use crate::tools::common::answer::Reply;
 use crate::wait::{lock, seconds};
 
-/// A reply; or, to a command that shows progress, a line of that.
-#[derive(Default, Deserialize, Serialize)]
-#[serde(default)]
-pub struct Response {
+#[derive(Default, Serialize)]
+struct Response {
     id: Option<Box<RawValue>>,
     ok: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -27,25 +25,16 @@ pub struct Response {
     data: Option<Box<RawValue>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     error: Option<Error>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub progress: Option<String>,
 }
 
 impl Response {
-    pub fn new(id: Option<Box<RawValue>>, result: Result<Reply>) -> Response {
+    fn new(id: Option<Box<RawValue>>, result: Result<Reply>) -> Response {
         match result {
             Ok(Reply { output, data }) => {
                 Response { id, ok: true, output: Some(output), data: Some(data), ..Response::default() }
             }
             Err(error) => Response { id, error: Some(error), ..Response::default() },
         }
-    }
-
-    pub fn into_result(self) -> Result<Reply> {
-        self.error.map_or_else(
-            || Ok(Reply { output: self.output.unwrap_or_default(), data: self.data.unwrap_or_default() }),
-            Err,
-        )
     }
 }
 
@@ -56,6 +45,17 @@ struct InOrder {
     early: HashMap<u64, Vec<u8>>,
 }
 
+impl InOrder {
+    /// `place` counts the requests without ids, from 0.
+    fn send(&mut self, place: u64, reply: Vec<u8>, outbox: &Outbox) {
+        self.early.insert(place, reply);
+        while let Some(due) = self.early.remove(&self.sent) {
+            outbox.send_encoded(due);
+            self.sent += 1;
+        }
+    }
+}
+
 #[derive(Debug)]
 struct Line<'a> {
     tool: String,
@@ -64,39 +64,36 @@ struct Line<'a> {
 }
 
 /// Returns when the input ends. What is pending then goes on, and holds copies of `outbox`.
-pub fn converse(dispatcher: &Arc<Dispatcher>, input: impl BufRead, outbox: Outbox, with_progress: bool) {
-    let (in_order, mut places) = (Arc::new(Mutex::new(InOrder::default())), 0..);
+pub fn converse(dispatcher: &Arc<Dispatcher>, input: impl BufRead, outbox: Outbox) {
+    let in_order = Arc::new(Mutex::new(InOrder::default()));
+    let mut places = 0..;
     for text in lines::read(input) {
-        let (id, line) = text.as_deref().map_or_else(|error| (None, Err(error.clone())), parse);
-        let request = line.and_then(|line| {
-            let mut request = dispatcher.request(&line.tool, line.arguments)?;
-            (request.id, request.timeout) =
-                (id.and_then(|id| id.get().parse().ok()).unwrap_or_default(), line.timeout);
-            if with_progress {
-                let outbox = outbox.clone();
-                request.progress = Some(Arc::new(move |line| {
-                    outbox.send(&Response { progress: Some(line.to_owned()), ..Response::default() })
-                }));
-            }
-            Ok(request)
-        });
+        let (id, line) = match &text {
+            Ok(text) => parse(text),
+            Err(error) => (None, Err(error.clone())),
+        };
+        let request = line.and_then(|line| request_of(dispatcher, id, &line));
         let place = if id.is_none() { places.next() } else { None };
         let (id, outbox, in_order) = (id.map(ToOwned::to_owned), outbox.clone(), in_order.clone());
         let respond = move |result| {
             let reply = lines::encode(&Response::new(id, result));
-            let Some(place) = place else { return outbox.send_encoded(reply) };
-            let InOrder { sent, early } = &mut *lock(&in_order);
-            early.insert(place, reply);
-            while let Some(due) = early.remove(sent) {
-                outbox.send_encoded(due);
-                *sent += 1;
+            match place {
+                Some(place) => lock(&in_order).send(place, reply, &outbox),
+                None => outbox.send_encoded(reply),
             }
         };
         match request {
-            Ok(request) => dispatcher.submit(request, respond),
+            Ok(request) => dispatcher.submit(request, |answer| answer.reply(), respond),
             Err(error) => respond(Err(error)),
         }
     }
+}
+
+fn request_of(dispatcher: &Dispatcher, id: Option<&RawValue>, line: &Line) -> Result<Request> {
+    let mut request = dispatcher.request(&line.tool, line.arguments)?;
+    request.id = id.and_then(|id| id.get().parse().ok()).unwrap_or_default();
+    request.timeout = line.timeout;
+    Ok(request)
 }
 
 /// The id, if one can be read, and the rest.
@@ -120,7 +117,8 @@ fn parse(text: &str) -> (Option<&RawValue>, Result<Line<'_>>) {
         if let Some(name) = fields.keys().min() {
             fail!(
                 BadRequest,
-                "Unknown field `{}`. A request has id, tool, args and timeout; the tool's arguments go in `args`.",
+                "Unknown field `{}`. A request has id, tool, args and timeout; \
+                 the tool's arguments go in `args`.",
                 shorten(name, 80)
             );
         }
@@ -139,7 +137,9 @@ mod tests {
 
     #[test]
     fn mangled_requests_are_read_or_refused_as_bad() {
-        let valid = br#"{"id":[1,"\u00e9"],"tool":"lsp_rename","timeout":"2.5","args":{"filePath":"a","line":"1","character":0,"newName":"b"}}"#;
+        let valid = br#"{"id":[1,"\u00e9"],"tool":"lsp_rename","timeout":"2.5",
+            "args":{"filePath":"a","line":"1","character":0,"newName":"b"}}"#;
+        let valid: Vec<u8> = valid.iter().copied().filter(|byte| !byte.is_ascii_whitespace()).collect();
         let pieces: [&[u8]; 12] = [
             b"\"",
             b"\\",
@@ -156,15 +156,15 @@ mod tests {
         ];
         let (mut random, mut read, mut refused) = (fastrand::Rng::with_seed(7), 0, 0);
         for _ in 0..20_000 {
-            let mut bytes = valid.to_vec();
+            let mut bytes = valid.clone();
             for _ in 0..random.usize(1..4) {
                 let start = random.usize(..bytes.len());
                 let end = (start + random.usize(..4)).min(bytes.len());
                 bytes.splice(start..end, pieces[random.usize(..pieces.len())].iter().copied());
             }
             for text in lines::read(&bytes[..]) {
-                let tool = &TOOLS[random.usize(3..7)];
-                match text.and_then(|text| tool.read_arguments(parse(&text).1?.arguments)) {
+                let tool = TOOLS[random.usize(3..7)];
+                match text.and_then(|text| tool.decode(parse(&text).1?.arguments)) {
                     Ok(_) => read += 1,
                     Err(error) => {
                         assert_eq!(error.code, Code::BadRequest);

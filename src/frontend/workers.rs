@@ -1,67 +1,65 @@
 //! The threads that run requests. Tasks start in the order in which they were given.
 
-use std::collections::VecDeque;
 use std::sync::{Arc, Mutex};
 
-use crossbeam_channel::{Sender, bounded};
+use crossbeam_channel::{Receiver, Sender, unbounded};
 
 use crate::wait::{self, lock};
 
 /// Further tasks wait for a thread.
 const MAX_THREADS: usize = 192;
+/// Starting a thread takes longer than many a request. With two, one is free even if the caller's
+/// next request overtakes the thread that answered the last.
+const SPARE_THREADS: usize = 2;
 
 type Task = Box<dyn FnOnce() + Send>;
 
-#[derive(Default)]
-pub struct Workers(Arc<Mutex<Crew>>);
+/// When this is dropped, its threads finish the tasks that are left, and end.
+pub struct Workers {
+    tasks: Sender<Task>,
+    queue: Receiver<Task>,
+    load: Arc<Mutex<Load>>,
+}
 
 #[derive(Default)]
-struct Crew {
+struct Load {
     threads: usize,
-    queue: VecDeque<Task>,
-    /// One thread stays for the next task, since starting one takes longer than many a request.
-    parked: Option<Sender<Task>>,
-    dismissed: bool,
+    unfinished_tasks: usize,
 }
 
 impl Workers {
+    pub fn new() -> Workers {
+        let (tasks, queue) = unbounded();
+        Workers { tasks, queue, load: Arc::default() }
+    }
+
     pub fn run(&self, task: Task) {
-        let mut crew = lock(&self.0);
-        if let Some(parked) = crew.parked.take() {
-            drop(crew);
-            return drop(parked.send(task));
-        }
-        crew.queue.push_back(task);
-        if crew.threads < MAX_THREADS {
-            crew.threads += 1;
-            drop(crew);
-            let crew = self.0.clone();
-            if wait::spawn("request", move || work(&crew, true)).is_err() {
-                work(&self.0, false);
+        let mut load = lock(&self.load);
+        if load.threads <= load.unfinished_tasks && load.threads < MAX_THREADS {
+            let (queue, shared) = (self.queue.clone(), self.load.clone());
+            if wait::spawn("request", move || work(&queue, &shared)).is_ok() {
+                load.threads += 1;
             }
         }
-    }
-}
-
-impl Drop for Workers {
-    fn drop(&mut self) {
-        let mut crew = lock(&self.0);
-        (crew.dismissed, crew.parked) = (true, None);
-    }
-}
-
-fn work(crew: &Mutex<Crew>, may_park: bool) {
-    let next = || {
-        let mut crew = lock(crew);
-        if crew.queue.is_empty() && may_park && crew.parked.is_none() && !crew.dismissed {
-            let (sender, handed) = bounded(1);
-            crew.parked = Some(sender);
-            drop(crew);
-            return handed.recv().ok();
+        if load.threads == 0 {
+            drop(load);
+            return task();
         }
-        let task = crew.queue.pop_front();
-        crew.threads -= usize::from(task.is_none());
-        task
-    };
-    std::iter::from_fn(next).for_each(|task| task());
+        load.unfinished_tasks += 1;
+        drop(load);
+        // It cannot fail, since we hold a receiver.
+        let _ = self.tasks.send(task);
+    }
+}
+
+fn work(queue: &Receiver<Task>, load: &Mutex<Load>) {
+    for task in queue {
+        task();
+        let mut load = lock(load);
+        load.unfinished_tasks -= 1;
+        if load.threads > load.unfinished_tasks + SPARE_THREADS {
+            load.threads -= 1;
+            return;
+        }
+    }
 }

@@ -4,5 +4,6 @@ pub mod files;
 pub mod notifier;
 pub mod process;
 pub mod reaper;
+pub mod signals;
 pub mod sockets;
 pub mod writing;

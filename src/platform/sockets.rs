@@ -1,1 +1,54 @@
 //! Local sockets, and the private folder that holds them.
+
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
+pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use rustix::event::{PollFd, PollFlags, poll};
+use rustix::io::retry_on_intr;
+
+/// The system allows a socket's path about 100 bytes.
+const MAX_BASE_BYTES: usize = 50;
+
+/// The folder for this user's sockets, which need not exist.
+pub fn folder() -> PathBuf {
+    let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
+    let is_usable =
+        |base: &PathBuf| base.is_absolute() && base.as_os_str().len() <= MAX_BASE_BYTES && base.is_dir();
+    let base = runtime.into_iter().chain([std::env::temp_dir()]).find(is_usable);
+    base.unwrap_or_else(|| "/tmp".into()).join(format!("lspipe-{}", user()))
+}
+
+/// Anyone who could enter the folder could read our source code, or answer in our name.
+pub fn check_private(folder: &Path) -> io::Result<()> {
+    let metadata = folder.symlink_metadata()?;
+    if metadata.is_dir() && metadata.uid() == user() && metadata.mode() & 0o077 == 0 {
+        return Ok(());
+    }
+    Err(io::Error::other(format!("{} must be a directory of yours with mode 700", folder.display())))
+}
+
+fn user() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
+
+/// A new listener, as the standard input of the process that will `take_over`.
+pub fn listen_for_child(socket: &Path) -> io::Result<Stdio> {
+    Ok(OwnedFd::from(Listener::bind(socket)?).into())
+}
+
+/// The listener that is our standard input, and its path. From now on the starter's terminal cannot end us.
+pub fn take_over() -> io::Result<(Listener, PathBuf)> {
+    let listener = Listener::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let socket = listener.local_addr()?.as_pathname().map(Path::to_owned).unwrap_or_default();
+    let _ = rustix::process::setsid();
+    Ok((listener, socket))
+}
+
+/// Returns when the other end is gone, and not when it has merely stopped sending.
+pub fn wait_for_hang_up(stream: &Stream) {
+    let _ = retry_on_intr(|| poll(&mut [PollFd::new(stream, PollFlags::HUP)], None));
+}

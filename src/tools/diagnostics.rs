@@ -1,89 +1,132 @@
 //! `lsp_diagnostics`.
 
-use std::path::PathBuf;
+use std::ops::RangeInclusive;
 
 use serde::Serialize;
 
-use super::call::{Call, Reply};
-use super::check::CheckRun;
-use super::table::{AURA_PATH, FILE, SEVERITY};
+use super::common::arguments::choice;
+use super::common::call::Call;
+use super::common::output::Output;
+use super::common::page::{Page, PageArgs};
+use super::common::tool::{Run, tool};
+use super::common::view::View;
+use crate::analysis::check::{self, CheckRun, Files};
+use crate::analysis::refusal::Outcome;
 use crate::client::answer::{Diagnostic, Severity};
-use crate::error::{Code, Result, fail};
-use crate::fate::Caveat;
+use crate::error::Code;
 use crate::printing::fold;
-use crate::wait::lock;
+
+tool! {
+    name: "lsp_diagnostics",
+    effect: Reads,
+    description: "Current errors and warnings of a file, a directory, or all files used so far. Faster \
+        than a build.",
+    pub struct Diagnostics {
+        file_path: Option<String>,
+        severity: Option<SeverityChoice>,
+        page: PageArgs,
+    }
+}
+
+choice! {
+    pub enum SeverityChoice {
+        Error = "error", Warning = "warning", Information = "information", Hint = "hint", All = "all",
+    }
+}
+
+impl SeverityChoice {
+    pub fn range(self) -> RangeInclusive<Severity> {
+        let only = match self {
+            SeverityChoice::Error => Severity::Error,
+            SeverityChoice::Warning => Severity::Warning,
+            SeverityChoice::Information => Severity::Information,
+            SeverityChoice::Hint => Severity::Hint,
+            SeverityChoice::All => return Severity::Error..=Severity::Hint,
+        };
+        only..=only
+    }
+}
 
 #[derive(Serialize)]
-struct Diagnostics<'a> {
-    diagnostics: &'a [Diagnostic],
+pub struct DiagnosticList {
+    diagnostics: Page<Diagnostic>,
     total: usize,
+    #[serde(skip)]
+    names_files: bool,
+    #[serde(skip)]
+    names_sources: bool,
 }
 
-pub fn list(call: &mut Call) -> Result<Reply> {
-    let only = call.args.get(&SEVERITY).and_then(|name| Severity::named(&name));
-    report(call, call.args.get(&FILE), only.map_or(Severity::Error..=Severity::Hint, |only| only..=only))
-}
+impl Run for Diagnostics {
+    type Output = DiagnosticList;
 
-pub fn list_for_aura(call: &mut Call) -> Result<Reply> {
-    report(call, call.args.get(&AURA_PATH), Severity::Error..=Severity::Warning)
-}
-
-fn report(call: &Call, given: Option<String>, wanted: std::ops::RangeInclusive<Severity>) -> Result<Reply> {
-    let given = given.filter(|path| !path.is_empty());
-    let folder = given.as_deref().map(|path| call.path(path)).filter(|path| path.is_dir());
-    let (named, walked) = match (&given, &folder) {
-        (_, Some(folder)) => (Vec::new(), call.job.workspace_of(folder).known_files(folder)?),
-        (Some(file), None) => (vec![call.file(file)?], Vec::new()),
-        (None, None) => (used_files(call), Vec::new()),
-    };
-    // Warnings are needed to tell later which are new.
-    let mut survey = CheckRun::take(call, &named, walked, Severity::Warning.max(*wanted.end()), true);
-    if let Some(error) = survey.failures.pop() {
-        return Err(error);
+    fn run(self, call: &mut Call) -> Outcome<DiagnosticList> {
+        DiagnosticList::of(
+            call,
+            self.file_path,
+            self.severity.unwrap_or(SeverityChoice::All).range(),
+            &self.page,
+        )
     }
-    if let (true, Some(given)) = (survey.checked.is_empty(), &given) {
-        match survey.gaps.into_iter().max_by_key(|gap| gap.serious) {
-            Some(gap) => return Err(gap.cause),
-            None => fail!(NoServer, "No file in {given} belongs to a project that has a language server"),
+}
+
+impl DiagnosticList {
+    /// Of the file or folder `given`, or else of all files used so far.
+    pub fn of(
+        call: &Call,
+        given: Option<String>,
+        wanted: RangeInclusive<Severity>,
+        page: &PageArgs,
+    ) -> Outcome<DiagnosticList> {
+        let given = given.unwrap_or_default();
+        let path = call.path(&given);
+        let is_one_file = !given.is_empty() && !path.is_dir();
+        let mut files = Files::default();
+        if given.is_empty() {
+            files.named = check::used_files(&call.job);
+        } else if is_one_file {
+            files.named = vec![call.file(&given)?];
+        } else {
+            files.found = call.job.source_files(&path)?;
         }
+        // Warnings are needed to tell later which are new.
+        let mildest = Severity::Warning.max(*wanted.end());
+        let CheckRun { mut diagnostics, checked, failure } =
+            check::run_and_remember(&call.job, files, mildest);
+        if let Some(cause) = failure {
+            return Err(cause.into());
+        }
+        if checked.is_empty() && !given.is_empty() {
+            let message = format!("No file in {given} belongs to a project that has a language server");
+            return Err(Code::NoServer.because(message).into());
+        }
+        diagnostics.retain(|each| wanted.contains(&each.severity));
+        let diagnostics = page.cut(diagnostics, call.caller.max_diagnostics);
+        Ok(DiagnosticList {
+            total: diagnostics.total,
+            diagnostics,
+            names_files: !is_one_file,
+            names_sources: checked.len() > 1,
+        })
     }
-    for gap in
-        survey.gaps.iter().filter(|gap| gap.serious && (given.is_some() || gap.cause.code != Code::NoServer))
-    {
-        call.job.note(Caveat::partial(format!("Not everything was checked. {}", gap.cause)));
-    }
-    survey.diagnostics.retain(|each| wanted.contains(&each.severity));
-    let page = call.page(survey.diagnostics, call.caller.max_diagnostics, "diagnostics");
-    let (with_paths, with_sources) = (given.is_none() || folder.is_some(), survey.checked.len() > 1);
-    let mut last_path = None;
-    let lines = page.items.iter().flat_map(|each| {
-        let heading = (with_paths && last_path.replace(&each.at.path) != Some(&each.at.path))
-            .then(|| call.show_path(&each.at.path));
-        let source = if with_sources { format!(" ({})", fold(&each.source)) } else { String::new() };
-        let line = format!(
-            "{} [{}]: {}{source}{}",
-            each.severity.name(),
-            each.at.start(),
-            fold(&each.message),
-            call.source_line("\n    ", &each.at)
-        );
-        heading.into_iter().chain([line])
-    });
-    call.reply(
-        page.text("No diagnostics found", lines),
-        Diagnostics { diagnostics: &page.items, total: page.total },
-    )
 }
 
-fn used_files(call: &Call) -> Vec<PathBuf> {
-    let of_pool = |pool: &std::sync::Arc<crate::session::WorkspaceSession>| {
-        let root = &pool.workspace.root;
-        let mut history = lock(&pool.history);
-        history.used.retain(|file| file.is_file());
-        let is_own = |file: &&PathBuf| {
-            file.starts_with(root) && crate::workspace::paths::packages_folder(file, root).is_none()
-        };
-        history.used.iter().filter(is_own).cloned().collect::<Vec<_>>()
-    };
-    call.job.session.workspaces().iter().flat_map(of_pool).collect()
+impl Output for DiagnosticList {
+    fn text(&self, view: &View) -> String {
+        let mut lines = Vec::new();
+        for same_file in self.diagnostics.items.chunk_by(|a, b| a.at.path == b.at.path) {
+            if self.names_files {
+                lines.push(view.path(&same_file[0].at.path));
+            }
+            for each in same_file {
+                let mut line =
+                    format!("{} [{}]: {}", each.severity.name(), each.at.start(), fold(&each.message));
+                if self.names_sources {
+                    line += &format!(" ({})", fold(&each.source));
+                }
+                lines.push(line + &view.source_line("\n    ", &each.at));
+            }
+        }
+        self.diagnostics.text(view, "diagnostics", "No diagnostics found", lines.into_iter())
+    }
 }

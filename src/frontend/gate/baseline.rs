@@ -6,7 +6,7 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::error::{Code, Result, fail};
-use crate::tools::data::{Diagnostic, Fingerprint, are_new};
+use crate::tools::common::data::{Diagnostic, Fingerprint, are_new};
 use crate::workspace::text::{Text, read_bytes};
 use crate::workspace::{paths, store};
 
@@ -29,17 +29,17 @@ struct Stored<'a> {
 /// A diagnostic as every checkout of the project would give it.
 pub fn portable(diagnostic: &Diagnostic, workspace: &Path) -> Fingerprint {
     let plain = Fingerprint::of(diagnostic);
-    let places = [(Some(workspace.to_owned()), "."), (std::env::home_dir(), "~")];
-    let shorten = |text: String, (folder, short): (Option<PathBuf>, _)| match folder
-        .filter(|folder| folder.parent().is_some())
-    {
-        Some(folder) => {
-            text.replace(&paths::to_uri(&folder), short).replace(&*folder.to_string_lossy(), short)
+    let mut message = plain.message;
+    for (folder, short) in [(Some(workspace.to_owned()), "."), (std::env::home_dir(), "~")] {
+        if let Some(folder) = folder
+            && folder.parent().is_some()
+        {
+            message =
+                message.replace(&paths::to_uri(&folder), short).replace(&*folder.to_string_lossy(), short);
         }
-        None => text,
-    };
+    }
     let path = paths::relative(&diagnostic.at.path, workspace).to_string_lossy().into_owned();
-    Fingerprint { path, message: places.into_iter().fold(plain.message, shorten), ..plain }
+    Fingerprint { path, message, ..plain }
 }
 
 impl Baseline {

@@ -8,14 +8,17 @@ use serde_json::{Value, json};
 
 use super::baseline::portable;
 use crate::error::Result;
-use crate::frontend::shell::terminal::{Style, print_json, print_lines};
-use crate::printing::{fold, printable_lines};
+use crate::printing::{fold, print_json, print_text, print_workflow_commands, printable_lines};
 use crate::tools::check::Report;
-use crate::tools::data::{Diagnostic, Severity};
+use crate::tools::common::data::{Diagnostic, Severity};
+use crate::tools::common::view::{View, join_lines};
 use crate::workspace::paths;
 use crate::workspace::store::stable_hash;
 
-#[derive(Clone, Copy, FromArgValue)]
+const SARIF_SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+#[derive(Clone, Copy, FromArgValue, PartialEq)]
 pub enum Format {
     Text,
     Json,
@@ -29,23 +32,25 @@ pub struct Verdict<'a> {
     pub report: &'a Report,
     pub fail_on: Severity,
     pub workspace: &'a Path,
-    pub style: &'a Style,
+    pub view: View<'a>,
 }
 
 impl Format {
     pub fn print(self, verdict: &Verdict) -> Result<()> {
         let Report { diagnostics, blind, .. } = verdict.report;
         match self {
-            Format::Text => print_lines(diagnostics.iter().map(|each| verdict.style.diagnostic(each))),
+            Format::Text => {
+                print_text(&join_lines(diagnostics.iter().map(|each| verdict.view.painted_diagnostic(each))))
+            }
             Format::Json => print_json(verdict.report),
             Format::Github => {
                 let failures =
                     blind.iter().map(|doubt| format!("::error title=lspipe::{}", github_data(doubt)));
-                print_lines(diagnostics.iter().map(|each| verdict.github(each)).chain(failures))
+                print_workflow_commands(diagnostics.iter().map(|each| verdict.github(each)).chain(failures))
             }
             Format::Sarif => print_json(&verdict.sarif()),
             Format::Gitlab => print_json(&verdict.gitlab()),
-            Format::Junit => print_lines(verdict.junit()),
+            Format::Junit => print_text(&join_lines(verdict.junit())),
         }
     }
 }
@@ -92,28 +97,26 @@ impl Verdict<'_> {
         let mut repeats = HashMap::new();
         self.report.diagnostics.iter().map(move |each| {
             let hash = stable_hash(json!(portable(each, self.workspace)).to_string());
-            (
-                each,
-                format!(
-                    "{hash:016x}{:04x}",
-                    repeats.entry(hash).and_modify(|count| *count += 1).or_insert(0_u32)
-                ),
-            )
+            let repeat = repeats.entry(hash).and_modify(|count| *count += 1).or_insert(0_u32);
+            (each, format!("{hash:016x}{repeat:04x}"))
         })
     }
 
     fn github(&self, each: &Diagnostic) -> String {
-        let (level, at) = (["error", "warning", "notice", "notice"][each.severity as usize], &each.at);
+        let level = ["error", "warning", "notice", "notice"][each.severity as usize];
+        let at = &each.at;
         // GitHub takes columns only within one line, and its last column is inclusive.
-        let columns = (at.line == at.end_line).then(|| {
-            format!(",col={},endColumn={}", at.character + 1, at.end_character.max(at.character + 1))
-        });
+        let mut columns = String::new();
+        if at.line == at.end_line {
+            columns =
+                format!(",col={},endColumn={}", at.character + 1, at.end_character.max(at.character + 1));
+        }
         let (file, title) = (github_property(&self.path(each)), github_property(&rule(each)));
         format!(
             "::{level} file={file},line={},endLine={}{},title={title}::{}",
             at.line,
             at.end_line,
-            columns.unwrap_or_default(),
+            columns,
             github_data(&each.message)
         )
     }
@@ -121,8 +124,14 @@ impl Verdict<'_> {
     fn sarif(&self) -> Value {
         let result = |(each, identity): (&Diagnostic, String)| {
             let at = &each.at;
-            let file = json!({ "uri": paths::encode(&paths::relative(&at.path, self.workspace)).to_string(), "uriBaseId": "%SRCROOT%" });
-            let region = json!({ "startLine": at.line, "startColumn": at.character + 1, "endLine": at.end_line, "endColumn": at.end_character + 1 });
+            let uri = paths::encode(&paths::relative(&at.path, self.workspace)).to_string();
+            let file = json!({ "uri": uri, "uriBaseId": "%SRCROOT%" });
+            let region = json!({
+                "startLine": at.line,
+                "startColumn": at.character + 1,
+                "endLine": at.end_line,
+                "endColumn": at.end_character + 1,
+            });
             let level = ["error", "warning", "note", "note"][each.severity as usize];
             json!({
                 "ruleId": rule(each),
@@ -140,12 +149,15 @@ impl Verdict<'_> {
             .iter()
             .map(|doubt| json!({ "level": "error", "message": sarif_message(doubt) }))
             .collect();
+        let driver = json!({ "name": "lspipe", "version": env!("CARGO_PKG_VERSION"), "rules": rules });
+        let invocation =
+            json!({ "executionSuccessful": failures.is_empty(), "toolExecutionNotifications": failures });
         let mut log = json!({
-            "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
+            "$schema": SARIF_SCHEMA,
             "version": "2.1.0",
             "runs": [{
-                "tool": { "driver": { "name": "lspipe", "version": env!("CARGO_PKG_VERSION"), "rules": rules } },
-                "invocations": [{ "executionSuccessful": failures.is_empty(), "toolExecutionNotifications": failures }],
+                "tool": { "driver": driver },
+                "invocations": [invocation],
                 "columnKind": "unicodeCodePoints",
             }],
         });
@@ -166,9 +178,13 @@ impl Verdict<'_> {
         };
         // Without these, a merge request would show every earlier finding as fixed.
         let failure = |doubt: &String| {
-            let (fingerprint, location) =
-                (format!("{:016x}", stable_hash(doubt)), json!({ "path": ".", "lines": { "begin": 1 } }));
-            json!({ "description": doubt, "check_name": "lspipe", "fingerprint": fingerprint, "severity": "blocker", "location": location })
+            json!({
+                "description": doubt,
+                "check_name": "lspipe",
+                "fingerprint": format!("{:016x}", stable_hash(doubt)),
+                "severity": "blocker",
+                "location": { "path": ".", "lines": { "begin": 1 } },
+            })
         };
         self.identified().map(issue).chain(self.report.blind.iter().map(failure)).collect()
     }
@@ -183,11 +199,10 @@ impl Verdict<'_> {
             let (path, severity) = (self.path(each), each.severity.name());
             let place = format!("{path}:{}:{}", each.at.line, each.at.character + 1);
             let text = xml(&format!("{place}: {severity}: {}", each.message));
-            let body = match each.severity <= self.fail_on {
-                true => {
-                    format!(r#"<failure type="{severity}" message="{}">{text}</failure>"#, xml(&each.message))
-                }
-                false => format!("<system-out>{text}</system-out>"),
+            let body = if each.severity <= self.fail_on {
+                format!(r#"<failure type="{severity}" message="{}">{text}</failure>"#, xml(&each.message))
+            } else {
+                format!("<system-out>{text}</system-out>")
             };
             case(&path, &format!("{place} {}", rule(each)), &body)
         };

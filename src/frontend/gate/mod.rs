@@ -7,22 +7,40 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::Status;
-use super::commands::command;
+use super::lines;
 use super::options::{Options, absolute};
-use super::shell::backend::Backend;
-use super::shell::decode;
-use super::shell::terminal::Style;
+use super::shell::backend::{Backend, decode};
+use crate::analysis::check::Shard;
 use crate::error::{Code, Result};
-use crate::printing::tell;
-use crate::tools::check::{Report, Shard};
-use crate::tools::counted;
-use crate::tools::data::Severity;
+use crate::printing::{printable, tell};
+use crate::tools::check::{self, Report};
+use crate::tools::common::command::subcommand;
+use crate::tools::common::data::Severity;
+use crate::tools::common::output::Status;
+use crate::tools::common::view::{View, counted};
 use crate::workspace::paths;
 use baseline::Baseline;
 use formats::{Format, Verdict};
 
-command!(Check, "check", "Check every source file, and fail on errors.", "{command_name}\n{command_name} src --fail-on warning --format sarif\n{command_name} --write-baseline known.json\n{command_name} --baseline known.json --shard 2/4", {
+subcommand!(
+    Diagnostics,
+    "diagnostics",
+    "List the diagnostics of files and directories.",
+    "{command_name} src --severity error",
+    {
+        #[argh(positional)]
+        paths: Vec<String>,
+        /// only error, warning, information or hint
+        #[argh(option)]
+        severity: Option<String>,
+    }
+);
+
+subcommand!(Check, "check", "Check every source file, and fail on errors.",
+    "{command_name}\n\
+    {command_name} src --fail-on warning --format sarif\n\
+    {command_name} --write-baseline known.json\n\
+    {command_name} --baseline known.json --shard 2/4", {
     #[argh(positional)]
     paths: Vec<String>,
     /// the mildest severity that fails: error (the default), warning, information or hint
@@ -53,8 +71,22 @@ fn or_everything(paths: &[String]) -> Vec<String> {
     if paths.is_empty() { vec![".".to_owned()] } else { paths.to_vec() }
 }
 
+/// Where to ask for a report. It outlives the printing, so that the answer does not wait for servers to stop.
+fn open_backend(options: &Options) -> Result<Backend> {
+    let mut caller = options.shell_caller()?;
+    if let Some(shell) = &mut caller.shell {
+        shell.json = true;
+    }
+    Backend::open(options, caller)
+}
+
+fn ask(backend: &mut Backend, arguments: &serde_json::Value) -> Result<Report> {
+    decode(backend.ask(&check::TOOL, &lines::to_raw(arguments)?)?.body)
+}
+
 pub fn run(check: &Check, options: &Options) -> Result<Status> {
-    let (setup, given) = (options.setup()?, or_everything(&check.paths));
+    let setup = options.setup()?;
+    let given = or_everything(&check.paths);
     let workspace = setup.workspace();
     let shard: Option<Shard> = check.shard.as_deref().map(str::parse).transpose()?;
     // Both before the servers start, so that a mistake costs no wait.
@@ -65,17 +97,25 @@ pub fn run(check: &Check, options: &Options) -> Result<Status> {
         .map(|path| Baseline::open_to_write(&paths::real(&absolute(path)?), workspace))
         .transpose()?;
 
-    let mut backend = Backend::open(options)?;
-    let arguments =
-        json!({ "paths": given, "severity": check.fail_on.max(Severity::Warning), "shard": check.shard });
-    let mut report: Report = decode(&backend.ask("lsp_check", &arguments)?)?;
-    let mut doubts = std::mem::take(&mut report.blind);
-    let accept = |reason: &String| format!("{reason} Pass --allow-assumed to accept this.");
-    doubts.extend(report.uncertain.iter().filter(|_| !check.allow_assumed).map(accept));
+    let format = check.format.unwrap_or(if options.json { Format::Json } else { Format::Text });
+    let arguments = json!({
+        "paths": given,
+        "severity": check.fail_on.max(Severity::Warning),
+        "shard": check.shard,
+        "coverage": format == Format::Json,
+    });
+    let mut backend = open_backend(options)?;
+    let mut report = ask(&mut backend, &arguments)?;
+    let unaccepted = |reason: &String| format!("{reason} Pass --allow-assumed to accept this.");
+    if !check.allow_assumed {
+        report.blind.extend(report.uncertain.iter().map(unaccepted));
+    }
 
     let found = report.diagnostics.len();
     let mut remarks = Vec::new();
-    if let Some(baseline) = to_write.filter(|_| doubts.is_empty()) {
+    if let Some(baseline) = to_write
+        && report.blind.is_empty()
+    {
         let covered: Vec<_> = given.iter().map(|path| paths::real(&setup.root.join(path))).collect();
         baseline.write(&report.diagnostics, |file| {
             covered.iter().any(|path| file.starts_with(path))
@@ -89,67 +129,77 @@ pub fn run(check: &Check, options: &Options) -> Result<Status> {
     }
     let fails = report.diagnostics.iter().any(|each| each.severity <= check.fail_on);
     // Errors that hide others matter only if they do not fail the gate themselves.
-    doubts.extend(
-        report
-            .hidden
-            .iter()
-            .filter(|_| !fails && !check.allow_assumed && check.write_baseline.is_none())
-            .map(accept),
-    );
-    (report.total, report.blind) = (report.diagnostics.len(), doubts);
-
-    let style = Style::new(options.shell_caller()?);
-    let format = check.format.unwrap_or(if options.json { Format::Json } else { Format::Text });
-    format.print(&Verdict { report: &report, fail_on: check.fail_on, workspace, style: &style })?;
-    for each in &report.checked {
-        let place = Some(style.caller.show_path(&each.root))
-            .filter(|path| !path.is_empty())
-            .map(|path| format!(" in {path}"));
-        tell(format_args!(
-            "{}: checked {}{}",
-            each.server,
-            counted(each.files, "file"),
-            place.unwrap_or_default()
-        ));
+    let accepts_hidden = fails || check.allow_assumed || check.write_baseline.is_some();
+    if !accepts_hidden {
+        report.blind.extend(report.hidden.iter().map(unaccepted));
     }
-    let status = conclude(&report);
+    report.total = report.diagnostics.len();
+
+    let caller = options.shell_caller()?;
+    let view = View::of(&caller);
+    format.print(&Verdict { report: &report, fail_on: check.fail_on, workspace, view })?;
+    for each in &report.checked {
+        let root = view.path(&each.root);
+        let place = if root.is_empty() { root } else { format!(" in {root}") };
+        tell(format_args!("{}: checked {}{place}", printable(&each.server), counted(each.files, "file")));
+    }
+    let status = conclude(&report, check.allow_assumed, accepts_hidden);
     if status == Status::Done {
-        tell([tally(&report)].into_iter().chain(remarks).collect::<Vec<_>>().join("; "));
+        remarks.insert(0, tally(&report));
+        tell(remarks.join("; "));
     }
     Ok(status.max(if fails { Status::Negative } else { Status::Done }))
 }
 
-pub fn list(paths: Vec<String>, only: Option<String>, options: &Options) -> Result<Status> {
-    let only = only.filter(|name| !name.eq_ignore_ascii_case("all")).map(|name| severity(&name)).transpose();
-    let only = only.map_err(|cause| Code::BadRequest.because(format!("--severity: {cause}")))?;
-    let (mut backend, style) = (Backend::open(options)?, Style::new(options.shell_caller()?));
-    let mut report: Report = decode(&backend.ask(
-        "lsp_check",
-        &json!({ "paths": or_everything(&paths), "severity": only.unwrap_or(Severity::Hint) }),
-    )?)?;
+pub fn list(command: &Diagnostics, options: &Options) -> Result<Status> {
+    let only = match &command.severity {
+        Some(name) if !name.eq_ignore_ascii_case("all") => {
+            Some(severity(name).map_err(|cause| Code::BadRequest.because(format!("--severity: {cause}")))?)
+        }
+        _ => None,
+    };
+    let arguments = json!({
+        "paths": or_everything(&command.paths),
+        "severity": only.unwrap_or(Severity::Hint),
+        "coverage": options.json,
+    });
+    let mut backend = open_backend(options)?;
+    let mut report = ask(&mut backend, &arguments)?;
     report.diagnostics.retain(|each| only.is_none_or(|only| each.severity == only));
     report.total = report.diagnostics.len();
-    if (1..report.total).contains(&style.caller.max_diagnostics) {
-        report.diagnostics.truncate(style.caller.max_diagnostics);
+    let caller = options.shell_caller()?;
+    if (1..report.total).contains(&caller.max_diagnostics) {
+        report.diagnostics.truncate(caller.max_diagnostics);
         tell(format_args!("note: these are the first {} of {}", report.diagnostics.len(), report.total));
     }
-    let verdict =
-        Verdict { report: &report, fail_on: Severity::Error, workspace: &style.caller.root, style: &style };
-    if options.json { Format::Json } else { Format::Text }.print(&verdict)?;
-    Ok(conclude(&report))
+    let format = if options.json { Format::Json } else { Format::Text };
+    format.print(&Verdict {
+        report: &report,
+        fail_on: Severity::Error,
+        workspace: &caller.root,
+        view: View::of(&caller),
+    })?;
+    Ok(conclude(&report, true, true))
 }
 
-/// Says what was left out or is in doubt.
-fn conclude(report: &Report) -> Status {
-    report.skipped.iter().for_each(|what| tell(format_args!("skipped {what}")));
-    let is_told = |reason: &&String| report.blind.iter().any(|doubt| doubt.starts_with(*reason));
-    report
-        .uncertain
-        .iter()
-        .chain(&report.hidden)
-        .filter(|reason| !is_told(reason))
-        .for_each(|reason| tell(format_args!("note: {reason}")));
-    report.blind.iter().for_each(|doubt| tell(format_args!("lspipe: {doubt}")));
+/// Says what was left out or is in doubt. A doubt that is not accepted is among `report.blind` by now.
+fn conclude(report: &Report, accepts_uncertain: bool, accepts_hidden: bool) -> Status {
+    for what in &report.skipped {
+        tell(format_args!("skipped {what}"));
+    }
+    let mut notes: Vec<_> = report.notices.iter().collect();
+    if accepts_uncertain {
+        notes.extend(&report.uncertain);
+    }
+    if accepts_hidden {
+        notes.extend(&report.hidden);
+    }
+    for note in notes {
+        tell(format_args!("note: {note}"));
+    }
+    for doubt in &report.blind {
+        tell(format_args!("lspipe: {doubt}"));
+    }
     if report.blind.is_empty() { Status::Done } else { Status::CouldNot }
 }
 

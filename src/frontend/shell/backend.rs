@@ -2,80 +2,77 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::value::RawValue;
 
-use super::terminal::ProgressLine;
-use crate::error::Result;
+use super::progress::ProgressLine;
+use crate::error::{Code, Result, fail};
 use crate::frontend::dispatch::Dispatcher;
 use crate::frontend::lifetime::Owned;
 use crate::frontend::options::Options;
-use crate::frontend::serve::Response;
-use crate::frontend::warm::{Hello, Link, Protocol};
-use crate::tools::Reply;
+use crate::frontend::warm::link::Link;
+use crate::frontend::warm::messages::{Hello, Protocol, Question, Update};
+use crate::tools::common::caller::Caller;
+use crate::tools::common::output::{Body, Printout};
+use crate::tools::common::tool::Tool;
 
 pub enum Backend {
     Here { dispatcher: Arc<Dispatcher>, _session: Owned },
     Warm(Link),
 }
 
-#[derive(Serialize)]
-struct Line<'a, A> {
-    tool: &'a str,
-    args: &'a A,
-}
-
-fn hello(options: &Options) -> Result<Hello> {
-    let protocol = Protocol::Lines { progress: ProgressLine::is_wanted() };
-    Ok(Hello { protocol, caller: options.shell_caller()?, warm_up: options.warm })
+fn hello(options: &Options, caller: Caller) -> Hello {
+    Hello { protocol: Protocol::Shell { progress: ProgressLine::is_wanted() }, caller, warm_up: options.warm }
 }
 
 impl Backend {
-    pub fn open(options: &Options) -> Result<Backend> {
-        let (setup, hello) = (options.setup()?, hello(options)?);
-        let link = if options.keep_warm {
-            Some(Link::open_or_start(&setup, &hello)?)
-        } else {
-            Link::open(&setup, &hello)
-        };
-        link.map_or_else(|| Backend::here(options), |link| Ok(Backend::Warm(link)))
+    pub fn open(options: &Options, caller: Caller) -> Result<Backend> {
+        let setup = options.setup()?;
+        let hello = hello(options, caller);
+        if options.keep_warm {
+            return Link::open_or_start(&setup, &hello).map(Backend::Warm);
+        }
+        if let Some(link) = Link::open(&setup, &hello) {
+            return Ok(Backend::Warm(link));
+        }
+        let session = Owned::start(setup, false)?;
+        Ok(Backend::Here { dispatcher: Dispatcher::new(session.clone(), hello.caller), _session: session })
     }
 
     /// Every background process of the workspace, or this process if there is none.
     pub fn open_all(options: &Options) -> Result<Vec<Backend>> {
-        let links = Link::open_all(&options.setup()?, &hello(options)?);
+        let hello = hello(options, options.shell_caller()?);
+        let links = Link::open_all(&options.setup()?, &hello);
         if links.is_empty() {
-            Ok(vec![Backend::open(options)?])
-        } else {
-            Ok(links.into_iter().map(Backend::Warm).collect())
+            return Ok(vec![Backend::open(options, hello.caller)?]);
         }
+        Ok(links.into_iter().map(Backend::Warm).collect())
     }
 
-    fn here(options: &Options) -> Result<Backend> {
-        let session = Owned::start(options.setup()?, false)?;
-        Ok(Backend::Here {
-            dispatcher: Dispatcher::new(session.clone(), options.shell_caller()?),
-            _session: session,
-        })
-    }
-
-    pub fn ask(&mut self, tool: &str, args: &impl Serialize) -> Result<Reply> {
+    pub fn ask(&mut self, tool: &Tool, arguments: &RawValue) -> Result<Printout> {
         let progress = ProgressLine::start();
         match self {
             Backend::Here { dispatcher, .. } => {
-                let mut request = dispatcher.request_with(tool, args)?;
+                let mut request = dispatcher.request(tool.name, Some(arguments))?;
                 request.progress = progress.reporter();
-                dispatcher.call(request)
+                dispatcher.call(request, |answer| answer.printout())
             }
             Backend::Warm(link) => {
-                link.send(&Line { tool, args })?;
+                link.send(&Question { tool: tool.name, arguments })?;
                 loop {
-                    let response: Response = link.receive()?;
-                    match &response.progress {
-                        Some(line) => progress.reporter().iter().for_each(|report| report(line)),
-                        None => return response.into_result(),
+                    match link.receive()? {
+                        Update::Progress(line) => progress.show(&line),
+                        Update::Done(result) => return result,
                     }
                 }
             }
         }
     }
+}
+
+/// A tool's own result, for a caller that asked for JSON.
+pub fn decode<T: DeserializeOwned>(body: Body) -> Result<T> {
+    let Body::Json(data) = body else { fail!(Internal, "The answer is not JSON") };
+    serde_json::from_str(data.get())
+        .map_err(|cause| Code::Internal.because(format!("Cannot read the answer: {cause}")))
 }

@@ -1,126 +1,65 @@
-//! Subcommands: each is one call of a tool, printed as ripgrep or a compiler would.
+//! Subcommands that are one call of a tool. Results go to standard output, and remarks to standard error.
 
+mod arguments;
 pub mod backend;
-mod manage;
-mod show;
-mod target;
-pub mod terminal;
+pub mod manage;
+mod progress;
 
-use std::fs::File;
-
-use serde::Serialize;
-use serde_json::json;
+use percent_encoding::percent_decode_str;
 use serde_json::value::RawValue;
 
-use super::commands::Command;
 use super::options::Options;
-use super::{Status, lines};
-use crate::error::{Code, Result, fail};
-use crate::tools::Reply;
-use crate::workspace::text::unreadable;
-use backend::Backend;
-use show::Printer;
-pub use show::decode;
-use target::aimed;
+use crate::error::Result;
+use crate::printing::{print_exactly, print_json, print_text, tell};
+use crate::tools::common::command::Words;
+use crate::tools::common::output::{Body, Printout, Status};
+use crate::tools::common::servers::Servers;
+use crate::tools::common::tool::{Effect, Tool};
+use backend::{Backend, decode};
 
-type Show = fn(&Printer, &Reply) -> Result<Status>;
-
-pub fn run(command: Command, options: &Options) -> Result<Status> {
+pub fn run(tool: &'static Tool, words: Words, options: &Options) -> Result<Status> {
     let caller = options.shell_caller()?;
-    let at = |target: &str, more| aimed(target, &caller.root, more);
-    let (tool, arguments, show): (_, _, Show) = match command {
-        Command::Definition(it) => ("lsp_goto_definition", at(&it.target, json!({}))?, show::locations),
-        Command::References(it) => (
-            "lsp_find_references",
-            at(&it.target, json!({ "includeDeclaration": !it.no_declaration }))?,
-            show::locations,
-        ),
-        Command::Implementation(it) => {
-            ("lsp_goto_implementation", at(&it.target, json!({}))?, show::locations)
-        }
-        Command::TypeDefinition(it) => {
-            ("lsp_goto_type_definition", at(&it.target, json!({}))?, show::locations)
-        }
-        Command::Hover(it) => ("lsp_hover", at(&it.target, json!({}))?, show::text),
-        Command::ReadSymbol(it) => ("lsp_read_symbol", at(&it.target, json!({}))?, show::text),
-        Command::Calls(it) => (
-            "lsp_calls",
-            at(&it.target, json!({ "direction": it.direction, "depth": it.depth }))?,
-            show::calls,
-        ),
-        Command::Symbols(it) if it.file.is_none() && it.query.is_none() => {
-            fail!(BadRequest, "Give a file to outline, or --query TEXT")
-        }
-        Command::Symbols(it) => {
-            ("lsp_symbols", json!({ "filePath": it.file, "query": it.query }), show::symbols)
-        }
-        Command::Diagnostics(it) => return super::gate::list(it.paths, it.severity, options),
-        Command::AfterEdit(it) => (
-            "lsp_after_edit",
-            json!({ "paths": (!it.paths.is_empty()).then_some(it.paths) }),
-            show::after_edit,
-        ),
-        Command::PrepareRename(it) => ("lsp_prepare_rename", at(&it.target, json!({}))?, show::text),
-        Command::Rename(it) => (
-            "lsp_rename",
-            at(&it.target, json!({ "newName": it.new, "dryRun": it.dry_run, "verify": !it.no_verify }))?,
-            show::written,
-        ),
-        Command::CodeActions(it) => {
-            let (show, mut arguments): (Show, _) = (
-                if it.apply.is_some() { show::written } else { show::text },
-                json!({ "kind": it.kind, "apply": it.apply, "dryRun": it.dry_run }),
-            );
-            match caller.root.join(&it.target).is_file() {
-                true => arguments["filePath"] = it.target.into(),
-                false => arguments = at(&it.target, arguments)?,
-            }
-            ("lsp_code_actions", arguments, show)
-        }
-        Command::Format(it) => {
-            ("lsp_format", json!({ "filePath": it.file, "dryRun": it.dry_run }), show::written)
-        }
-        Command::MoveFile(it) => (
-            "lsp_move_file",
-            json!({ "filePath": it.file, "newPath": it.new_path, "verify": !it.no_verify, "dryRun": it.dry_run }),
-            show::written,
-        ),
-        Command::ApplyEdit(it) => {
-            let text = match &it.file {
-                Some(path) => lines::read_whole(File::open(path).map_err(|cause| unreadable(path, &cause))?),
-                None => lines::read_whole(std::io::stdin()),
-            };
-            return ask(
-                options,
-                "lsp_apply_edit",
-                &WholeEdit { edit: one_line(text?)?, dry_run: it.dry_run },
-                show::written,
-            );
-        }
-        other => return manage::run(other, options),
-    };
-    ask(options, tool, &arguments, show)
-}
-
-/// The edit stays text, since as a tree it would take many times the memory.
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct WholeEdit {
-    edit: Box<RawValue>,
-    dry_run: bool,
-}
-
-fn one_line(json: String) -> Result<Box<RawValue>> {
-    let malformed = |cause| Code::BadRequest.because(format!("Expected a WorkspaceEdit as JSON: {cause}"));
-    lines::check_depth(&json)?;
-    // Once it is known to be JSON, every line break in it is mere white space.
-    serde_json::from_str::<&RawValue>(&json).map_err(malformed)?;
-    RawValue::from_string(json.replace(['\r', '\n'], " ")).map_err(malformed)
-}
-
-fn ask(options: &Options, tool: &str, arguments: &impl Serialize, show: Show) -> Result<Status> {
+    let arguments = arguments::from_words(tool, words, &caller.root)?;
+    if matches!(tool.effect, Effect::Restarts | Effect::Immediate) {
+        return ask_every_process(tool, &arguments, options);
+    }
     // It outlives the printing, so that the answer does not wait for servers to stop.
-    let mut backend = Backend::open(options)?;
-    let reply = backend.ask(tool, arguments)?;
-    show(&Printer::new(options)?, &reply)
+    let mut backend = Backend::open(options, caller)?;
+    let Printout { body, remarks, status } = backend.ask(tool, &arguments)?;
+    match body {
+        Body::Lines(text) => print_text(&text)?,
+        Body::Json(data) => print_json(&data)?,
+        Body::Patch(encoded) => print_exactly(&percent_decode_str(&encoded).collect::<Vec<_>>())?,
+        Body::Nothing(text) => tell(text),
+    }
+    tell_remarks(&remarks);
+    Ok(status)
+}
+
+/// For the tools about the servers themselves, which several background processes may hold.
+fn ask_every_process(tool: &'static Tool, arguments: &RawValue, options: &Options) -> Result<Status> {
+    let mut all = Servers::default();
+    let mut texts = Vec::new();
+    let mut if_none = String::new();
+    for mut backend in Backend::open_all(options)? {
+        let printout = backend.ask(tool, arguments)?;
+        tell_remarks(&printout.remarks);
+        match printout.body {
+            Body::Lines(text) => texts.push(text),
+            Body::Nothing(text) => if_none = text,
+            body => all.servers.extend(decode::<Servers>(body)?.servers),
+        }
+    }
+    if options.json {
+        print_json(&all)?;
+    } else {
+        print_text(&if texts.is_empty() { if_none } else { texts.join("\n") })?;
+    }
+    Ok(Status::Done)
+}
+
+fn tell_remarks(remarks: &[String]) {
+    for remark in remarks {
+        tell(format_args!("note: {remark}"));
+    }
 }

@@ -1,36 +1,32 @@
 //! The background process itself.
 
 use std::ffi::OsStr;
-use std::io::{self, BufReader};
+use std::io::{self, BufRead, BufReader};
 use std::net::Shutdown;
-use std::os::fd::AsFd;
-use std::os::unix::net::{UnixListener, UnixStream};
 use std::sync::Arc;
 
 use crossbeam_channel::{Sender, unbounded};
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::retry_on_intr;
 
 use super::address::lock_folder_of;
-use super::{Hello, Protocol, STOP, STOP_IF_UNUSED};
+use super::hook_checks::HookChecks;
+use super::messages::{ARGUMENT, Hello, Protocol, Question, STOP, STOP_IF_UNUSED, Update};
 use crate::error::{Code, Result};
 use crate::frontend::dispatch::Dispatcher;
 use crate::frontend::lifetime::Owned;
 use crate::frontend::lines::{self, Outbox};
-use crate::frontend::{Status, hook, mcp, serve};
+use crate::frontend::{mcp, serve};
+use crate::platform::sockets::{self, Stream};
 use crate::session::{Session, idle_limit};
+use crate::tools::common::output::Status;
 use crate::wait;
 
-/// The first argument that makes the binary a background process. Its standard input is the listening socket.
-pub const ARGUMENT: &str = "__keep";
-
 enum Event {
-    Arrived(UnixStream),
+    Arrived(Stream),
     Left,
     /// The connection closes only as the process ends, which tells the caller that all is gone.
     Stop {
         if_unused: bool,
-        asker: UnixStream,
+        asker: Stream,
     },
 }
 
@@ -38,20 +34,16 @@ pub fn keep(setup: &OsStr) -> Result<Status> {
     let failed =
         |cause: io::Error| Code::BadRequest.because(format!("{ARGUMENT} is for lspipe's own use: {cause}"));
     let setup = serde_json::from_slice(setup.as_encoded_bytes()).map_err(|cause| failed(cause.into()))?;
-    let listener = UnixListener::from(io::stdin().as_fd().try_clone_to_owned().map_err(failed)?);
-    let socket =
-        listener.local_addr().map_err(failed)?.as_pathname().map(ToOwned::to_owned).unwrap_or_default();
-    // Out of reach of the terminal that started it.
-    let _ = rustix::process::setsid();
+    let (listener, socket) = sockets::take_over().map_err(failed)?;
 
-    let (session, hooks, (events, inbox)) =
-        (Owned::start(setup, true)?, Arc::new(hook::Memory::default()), unbounded());
+    let session = Owned::start(setup, true)?;
+    let hooks = Arc::new(HookChecks::default());
+    let (events, inbox) = unbounded();
     let arrivals = events.clone();
     wait::spawn("listener", move || {
-        listener
-            .incoming()
-            .map_while(io::Result::ok)
-            .for_each(|stream| _ = arrivals.send(Event::Arrived(stream)))
+        for stream in listener.incoming().map_while(io::Result::ok) {
+            let _ = arrivals.send(Event::Arrived(stream));
+        }
     })?;
     let mut callers = 0_usize;
     loop {
@@ -66,7 +58,8 @@ pub fn keep(setup: &OsStr) -> Result<Status> {
             }
             Ok(Event::Left) => callers -= 1,
             Ok(Event::Stop { if_unused, asker }) if !if_unused || callers == 1 => {
-                break std::mem::forget(asker);
+                std::mem::forget(asker);
+                break;
             }
             Err(_) if callers == 0 => break,
             Ok(Event::Stop { .. }) | Err(_) => {}
@@ -77,9 +70,9 @@ pub fn keep(setup: &OsStr) -> Result<Status> {
 }
 
 fn attend(
-    stream: UnixStream,
+    stream: Stream,
     session: &Arc<Session>,
-    hooks: &Arc<hook::Memory>,
+    hooks: &Arc<HookChecks>,
     events: &Sender<Event>,
 ) -> Option<()> {
     let mut input = BufReader::new(stream.try_clone().ok()?);
@@ -100,18 +93,38 @@ fn attend(
         session.warm_up();
     }
     match protocol {
-        Protocol::Lines { progress } => serve::converse(&dispatcher, &mut input, outbox, progress),
+        Protocol::Lines => serve::converse(&dispatcher, &mut input, outbox),
+        Protocol::Shell { progress } => answer_commands(&dispatcher, &mut input, outbox, progress),
         Protocol::Mcp => mcp::converse(&dispatcher, &mut input, outbox),
-        Protocol::Hook(edit) => hooks.answer(&dispatcher, edit, outbox),
+        Protocol::Hook(event) => {
+            outbox.send(&hooks.answer(&dispatcher, event));
+            drop(outbox);
+        }
     }
     flushed.wait();
     input.get_ref().shutdown(Shutdown::Both).ok()
 }
 
+fn answer_commands(dispatcher: &Dispatcher, input: impl BufRead, outbox: Outbox, with_progress: bool) {
+    let answer = |line: String| {
+        let Question { tool, arguments } = serde_json::from_str(&line)
+            .map_err(|cause| Code::Internal.because(format!("Cannot read the command: {cause}")))?;
+        let mut request = dispatcher.request(tool, Some(arguments))?;
+        if with_progress {
+            let outbox = outbox.clone();
+            request.progress = Some(Arc::new(move |line| outbox.send(&Update::Progress(line.to_owned()))));
+        }
+        dispatcher.call(request, |answer| answer.printout())
+    };
+    for line in lines::read(input) {
+        outbox.send(&Update::Done(line.and_then(answer)));
+    }
+}
+
 /// A caller who has only ended its input still wants its answers. One who is gone does not.
-fn cancel_on_hang_up(stream: UnixStream, dispatcher: Arc<Dispatcher>) -> Result<()> {
+fn cancel_on_hang_up(stream: Stream, dispatcher: Arc<Dispatcher>) -> Result<()> {
     wait::spawn("hang-up", move || {
-        let _ = retry_on_intr(|| poll(&mut [PollFd::new(&stream, PollFlags::HUP)], None));
+        sockets::wait_for_hang_up(&stream);
         dispatcher.abandon();
     })
 }

@@ -1,8 +1,6 @@
 //! A connection to a background process, and starting one.
 
 use std::io::{self, BufRead, BufReader, Write};
-use std::os::fd::OwnedFd;
-use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::Path;
 use std::process::Stdio;
 use std::time::Duration;
@@ -11,9 +9,10 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::address::{Address, lock_folder_of};
-use super::{ARGUMENT, Hello, STOP, STOP_IF_UNUSED};
+use super::messages::{ARGUMENT, Hello, STOP, STOP_IF_UNUSED};
 use crate::error::{Code, Error, Result};
 use crate::frontend::lines;
+use crate::platform::sockets::{self, Stream};
 use crate::printing::tell;
 use crate::session::{Session, Setup, own_program};
 
@@ -21,15 +20,15 @@ use crate::session::{Session, Setup, own_program};
 const GREETING: Duration = Duration::from_secs(5);
 
 pub struct Link {
-    pub replies: BufReader<UnixStream>,
+    pub replies: BufReader<Stream>,
 }
 
 pub fn lost() -> Error {
-    Code::ServerFailed.because("The background process has stopped. Run the command again.")
+    Code::Internal.because("The background process has stopped. Run the command again.")
 }
 
 fn cannot_start(cause: io::Error) -> Error {
-    Code::ServerFailed.because(format!("Cannot start the background process: {cause}"))
+    Code::Internal.because(format!("Cannot start the background process: {cause}"))
 }
 
 impl Link {
@@ -47,7 +46,9 @@ impl Link {
         let socket = address.socket();
         let start_and_greet = || {
             start(&setup, &socket)?;
-            address.superseded_sockets().for_each(|old| _ = say(&old, STOP_IF_UNUSED));
+            for old in address.superseded_sockets() {
+                let _ = say(&old, STOP_IF_UNUSED);
+            }
             Link::greet(&socket, hello)
         };
         Link::greet(&socket, hello).or_else(|cause| {
@@ -74,7 +75,11 @@ impl Link {
                 .set_read_timeout(Some(GREETING * 6))
                 .and_then(|()| io::copy(&mut stream, &mut io::sink()));
         }
-        sockets.iter().for_each(|socket| _ = lock_folder_of(socket).map(|_lock| remove_if_stale(socket)));
+        for socket in &sockets {
+            if let Ok(_lock) = lock_folder_of(socket) {
+                remove_if_stale(socket);
+            }
+        }
         stopping.len()
     }
 
@@ -83,17 +88,18 @@ impl Link {
         let stream = say(socket, &serde_json::to_string(hello)?)?;
         stream.set_read_timeout(Some(GREETING))?;
         let mut link = Link { replies: BufReader::new(stream) };
-        link.read::<Vec<String>>()?
-            .iter()
-            .for_each(|warning| tell(format_args!("lspipe: warning: {warning}")));
-        link.limit_waiting(None).map(|()| link)
+        for warning in link.read::<Vec<String>>()? {
+            tell(format_args!("lspipe: warning: {warning}"));
+        }
+        link.limit_waiting(None)?;
+        Ok(link)
     }
 
     pub fn limit_waiting(&self, limit: Option<Duration>) -> io::Result<()> {
         self.replies.get_ref().set_read_timeout(limit)
     }
 
-    pub fn sending_half(&self) -> Result<UnixStream> {
+    pub fn sending_half(&self) -> Result<Stream> {
         self.replies.get_ref().try_clone().map_err(cannot_start)
     }
 
@@ -112,14 +118,15 @@ impl Link {
     }
 }
 
-fn say(socket: &Path, line: &str) -> io::Result<UnixStream> {
-    let mut stream = UnixStream::connect(socket)?;
-    stream.write_all(format!("{line}\n").as_bytes()).map(|()| stream)
+fn say(socket: &Path, line: &str) -> io::Result<Stream> {
+    let mut stream = Stream::connect(socket)?;
+    stream.write_all(format!("{line}\n").as_bytes())?;
+    Ok(stream)
 }
 
 /// Whether nothing listens there now.
 fn remove_if_stale(socket: &Path) -> bool {
-    let is_stale = UnixStream::connect(socket).is_err();
+    let is_stale = Stream::connect(socket).is_err();
     if is_stale {
         let _ = std::fs::remove_file(socket);
     }
@@ -130,7 +137,8 @@ fn remove_if_stale(socket: &Path) -> bool {
 fn start(setup: &Setup, socket: &Path) -> io::Result<()> {
     let _lock = lock_folder_of(socket)?;
     if remove_if_stale(socket) {
-        let (mut command, listener) = (own_program()?, OwnedFd::from(UnixListener::bind(socket)?));
+        let mut command = own_program()?;
+        let listener = sockets::listen_for_child(socket)?;
         command.arg(ARGUMENT).arg(serde_json::to_string(setup)?).current_dir("/");
         command.stdin(listener).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     }

@@ -1,41 +1,20 @@
 //! `--keep-warm`: a background process for each workspace, which keeps its servers for later commands.
 
 mod address;
-mod keeper;
-mod link;
+pub mod hook_checks;
+pub mod keeper;
+pub mod link;
+pub mod messages;
 
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
 
-use serde::{Deserialize, Serialize};
-
-pub use keeper::{ARGUMENT, keep};
-pub use link::Link;
-
-use super::{Status, hook, lines};
 use crate::error::Result;
 use crate::session::Setup;
-use crate::tools::Caller;
+use crate::tools::common::output::Status;
 use crate::wait;
-
-/// A connection's first line.
-#[derive(Deserialize, Serialize)]
-pub struct Hello {
-    pub protocol: Protocol,
-    pub caller: Caller,
-    pub warm_up: bool,
-}
-
-#[derive(Deserialize, PartialEq, Serialize)]
-pub enum Protocol {
-    Lines { progress: bool },
-    Mcp,
-    Hook(hook::Edit),
-}
-
-/// First lines that every version must understand, so that any lspipe can stop any other.
-const STOP: &str = "stop";
-const STOP_IF_UNUSED: &str = "stop if unused";
+use link::Link;
+use messages::Hello;
 
 /// Passes standard input to the background process, and its answers back.
 pub fn relay(setup: &Setup, hello: &Hello) -> Result<Status> {
@@ -46,7 +25,7 @@ pub fn relay(setup: &Setup, hello: &Hello) -> Result<Status> {
         let _ = sending.send(pass_on(io::stdin().lock(), &mut requests));
         let _ = requests.shutdown(Shutdown::Write);
     })?;
-    match pass_on(&mut link.replies, lines::standard_output()?) {
+    match pass_on(&mut link.replies, io::stdout()) {
         Err(cause) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(Status::Done),
         Ok(()) if matches!(sent.try_recv(), Ok(Ok(()))) => Ok(Status::Done),
         _ => Err(link::lost()),

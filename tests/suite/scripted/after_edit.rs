@@ -32,11 +32,24 @@ fn it_is_empty_when_there_is_nothing_to_say() {
     with_each_server(GREETING, |lab, talk| {
         lab.write("main.tiny", "greet\n!hint slight\n!information plain\n");
         lab.write("notes.unheard", "x\n");
-        lab.write("app.ts", "x\n");
-        for path in ["main.tiny", "notes.unheard", "app.ts", "gone.tiny"] {
-            assert_eq!(talk.says("lsp_after_edit", paths(path)), "", "{path}");
+        for path in ["main.tiny", "notes.unheard", "gone.tiny"] {
+            let reply = talk.ok("lsp_after_edit", paths(path));
+            assert_eq!(
+                json!([reply["output"], reply["data"]["settled"]]),
+                json!(["", "confirmed"]),
+                "{path}"
+            );
         }
     });
+}
+
+#[test]
+fn a_missing_server_is_told_of_in_the_data() {
+    let lab = Lab::new("//- app.ts\n", &[]);
+    let reply = lab.talk(&[]).ok("lsp_after_edit", paths("app.ts"));
+    assert_eq!(json!([reply["output"], reply["data"]["settled"]]), json!(["", "partial"]));
+    assert_has(reply["data"]["missing"][0].as_str().unwrap(), &["typescript", "Install with"]);
+    assert_has(&lab.exits(2, "after-edit app.ts").stderr, &["app.ts", "Install with"]);
 }
 
 #[test]

@@ -78,15 +78,24 @@ fn an_assumed_result_passes_only_when_allowed() {
     });
 }
 
+/// The 96 that are kept, and the one whose opening closes another.
+const MAX_OPEN_FILES: i32 = 97;
+
 #[test]
 fn open_files_stay_bounded() {
     for way in ["--pull", "--push=versioned"] {
         let lab = Lab::new("", &[way]);
         (0..400).for_each(|number| lab.write(format!("{number}.tiny"), "!error grave\n"));
         assert_eq!(lab.exits(1, "check").stdout.lines().count(), 400);
-        assert!(
-            lab.received("textDocument/didOpen").len() - lab.received("textDocument/didClose").len() <= 200
-        );
+        let mut open = 0;
+        for message in lab.record() {
+            match message["method"].as_str() {
+                Some("textDocument/didOpen") => open += 1,
+                Some("textDocument/didClose") => open -= 1,
+                _ => {}
+            }
+            assert!(open <= MAX_OPEN_FILES, "{way}: {open} files are open");
+        }
     }
 }
 

@@ -94,3 +94,22 @@ fn a_blind_run_does_not_look_clean_in_any_format() {
         assert_has(&lab.exits(2, &format!("check --format {format}")).stdout, &[mark]);
     }
 }
+
+#[test]
+fn the_repository_s_text_gives_no_command_to_a_ci_system() {
+    let lab = Lab::new("//-  ::warning::a.tiny\n!error ##[group]a ##vso[task.complete]\n", &[]);
+    lab.write("b\n::add-mask::b\nforged ##[group].lua", "return 1\n");
+    lab.write("c\n \t::add-mask::c\nforged ##vso[task.complete].tiny", "\0");
+    lab.write("opencode.json", r#"{"lsp": {"python": {"d\n::add-mask::d\nforged": 1}}}"#);
+    for format in ["text", "json", "github", "sarif", "gitlab", "junit"] {
+        let done = lab.exits(2, &format!("check --format {format}"));
+        assert_has(&done.stderr, &["add-mask::b", "add-mask::c", "add-mask::d"]);
+        assert_has(&done.stdout, &["[group]a"]);
+        let is_ours = |line: &&str| format == "github" && line.starts_with("::error ");
+        for line in done.stdout.lines().filter(|line| !is_ours(line)).chain(done.stderr.lines()) {
+            assert!(!line.trim_start().starts_with("::") && !line.starts_with("forged"), "{format}: {line}");
+        }
+        let printed = done.stdout + &done.stderr;
+        assert!(!printed.contains("##[") && !printed.contains("##vso["), "{format}: {printed}");
+    }
+}

@@ -118,3 +118,25 @@ fn diagnostics_that_are_not_ready_come_with_the_next_event() {
     assert_has(&shell(&lab), &["main.tiny:1:0: new error"]);
     assert_eq!(shell(&lab), "");
 }
+
+#[test]
+fn a_failing_server_hides_no_other_and_each_conversation_hears_of_it_once() {
+    let lab = super::coverage::two_servers("--crash=textDocument/diagnostic");
+    lab.commit();
+    assert_has(&edit(&lab, "b.other", "\n"), &["saved", "b.other", "exited with code 3"]);
+    let text = edit(&lab, "a.tiny", "!error grave\n");
+    assert!(text.contains("a.tiny:1:0: new error") && !text.contains("b.other"), "{text}");
+    let another = json!({ "session_id": "two", "tool_name": "Bash", "tool_input": { "command": "make" } });
+    assert_has(&hook(&lab, another.clone()), &["b.other", "exited with code 3"]);
+    assert_eq!(hook(&lab, another), "");
+}
+
+#[test]
+fn an_unreadable_file_is_told_of_again_if_it_was_mended_in_between() {
+    let lab = committed(&[]);
+    for _ in 0..2 {
+        assert_has(&edit(&lab, "new.tiny", "\0"), &["saved", "new.tiny", "binary"]);
+        assert_eq!(edit(&lab, "new.tiny", "\0\0"), "");
+        assert_eq!(edit(&lab, "new.tiny", "\n"), "");
+    }
+}

@@ -220,3 +220,17 @@ fn a_tool_that_is_turned_off_cannot_be_called() {
     let offered = list(&mut greeted(&lab, &["--tools=lsp_hover,symbols"]));
     assert_eq!(column(&offered, "name"), json!(["lsp_symbols", "lsp_hover"]));
 }
+
+#[test]
+fn nothing_to_report_is_said_only_of_files_that_were_checked() {
+    let lab = Lab::new("//- a.tiny\n//- a.go\n//- notes.unheard\n", &[]);
+    let mut client = greeted(&lab, &["--no-warm"]);
+    let mut after_edit = |path: &str| {
+        let reply = exchange(&mut client, call(1, "lsp_after_edit", json!({ "paths": [path] })));
+        reply["result"]["content"][0]["text"].as_str().unwrap().to_owned()
+    };
+    assert_eq!(after_edit("a.tiny"), "Nothing to report");
+    assert_has(&after_edit("a.go"), &["Could not check a.go", "Install with: go install"]);
+    assert_eq!(after_edit("a.go"), "Note: Could not check a.go, for the same reason as before.");
+    assert_has(&after_edit("notes.unheard"), &["Did not check notes.unheard"]);
+}

@@ -5,6 +5,7 @@ mod apply_edit;
 mod check;
 mod cleanup;
 mod config;
+mod coverage;
 mod diagnostics;
 mod faults;
 mod formats;

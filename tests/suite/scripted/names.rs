@@ -99,5 +99,47 @@ fn a_language_that_cannot_be_searched_is_not_taken_to_lack_the_name() {
     talk.fails("server_not_found", "lsp_hover", symbol("lone"));
     assert_eq!(talk.data("lsp_find_references", symbol("both"))["settled"], "partial");
     let lab = Lab::new("//- a.tiny\nfn lone\n", &["--without=documentSymbolProvider"]);
-    assert_ne!(lab.talk(&[]).call("lsp_hover", symbol("lone"))["error"]["code"], "symbol_not_found");
+    assert_has(&lab.talk(&[]).fails("unsupported", "lsp_hover", symbol("lone")), &["no outlines"]);
+}
+
+#[test]
+fn a_file_or_folder_never_stands_in_for_a_class_of_its_name() {
+    let fixture = "//- Parser.tiny\nfn load\nclass Reader\n  fn close\n//- Parser/more.tiny\nfn open\n//- main.tiny\nload\n";
+    let lab = Lab::new(fixture, &[]);
+    let mut talk = lab.talk(&[]);
+    let names = ["Parser.load", "Parser.close", "Parser.open"];
+    for name in names {
+        talk.ok("lsp_hover", symbol(name));
+    }
+    lab.write("elsewhere.tiny", "class Parser\n  fn parse\n");
+    for name in names.into_iter().chain(["Parser.tiny:Parser.close", "main.tiny:Parser.load"]) {
+        talk.fails("symbol_not_found", "lsp_hover", symbol(name));
+    }
+    lab.write("elsewhere.tiny", "class Parser\n  fn load\n");
+    assert_eq!(talk.says("lsp_hover", symbol("Parser.load")), "About Parser.load");
+}
+
+#[test]
+fn a_folder_above_the_workspace_qualifies_nothing() {
+    let lab = Lab::new(TWO_PARSERS, &[]);
+    lab.talk(&[]).fails("symbol_not_found", "lsp_hover", symbol("app.load"));
+}
+
+#[test]
+fn many_mentions_of_one_symbol_hide_no_second() {
+    let lab = Lab::new(TWO_PARSERS, &[]);
+    lab.write("main.tiny", "Parser.parse\n".repeat(500) + "Reader.parse\n");
+    assert_has(
+        &lab.talk(&[]).fails("ambiguous_symbol", "lsp_hover", symbol("main.tiny:parse")),
+        &["2 symbols"],
+    );
+}
+
+#[test]
+fn mentions_that_were_not_examined_are_admitted_and_stop_a_rename() {
+    let lab = Lab::new(TWO_PARSERS, &[]);
+    lab.write("main.tiny", format!("Parser.parse\n{}Reader.parse\n", "# parse\n".repeat(300)));
+    let (mut talk, name) = (lab.talk(&[]), symbol("main.tiny:parse"));
+    assert_has(&talk.says("lsp_hover", name.clone()), &["About Parser.parse", "Note: ", "not examined"]);
+    talk.fails("ambiguous_symbol", "lsp_rename", with(name, json!({ "newName": "scan" })));
 }

@@ -64,8 +64,14 @@ fn a_restart_waits_for_what_is_pending() {
     talk.ask(1, "lsp_hover", lab.cursor());
     talk.ask(2, "lsp_restart", json!({}));
     lab.await_message("textDocument/hover");
+    // Requests are read in order, so this answer shows that the restart is in the queue.
+    assert_eq!(talk.data("lsp_status", json!({}))["servers"][0]["name"], "tiny");
+    talk.send(json!({ "id": 3, "tool": "lsp_symbols", "args": file("lib.tiny"), "timeout": 0.2 }));
+    assert_eq!(id_and_code(&talk.receive()), json!([3, "timeout"]));
+    assert!(lab.received("shutdown").is_empty());
     lab.release();
     assert_eq!([talk.receive()["ok"].clone(), talk.receive()["ok"].clone()], [true, true]);
+    assert_eq!(lab.received("shutdown").len(), 1);
     assert_eq!(lab.starts(), 1);
 }
 

@@ -210,3 +210,12 @@ fn a_terminal_gets_colour_source_lines_and_help() {
     );
     assert_has(&on_terminal("", ""), &["Usage: lspipe"]);
 }
+
+#[test]
+fn documentation_that_looks_like_a_note_is_printed_whole() {
+    let text = "Removes the folder.\nNote: this cannot be undone.";
+    let lab = Lab::new(GREETING, &[&format!("--reply=textDocument/hover={}", json!({ "contents": text }))]);
+    for line in ["hover greet", "hover greet --keep-warm"] {
+        assert_eq!(lab.exits(0, line).stdout, format!("{text}\n"));
+    }
+}

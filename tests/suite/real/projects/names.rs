@@ -49,3 +49,35 @@ fn members_of_type_literals_and_required_names() {
         assert_defined(project, "lib.js", &[("parse", 1)]);
     });
 }
+
+#[test]
+fn a_class_is_not_taken_for_the_project_or_file_of_its_name() {
+    let fixture = "//- pyproject.toml\n[project]\nname = \"Ledger\"\nversion = \"1\"
+//- book.py\nclass Ledger:\n    def total(self):\n        return 1\n//- sums.py\ndef total():\n    return 2\ndef mean():\n    return 3";
+    on_each(&["pyright", "ty"], fixture, |project| {
+        assert_defined(project, "book.py", &[("Ledger.total", 2)]);
+        assert_defined(project, "sums.py", &[("sums.total", 1)]);
+        project.serve(&[]).fails("symbol_not_found", "lsp_hover", json!({ "symbol": "Ledger.mean" }));
+    });
+    let fixture = "//- tsconfig.json\n{}\n//- Parser.ts\nexport class Parser {}\nexport class Reader {\n  close() {}\n}";
+    on_each(&["tsc"], fixture, |project| {
+        let rename = json!({ "symbol": "Parser.close", "newName": "shut" });
+        project.serve(&[]).fails("symbol_not_found", "lsp_rename", rename);
+    });
+}
+
+#[test]
+fn a_named_function_that_is_assigned_to_a_prototype_is_the_method() {
+    let fixture = "//- package.json\n{}\n//- cart.js\nfunction Cart() {\n  this.sum = this.tally();\n}
+Cart.prototype.tally = function tally() {\n  return 3;\n};\nnew Cart().tally();";
+    on_each(&["typescript-language-server"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        for symbol in ["tally", "Cart.tally", "Cart.prototype.tally", "cart.js:tally", "cart.js:4:tally"] {
+            let reply = client.ok("lsp_find_references", json!({ "symbol": symbol }));
+            let lines: Vec<_> = items(&reply, "locations").iter().map(|each| each["line"].clone()).collect();
+            assert_eq!(lines, [2, 4, 7], "{symbol}");
+        }
+        client.ok("lsp_rename", json!({ "symbol": "tally", "newName": "count" }));
+        assert_eq!(mentions(project, "count").len(), 3);
+    });
+}

@@ -134,7 +134,8 @@ impl Impact {
     }
 
     /// The files among `sources` that use what changed, the closest first.
-    /// A mere neighbour counts only if it `has_past`, since all its errors would otherwise be blamed on this edit.
+    /// A mere neighbour counts only if it `has_past`,
+    /// since all its errors would otherwise be blamed on this edit.
     pub fn dependents(
         &self,
         sources: impl FnOnce() -> Vec<PathBuf>,

@@ -4,9 +4,8 @@ use std::collections::HashSet;
 use std::path::Path;
 use std::sync::Arc;
 
-use super::call::Call;
+use super::refusal::{Outcome, Refusal};
 use super::target::Spot;
-use super::verify::{WAY_OUT, refused};
 use crate::client::Feature;
 use crate::client::answer::Location;
 use crate::dialect::LanguageServer;
@@ -56,7 +55,7 @@ impl Uses {
     }
 
     /// Call while the server sees the renamed text.
-    pub fn must_be_the_same(&self, call: &Call, server: &LanguageServer, new: &str) -> Result<()> {
+    pub fn must_be_the_same(&self, server: &LanguageServer, new: &str) -> Outcome<()> {
         let document = server.open(&self.file)?;
         let Some(offset) = self.find(&document.text, new) else { return Ok(()) };
         let after = server.references(&document, offset, true)?;
@@ -64,10 +63,9 @@ impl Uses {
             uses.iter().map(|each| (each.path.clone(), each.line)).collect::<HashSet<_>>()
         };
         match lines(&self.before).symmetric_difference(&lines(&after)).min() {
-            Some((path, line)) => Err(refused(format_args!(
-                "\"{new}\" is already in use, and {}:{line} would come to mean something else.{WAY_OUT}",
-                call.show_path(path)
-            ))),
+            Some((path, line)) => {
+                Err(Refusal::Shadows { new: new.to_owned(), file: path.to_path_buf(), line: *line }.into())
+            }
             None => Ok(()),
         }
     }

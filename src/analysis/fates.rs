@@ -1,0 +1,134 @@
+//! What the questions that span many files share: choosing the files, and weighing their failures.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use crate::config::catalogue::CATALOGUE;
+use crate::config::launch::LaunchPlan;
+use crate::dialect::LanguageServer;
+use crate::error::{Code, Error, Result};
+use crate::fate::{Fate, Fates};
+use crate::session::Job;
+use crate::session::coverage::Coverage;
+use crate::wait::Access;
+use crate::workspace::search;
+use crate::workspace::text::Text;
+
+/// Whether a server or its config went wrong, as opposed to there being none or the file being bad.
+pub fn is_breakdown(cause: &Error) -> bool {
+    !matches!(
+        cause.code,
+        Code::NoServer
+            | Code::ServerNotFound
+            | Code::Unsupported
+            | Code::FileNotFound
+            | Code::UnreadableFile
+            | Code::TooLarge
+    )
+}
+
+/// The cause to give if nothing could be answered. A breakdown goes before any other.
+pub fn gravest(coverage: &Coverage) -> Option<Error> {
+    let causes = coverage.failures().into_iter().map(|(cause, _)| cause);
+    causes.min_by_key(|cause| (!is_breakdown(cause), cause.code == Code::NoServer)).cloned()
+}
+
+/// Fails those of `files` that came back from a fan-out with no fate. That happens when their server
+/// proves to be a stub and no other takes its place, and then one file of their kind holds the cause.
+pub fn fail_unaccounted(files: &[PathBuf], coverage: &mut Coverage) {
+    let accounted: HashSet<_> = coverage.files().map(|(file, _)| file).collect();
+    let mut lost = Vec::new();
+    for file in files.iter().filter(|file| !accounted.contains(file.as_path())) {
+        let of_its_kind = coverage.files().find(|(other, fate)| {
+            matches!(fate, Fate::Failed(cause) if cause.code == Code::ServerNotFound)
+                && other.extension() == file.extension()
+        });
+        let unreached = || Fate::Failed(Code::ServerNotFound.because("Its server is only a stand-in"));
+        lost.push((file.clone(), of_its_kind.map_or_else(unreached, |(_, fate)| fate.clone())));
+    }
+    for (file, fate) in lost {
+        coverage.record(file, fate);
+    }
+}
+
+/// Somebody asked about these files by name, so their main server cannot just leave them out. A linter may.
+pub fn insist_on<T>(named: &HashSet<PathBuf>, server: &LanguageServer, fates: &mut Fates<T>) {
+    if server.launch().config.spec.linter {
+        return;
+    }
+    for (file, fate) in fates {
+        if let Fate::Excluded(reason) = fate
+            && named.contains(file)
+        {
+            *fate = Fate::Failed(
+                Code::NoServer.because(format!("{} does not check it. {reason}", server.name())),
+            );
+        }
+    }
+}
+
+/// The workspace's source files, without data and prose.
+pub fn code_files(job: &Job, within: &Path) -> Result<Vec<PathBuf>> {
+    let earlier = job.cover(());
+    let listed = job.source_files(&job.workspace_of(within).workspace.root);
+    let mut omissions = job.cover(());
+    omissions
+        .coverage
+        .excuse(|file, cause| if CATALOGUE.is_markup(file) { Some(cause.to_string()) } else { None });
+    job.accept(earlier);
+    job.accept(omissions);
+    let mut files = listed?;
+    files.retain(|file| !CATALOGUE.is_markup(file));
+    Ok(files)
+}
+
+/// Those of `files` whose text passes `test`. One that has a server and cannot be read has failed.
+pub fn holding(job: &Job, files: &[PathBuf], test: impl Fn(&str) -> bool + Sync) -> Vec<PathBuf> {
+    let scanned = search::scan(files, |file, text| Some((file.to_owned(), test(text.as_str()))));
+    if scanned.len() < files.len() {
+        let read: HashSet<_> = scanned.iter().map(|(file, _)| file).collect();
+        for file in files.iter().filter(|file| !read.contains(file)) {
+            if let Err(cause) = Text::read(file)
+                && job.stray_reason(file, &cause).is_none()
+                && job.workspace_of(file).route(file).is_ok()
+            {
+                job.record(file.clone(), Fate::Failed(cause));
+            }
+        }
+    }
+    scanned.into_iter().filter(|(_, passes)| *passes).map(|(file, _)| file).collect()
+}
+
+/// What the servers that navigate some files have answered.
+pub struct Polled<T> {
+    pub answers: Vec<T>,
+    /// The gravest reason why some files got no answer, even stray ones,
+    /// unless no server is enabled for them.
+    pub obstacle: Option<Error>,
+}
+
+/// Asks each `chosen` server one question about its whole share of `files`.
+pub fn poll<T: Send>(
+    job: &Job,
+    files: Vec<PathBuf>,
+    chosen: impl Fn(&LaunchPlan) -> bool,
+    ask: impl Fn(&LanguageServer, &[PathBuf]) -> Result<T> + Sync,
+) -> Polled<T> {
+    let navigates = |launch: &LaunchPlan| !launch.config.spec.linter && chosen(launch);
+    let mut covered = job.fan_out(files.clone(), navigates, Access::Shared, |server, files| {
+        // The answer travels with the first file.
+        let mut answer = Some(ask(server, files)?);
+        Ok(files.iter().map(|file| (file.clone(), Fate::Checked(answer.take()))).collect())
+    });
+    fail_unaccounted(&files, &mut covered.coverage);
+    let mut obstacle = gravest(&covered.coverage);
+    obstacle.take_if(|cause| cause.code == Code::NoServer);
+    covered.coverage.excuse(|file, cause| match cause.code {
+        // A server that lacks the feature is as good as none.
+        Code::Unsupported => job.stray_reason(file, &Code::ServerNotFound.because(cause)),
+        _ => job.stray_reason(file, cause),
+    });
+    let answers =
+        job.accept(covered).into_iter().flat_map(|share| share.checked).filter_map(|(_, answer)| answer);
+    Polled { answers: answers.collect(), obstacle }
+}

@@ -1,0 +1,87 @@
+//! Why a request was turned down though nothing failed, with the evidence for it.
+
+use std::path::PathBuf;
+
+use crate::client::answer::{Diagnostic, Location, Symbol};
+use crate::error::{Error, Result};
+
+pub type Outcome<T> = Result<T, Stop>;
+
+pub enum Stop {
+    Failed(Error),
+    Refused(Refusal),
+}
+
+pub enum Refusal {
+    /// `own` is the last part of the name as `written`.
+    Ambiguous {
+        written: String,
+        own: String,
+        namesakes: Vec<Namesake>,
+    },
+    NotFound {
+        written: String,
+        searched: Searched,
+        near: Vec<String>,
+    },
+    /// With the server's reason, if it gave one.
+    NotRenamable(Option<String>),
+    NotAName(String),
+    /// The edit reaches both source files and this ignored one.
+    EditsGenerated(PathBuf),
+    /// The name is that of a file, which the server would leave where it is.
+    ImportPath(String),
+    NoEdits {
+        server: String,
+        old: String,
+    },
+    /// The name stands in files that the server did not edit, and for this `reason` may not have seen.
+    MissesFiles {
+        count: usize,
+        first: PathBuf,
+        reason: String,
+    },
+    /// A name on this line would come to mean another symbol.
+    Shadows {
+        new: String,
+        file: PathBuf,
+        line: usize,
+    },
+    AddsErrors(Vec<Diagnostic>),
+    Unverifiable(Error),
+}
+
+pub struct Namesake {
+    pub at: Location,
+    /// `None` for a mere mention.
+    pub symbol: Option<Symbol>,
+}
+
+pub enum Searched {
+    Line(PathBuf, usize),
+    File(PathBuf),
+    Workspace,
+    /// With the reason why it was not all of it.
+    PartOfWorkspace(String),
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Stop {
+        Stop::Failed(error)
+    }
+}
+
+impl From<Refusal> for Stop {
+    fn from(refusal: Refusal) -> Stop {
+        Stop::Refused(refusal)
+    }
+}
+
+/// For work that is handed to a `Job`, to which a refusal is an answer like any other.
+pub fn as_answer<T>(outcome: Outcome<T>) -> Result<Result<T, Refusal>> {
+    match outcome {
+        Ok(value) => Ok(Ok(value)),
+        Err(Stop::Refused(refusal)) => Ok(Err(refusal)),
+        Err(Stop::Failed(error)) => Err(error),
+    }
+}

@@ -1,0 +1,115 @@
+//! The place that a request is about, and asking its server there.
+
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::client::answer::Location;
+use crate::client::{Document, Feature};
+use crate::dialect::LanguageServer;
+use crate::error::{Result, fail};
+use crate::session::Job;
+use crate::wait::Access;
+use crate::workspace::text::{Position, Text};
+use crate::workspace::words::{offset_in, words};
+
+/// They are only a hint, and a minified line may have thousands.
+const MAX_IDENTIFIERS: usize = 50;
+
+pub struct Target {
+    pub file: PathBuf,
+    position: Position,
+    /// Set if it was found by name, at its definition.
+    pub definition: Option<Location>,
+    /// Further declarations that the name stands for, though the server keeps them apart.
+    pub overloads: Vec<Location>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Read,
+    /// Nothing may be taken for close enough.
+    Write,
+}
+
+/// A target in the text that the server has.
+pub struct Spot {
+    pub document: Document,
+    pub offset: usize,
+}
+
+pub struct Found<T> {
+    pub answer: T,
+    /// If the answer is empty, the words on the target's line, one of which the caller may have meant.
+    pub identifiers: Option<Vec<Identifier>>,
+}
+
+#[derive(Serialize)]
+pub struct Identifier {
+    name: String,
+    character: usize,
+}
+
+impl Target {
+    pub fn new(file: PathBuf, position: Position) -> Target {
+        Target { file, position, definition: None, overloads: Vec::new() }
+    }
+
+    /// Puts a question that changes nothing to the server that offers `feature`.
+    pub fn find<T>(
+        &self,
+        job: &Job,
+        feature: Feature,
+        is_empty: impl Fn(&T) -> bool,
+        ask: impl Fn(&LanguageServer, &Spot) -> Result<T>,
+    ) -> Result<Found<T>> {
+        job.ask(&self.file, feature, Access::Shared, |server| {
+            let spot = self.spot(server, Purpose::Read)?;
+            let answer = ask(server, &spot)?;
+            let identifiers = if is_empty(&answer) { Some(spot.identifiers()) } else { None };
+            Ok(Found { answer, identifiers })
+        })
+    }
+
+    /// For reading, a character past the end of the line is taken for its end.
+    pub fn spot(&self, server: &LanguageServer, purpose: Purpose) -> Result<Spot> {
+        let Position { line, character } = self.position;
+        let document = server.open(&self.file)?;
+        check_line(&document.text, line, &self.file)?;
+        let offset = document.text.offset_of(self.position);
+        let reached = document.text.position(offset).character;
+        if purpose == Purpose::Write && reached < character {
+            fail!(
+                BadPosition,
+                "The position is past the end of line {line} of {}, which has {reached} characters",
+                self.file.display()
+            );
+        }
+        Ok(Spot { document, offset })
+    }
+}
+
+pub fn check_line(text: &Text, line: usize, file: &Path) -> Result<()> {
+    let last = (text.line_count() - usize::from(text.as_str().ends_with(['\r', '\n']))).max(1);
+    if !(1..=last).contains(&line) {
+        fail!(BadPosition, "There is no line {line} in {}: its lines are 1 to {last}", file.display());
+    }
+    Ok(())
+}
+
+impl Spot {
+    pub fn at(server: &LanguageServer, location: &Location) -> Result<Spot> {
+        let document = server.open(&location.path)?;
+        Ok(Spot { offset: document.text.offset_of(location.start()), document })
+    }
+
+    fn identifiers(&self) -> Vec<Identifier> {
+        let text = &self.document.text;
+        let line = text.line(text.position(self.offset).line);
+        let column = |word: &str| text.position(offset_in(text.as_str(), word)).character;
+        words(line)
+            .take(MAX_IDENTIFIERS)
+            .map(|word| Identifier { name: word.to_owned(), character: column(word) })
+            .collect()
+    }
+}

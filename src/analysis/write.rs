@@ -1,0 +1,55 @@
+//! Planning an edit, and committing it.
+
+use crate::dialect::LanguageServer;
+use crate::edit::Edit;
+use crate::edit::commit::Lock;
+use crate::edit::node::Node;
+use crate::edit::plan::Plan;
+use crate::error::Result;
+use crate::session::Job;
+use crate::workspace::Workspace;
+use crate::workspace::tree::Change;
+
+#[derive(Clone, Copy)]
+pub struct EditMode {
+    /// Nothing is written.
+    pub dry_run: bool,
+    /// It is refused if it would do harm.
+    pub verify: bool,
+}
+
+/// Refused if a file differs from the text that the server has.
+pub fn plan(server: &LanguageServer, edit: &Edit) -> Result<Plan> {
+    Plan::new(edit, &server.workspace().root, &|path| server.text_of(path))
+}
+
+pub fn commit(job: &Job, workspace: &Workspace, plan: &Plan, dry_run: bool) -> Result<()> {
+    if dry_run || plan.differences.is_empty() {
+        return Ok(());
+    }
+    let lock = Lock::take(&workspace.root, &job.deadline)?;
+    job.deadline.check("the edit to be planned")?;
+    lock.write(plan)?.keep()?;
+    announce(workspace, plan);
+    Ok(())
+}
+
+pub fn plan_and_commit(job: &Job, server: &LanguageServer, edit: &Edit, dry_run: bool) -> Result<Plan> {
+    let plan = plan(server, edit)?;
+    commit(job, server.workspace(), &plan, dry_run)?;
+    Ok(plan)
+}
+
+/// Tells the workspace's servers that the plan's files were written, or put back.
+pub fn announce(workspace: &Workspace, plan: &Plan) {
+    workspace.announce(plan.files().map(|each| {
+        let change = if !each.path.exists() {
+            Change::Deleted
+        } else if each.before == Node::Absent || each.after == Node::Absent {
+            Change::Created
+        } else {
+            Change::Changed
+        };
+        (each.path.clone(), change)
+    }));
+}

@@ -1,0 +1,89 @@
+//! Refusals in words, with paths and columns as the caller writes them.
+
+use super::view::{View, counted};
+use crate::analysis::refusal::{Namesake, Refusal, Searched};
+use crate::error::{Code, Error};
+use crate::printing::fold;
+
+const MAX_LISTED_NAMESAKES: usize = 20;
+const MAX_LISTED_ERRORS: usize = 10;
+const WAY_OUT: &str =
+    "\nChoose another name or place, or turn `verify` off (--no-verify) to apply it anyway.";
+
+pub fn explain(refusal: &Refusal, view: &View) -> Error {
+    let why = match refusal {
+        Refusal::Ambiguous { written, own, namesakes } => return ambiguous(written, own, namesakes, view),
+        Refusal::NotFound { written, searched, near } => return not_found(written, searched, near),
+        Refusal::NotRenamable(reason) => {
+            let reason = reason.as_ref().map(|reason| format!(": {}", fold(reason))).unwrap_or_default();
+            return Code::EditRefused.because(format!("Rename not allowed at this location{reason}"));
+        }
+        Refusal::NotAName(new) => format!("{new:?} is not a name, since it holds white space"),
+        Refusal::EditsGenerated(file) => format!(
+            "it would edit {}, which is ignored, so probably generated. \
+             Rename it where that file comes from.",
+            view.path(file)
+        ),
+        Refusal::ImportPath(old) => {
+            format!("\"{old}\" is an import path, and the server would not move its file. Use lsp_move_file.")
+        }
+        Refusal::NoEdits { server, old } => format!("{server} has no edits for \"{old}\" here"),
+        Refusal::MissesFiles { count, first, reason } => format!(
+            "the name also stands in {} that the server did not edit, such as {}. {reason}",
+            counted(*count, "file"),
+            view.path(first)
+        ),
+        Refusal::Shadows { new, file, line } => format!(
+            "\"{new}\" is already in use, and {}:{line} would come to mean something else.{WAY_OUT}",
+            view.path(file)
+        ),
+        Refusal::AddsErrors(errors) => {
+            let mut why = format!("it would add {}:", counted(errors.len(), "error"));
+            for error in errors.iter().take(MAX_LISTED_ERRORS) {
+                why += &format!("\n{}: {}", view.place(&error.at), fold(&error.message));
+            }
+            why + WAY_OUT
+        }
+        Refusal::Unverifiable(cause) => format!("it could not be verified. {cause}"),
+    };
+    Code::EditRefused.because(format!("Rename refused, nothing was changed: {why}"))
+}
+
+fn ambiguous(written: &str, own: &str, namesakes: &[Namesake], view: &View) -> Error {
+    let mut message = format!(
+        "`{written}` names {} symbols. \
+         Pass the start of one of these lines as the symbol, or qualify the name:",
+        namesakes.len()
+    );
+    for Namesake { at, symbol } in namesakes.iter().take(MAX_LISTED_NAMESAKES) {
+        let what = match symbol {
+            Some(symbol) => {
+                let names = [&symbol.parents[..], std::slice::from_ref(&symbol.name)].concat();
+                format!("{} {}", symbol.kind, names.join("."))
+            }
+            None => format!("at character {}", view.position(at.start()).character),
+        };
+        // From the root, since that is where the path will be looked for when it comes back.
+        let path = at.path.strip_prefix(&view.caller.root).unwrap_or(&at.path);
+        message.push('\n');
+        message += &fold(&format!("{}:{}:{own} ({what})", path.display(), at.line));
+    }
+    Code::AmbiguousSymbol.because(message)
+}
+
+fn not_found(written: &str, searched: &Searched, near: &[String]) -> Error {
+    let place = match searched {
+        Searched::Line(file, line) => format!("on line {line} of {}", file.display()),
+        Searched::File(file) => format!("in {}", file.display()),
+        Searched::Workspace => "in the workspace".to_owned(),
+        Searched::PartOfWorkspace(gap) => {
+            format!("in what could be searched. {}", fold(gap).trim_end_matches('.'))
+        }
+    };
+    let advice = if near.is_empty() {
+        "For a local or imported name, give `filePath` and `line` too.".to_owned()
+    } else {
+        format!("Near names: {}", near.join(", "))
+    };
+    Code::SymbolNotFound.because(format!("No symbol `{written}` {place}. {advice}"))
+}

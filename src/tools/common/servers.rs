@@ -1,0 +1,29 @@
+//! What the tools about the servers themselves share.
+
+use serde::{Deserialize, Serialize};
+
+use crate::client::Server;
+
+#[derive(Deserialize, Serialize)]
+pub struct ServerState {
+    pub name: String,
+    pub root: String,
+    pub pid: u32,
+    pub state: String,
+}
+
+impl ServerState {
+    pub fn of(server: &Server, state: &str) -> ServerState {
+        ServerState {
+            name: server.name().to_owned(),
+            root: server.launch.root.display().to_string(),
+            pid: server.process_id(),
+            state: state.to_owned(),
+        }
+    }
+}
+
+#[derive(Default, Deserialize, Serialize)]
+pub struct Servers {
+    pub servers: Vec<ServerState>,
+}
