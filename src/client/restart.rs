@@ -8,7 +8,7 @@ use std::time::Duration;
 use globset::{GlobSet, GlobSetBuilder};
 
 use super::server::Server;
-use super::sync::must_open;
+use super::sync::{keeps_old_target, must_open};
 use super::watchers::is_watched;
 use crate::config::marker::glob;
 use crate::platform::process::processor_time;
@@ -56,7 +56,10 @@ pub fn would_miss(server: &Server, changes: &BTreeMap<PathBuf, Change>) -> bool 
         let is_near =
             || path.starts_with(root) || path.parent().is_some_and(|folder| root.starts_with(folder));
         let watched = is_watched(&watchers, path, change);
-        if (is_missed && (watched || is_near())) || server.rules.needs_restart(path, watched) {
+        if (is_missed && (watched || is_near()))
+            || server.rules.needs_restart(path, watched)
+            || keeps_old_target(server, path, change, watched)
+        {
             return true;
         }
         if must_open(server, path, change, false) {

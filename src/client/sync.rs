@@ -97,12 +97,19 @@ pub fn must_open(server: &Server, path: &Path, change: Change, watched: bool) ->
         ChangeDelivery::OpenCreated => change == Change::Created,
         ChangeDelivery::Open | ChangeDelivery::Ask | ChangeDelivery::Parse => !server.spec.single_file,
     };
-    let is_its_file =
-        (watched || path.starts_with(&server.launch.root)) && server.launch.config.handles(path);
     // A file that a symlink leads to is opened under its own name only.
-    is_its_file
+    is_its_file(server, path, watched)
         && (notice_is_not_enough || looks_unchanged(server, path, change))
         && paths::real(path) == path
+}
+
+/// Whether the server would keep the old text of a file behind a symlink, which cannot be opened for it.
+pub fn keeps_old_target(server: &Server, path: &Path, change: Change, watched: bool) -> bool {
+    is_its_file(server, path, watched) && looks_unchanged(server, path, change) && paths::real(path) != path
+}
+
+fn is_its_file(server: &Server, path: &Path, watched: bool) -> bool {
+    (watched || path.starts_with(&server.launch.root)) && server.launch.config.handles(path)
 }
 
 /// Whether a changed file may have the time stamp that the server saw. gopls and ty then keep its old text.
