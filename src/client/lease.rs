@@ -68,6 +68,9 @@ impl<'a> Lease<'a> {
         if restart::is_outdated(server) {
             return Ok(None);
         }
+        if server.workspace.is_followed() {
+            server.rules.follow_inputs(&server.workspace, server.started);
+        }
         Ok(Some(Lease {
             server,
             deadline,

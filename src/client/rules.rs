@@ -1,13 +1,19 @@
 //! What keeping a server in step needs to know of its language. A dialect supplies it.
 
 use std::path::Path;
+use std::time::SystemTime;
 
+use crate::workspace::Workspace;
 use crate::workspace::tree::Change;
 
 /// These run while the server's open files are locked, so none may ask the server anything.
 pub trait SyncRules: Send + Sync {
     /// Hears of each change to a file's text, on disk or in an overlay, as the server is told of it.
     fn file_changed(&self, _path: &Path, _change: Change) {}
+
+    /// Has the workspace follow the files that the server reads but does not ask to watch. It is called
+    /// before each question, so it must be quick when nothing has changed.
+    fn follow_inputs(&self, _workspace: &Workspace, _since: SystemTime) {}
 
     /// Whether only a restart makes the server take in this change, beyond the catalogue's `restart_on`.
     /// `watched` tells whether the server has asked to hear of it.

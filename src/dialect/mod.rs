@@ -6,6 +6,7 @@ mod compiler;
 mod dependent_projects;
 mod go;
 mod hidden_uses;
+mod outside;
 mod overrides;
 mod plain;
 mod python;

@@ -34,6 +34,10 @@ impl Links {
         self.all.get(link).map(|link| link.target.as_path())
     }
 
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.all.keys()
+    }
+
     pub fn targets(&self) -> impl Iterator<Item = &PathBuf> {
         self.all.values().map(|link| &link.target)
     }

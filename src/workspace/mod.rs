@@ -104,6 +104,16 @@ impl Workspace {
         }
     }
 
+    /// False for a command that ends at once.
+    pub fn is_followed(&self) -> bool {
+        self.following != Following::No
+    }
+
+    /// The symlinks that stand among the source files.
+    pub fn links(&self) -> Vec<PathBuf> {
+        self.with_tree(|tree| tree.links())
+    }
+
     /// Whether a change to this file would be seen.
     pub fn covers(&self, file: &Path) -> bool {
         self.following != Following::No && self.with_tree(|tree| tree.covers(file))

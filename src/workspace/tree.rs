@@ -215,6 +215,10 @@ impl Tree {
         self.scanner.record.sources(folder, keep)
     }
 
+    pub fn links(&self) -> Vec<PathBuf> {
+        self.scanner.record.links.paths().cloned().collect()
+    }
+
     pub fn omissions(&self, folder: &Path, keep: impl Fn(&Path) -> bool) -> Fates {
         self.scanner.record.omissions(folder, keep)
     }

@@ -8,25 +8,29 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
+use std::time::SystemTime;
 
 use super::database::{self, Database, HOW_TO_GENERATE};
 use super::includes::{includers, is_header, keeps_includes};
+use super::inputs;
 use crate::client::{Lease, SyncRules};
 use crate::config::caches;
 use crate::config::launch::LaunchPlan;
+use crate::dialect::outside::OutsideInputs;
 use crate::dialect::plain::{Dialect, Search};
 use crate::error::{Code, Result};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::wait::lock;
-use crate::workspace::store;
 use crate::workspace::text::read_bytes;
 use crate::workspace::tree::Change;
+use crate::workspace::{Workspace, store};
 
 pub struct Clangd {
     launch: Arc<LaunchPlan>,
     /// A change to it restarts the server.
     database: Option<Database>,
     index: Mutex<Index>,
+    outside: OutsideInputs,
 }
 
 #[derive(Default)]
@@ -41,7 +45,12 @@ struct Index {
 
 impl Clangd {
     pub fn new(launch: &Arc<LaunchPlan>) -> Clangd {
-        Clangd { launch: launch.clone(), database: Database::find(launch), index: Mutex::default() }
+        Clangd {
+            launch: launch.clone(),
+            database: Database::find(launch),
+            index: Mutex::default(),
+            outside: OutsideInputs::default(),
+        }
     }
 }
 
@@ -50,6 +59,15 @@ impl SyncRules for Clangd {
         if is_header(path) {
             lock(&self.index).changed_headers.insert(path.to_owned());
         }
+        self.outside.note_change(path);
+    }
+
+    fn follow_inputs(&self, workspace: &Workspace, since: SystemTime) {
+        let configured = || match &self.database {
+            Some(database) => inputs::in_database(&database.path),
+            None => inputs::in_flags_file(&self.launch.root),
+        };
+        self.outside.follow(&self.launch, workspace, since, configured, inputs::named_by);
     }
 
     /// It watches a copy, and the database may lie anywhere.
@@ -104,7 +122,10 @@ impl Dialect for Clangd {
         sources.retain(|file| file.starts_with(&self.launch.root));
         let mut index = lock(&self.index);
         let changed_headers = std::mem::take(&mut index.changed_headers);
-        if !changed_headers.is_empty() {
+        if changed_headers.iter().any(|header| !header.starts_with(&self.launch.root)) {
+            // It may be included by way of other headers that are no sources.
+            index.outdated.extend(sources.iter().cloned());
+        } else if !changed_headers.is_empty() {
             index.outdated.extend(includers(&sources, changed_headers.iter()));
         }
         let is_unparsed =

@@ -3,5 +3,6 @@
 mod clangd;
 mod database;
 mod includes;
+mod inputs;
 
 pub use clangd::Clangd;

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::beyond::{files_beyond, is_cargo_input};
 use crate::dialect::compiler::Contents;
 use crate::platform::writing::create_link;
 use crate::workspace::store::{self, stable_hash};
@@ -71,11 +72,10 @@ impl Mirror {
         // Without a record the mirror starts afresh, so an update that is cut short does no harm.
         remove(&record_path)?;
 
-        let is_copied =
-            |file: &Path| file.extension().is_some_and(|own| own == "rs") || file.ends_with("Cargo.toml");
         let mut files: BTreeSet<_> =
-            workspace.sources(is_copied).into_iter().chain(contents.keys().cloned()).collect();
+            workspace.sources(is_cargo_input).into_iter().chain(contents.keys().cloned()).collect();
         files.insert(root.join("Cargo.toml"));
+        files.extend(files_beyond(workspace, &files));
         let folders: BTreeSet<_> =
             files.iter().flat_map(|file| file.ancestors().skip(1)).map(Path::to_owned).collect();
         files.extend(folders.iter().map(|folder| folder.join(LOCK_FILE)).filter(|file| file.is_file()));

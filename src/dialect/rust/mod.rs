@@ -1,5 +1,6 @@
 //! Rust: rust-analyzer for questions, and cargo for diagnostics.
 
+mod beyond;
 mod cargo;
 mod messages;
 mod mirror;

@@ -1,5 +1,6 @@
 //! TypeScript and JavaScript, and their servers.
 
+mod inputs;
 mod projects;
 mod rename;
 mod server;

@@ -6,32 +6,41 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use super::projects::{Projects, configs_above};
-use super::{rename, tsserver};
+use super::{inputs, rename, tsserver};
 use crate::client::answer::{Diagnostic, Severity};
 use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::{Document, Lease, SyncRules};
 use crate::config::launch::LaunchPlan;
+use crate::dialect::outside::OutsideInputs;
 use crate::dialect::plain::{Dialect, Search};
 use crate::edit::Edit;
 use crate::error::{Error, Result};
 use crate::fate::{Caveat, Fate, Fates};
+use crate::workspace::Workspace;
 use crate::workspace::tree::Change;
 
 pub struct TypeScript {
     launch: Arc<LaunchPlan>,
     wraps_tsserver: bool,
     projects: Projects,
+    outside: OutsideInputs,
 }
 
 impl TypeScript {
     pub fn native(launch: &Arc<LaunchPlan>) -> TypeScript {
-        TypeScript { launch: launch.clone(), wraps_tsserver: false, projects: Projects::new(false) }
+        TypeScript::new(launch, false)
     }
 
     pub fn through_tsserver(launch: &Arc<LaunchPlan>) -> TypeScript {
-        TypeScript { launch: launch.clone(), wraps_tsserver: true, projects: Projects::new(true) }
+        TypeScript::new(launch, true)
+    }
+
+    fn new(launch: &Arc<LaunchPlan>, wraps_tsserver: bool) -> TypeScript {
+        let (projects, outside) = (Projects::new(wraps_tsserver), OutsideInputs::default());
+        TypeScript { launch: launch.clone(), wraps_tsserver, projects, outside }
     }
 
     fn is_read_only_when_open(&self, file: &Path) -> bool {
@@ -63,6 +72,19 @@ impl SyncRules for TypeScript {
         } else {
             self.projects.forget();
         }
+        if !self.wraps_tsserver {
+            self.outside.note_change(path);
+        }
+    }
+
+    /// tsserver asks to watch each file that it reads.
+    fn follow_inputs(&self, workspace: &Workspace, since: SystemTime) {
+        if self.wraps_tsserver {
+            return;
+        }
+        let root = &self.launch.root;
+        let named_by = |file: &Path, text: &str| inputs::named_by(root, file, text);
+        self.outside.follow(&self.launch, workspace, since, || inputs::configured(root, workspace), named_by);
     }
 }
 
