@@ -11,9 +11,9 @@ use std::time::SystemTime;
 
 pub use super::changes::{Change, Changes};
 use super::paths::{self, below};
-use super::record::{Omission, files_below};
+use super::record::files_below;
 use super::repository::Repository;
-use super::rules::{LeftOut, decides_rules};
+use super::rules::decides_rules;
 pub use super::scanner::{Depth, Following};
 use super::scanner::{Hint, Scanner, is_never_seen};
 use super::stamp::{Stamp, Version, earliest_stamp};
@@ -221,12 +221,6 @@ impl Tree {
 
     pub fn omissions(&self, folder: &Path, keep: impl Fn(&Path) -> bool) -> Fates {
         self.scanner.record.omissions(folder, keep)
-    }
-
-    pub fn nested_repositories(&self, folder: &Path) -> Vec<PathBuf> {
-        let omitted = below(&self.scanner.record.omitted, folder);
-        let nested = omitted.filter(|(_, omission)| **omission == Omission::Folder(LeftOut::Repository));
-        nested.map(|(path, _)| path.clone()).collect()
     }
 }
 
