@@ -14,6 +14,7 @@ mod platform;
 mod printing;
 mod rpc;
 mod session;
+mod setup;
 mod tools;
 mod wait;
 mod workspace;

@@ -16,5 +16,6 @@ mod shadowing;
 pub mod survey;
 pub mod symbols;
 pub mod target;
+pub mod unserved;
 mod verify;
 pub mod write;

@@ -33,7 +33,7 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
 });
 
 /// Read at every start, so by the quickest parser. Comments stand on lines of their own.
-pub(super) fn parse<T: serde::de::DeserializeOwned>(source: &str) -> T {
+pub fn parse<T: serde::de::DeserializeOwned>(source: &str) -> T {
     let json: String = source.lines().filter(|line| !line.trim_start().starts_with("//")).collect();
     serde_json::from_str(&json).expect("the catalogue is compiled in, and every test reads it")
 }

@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::Config;
 use super::marker::upwards;
 use super::options::{self, merged, nest};
+use super::program::installed_programs;
 use super::server::ServerConfig;
 use crate::error::{Code, Error};
 use crate::printing::shorten;
@@ -37,7 +38,7 @@ fn search_path() -> Vec<PathBuf> {
 }
 
 impl LaunchPlan {
-    /// `None` if the program is not installed. The project's own copy comes before the one on PATH.
+    /// `None` if the program is not installed. The project's copy comes first, then PATH's, then lspipe's.
     pub fn find(
         config: &Config,
         server: &Arc<ServerConfig>,
@@ -54,7 +55,7 @@ impl LaunchPlan {
         let bases = if name.contains('/') {
             vec![config.working_directory.clone(), workspace.clone()]
         } else {
-            [local, on_path].concat()
+            [local, on_path, Vec::from_iter(installed_programs(server.spec))].concat()
         };
         let executables = bases.iter().filter_map(|base| {
             which::which_in(base.join(name), None::<&str>, &config.working_directory).ok()
@@ -138,11 +139,14 @@ impl LaunchPlan {
 
     fn environment(&self) -> Vec<(OsString, OsString)> {
         let mut variables = Vec::new();
-        if let Some(folder) = self.virtualenv() {
-            let path = std::env::join_paths([folder.join("bin")].into_iter().chain(search_path()));
+        let first = self.virtualenv().map(|folder| folder.join("bin"));
+        // What was installed with it, such as the `go` that gopls runs, stands in for what the user lacks.
+        let last = installed_programs(self.config.spec);
+        if first.is_some() || last.is_some() {
+            let path = std::env::join_paths(first.into_iter().chain(search_path()).chain(last));
             variables.extend(path.map(|path| ("PATH".into(), path)));
-            variables.push(("VIRTUAL_ENV".into(), folder.into()));
         }
+        variables.extend(self.virtualenv().map(|folder| ("VIRTUAL_ENV".into(), folder.into())));
         variables.extend(self.config.env.iter().map(|(name, value)| (name.into(), value.into())));
         variables
     }

@@ -13,7 +13,7 @@ pub mod marks;
 pub mod options;
 mod place;
 mod placeholders;
-mod program;
+pub mod program;
 pub mod routing;
 pub mod server;
 pub mod trust;

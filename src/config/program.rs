@@ -1,6 +1,9 @@
-//! Telling which of the catalogue's servers a command runs.
+//! Telling which of the catalogue's servers a command runs, and where lspipe's own copy of one is.
+
+use std::path::PathBuf;
 
 use super::catalogue::{CATALOGUE, ServerSpec};
+use crate::workspace::store::user_folder;
 
 /// Programs that only start another, which is named among their arguments.
 const LAUNCHERS: [&str; 15] = [
@@ -33,4 +36,15 @@ pub fn recognise(command: &[String]) -> Option<&'static ServerSpec> {
         }
     }
     None
+}
+
+/// Where `lspipe install` puts a server.
+pub fn installed_folder(server: &ServerSpec) -> PathBuf {
+    user_folder("XDG_DATA_HOME", ".local/share").join("servers").join(&server.name)
+}
+
+/// The folder of its programs there, if it is installed.
+pub fn installed_programs(server: &ServerSpec) -> Option<PathBuf> {
+    let programs = installed_folder(server).join("bin");
+    if server.tested && programs.is_dir() { Some(programs) } else { None }
 }

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::catalogue::CATALOGUE;
+use super::catalogue::{CATALOGUE, ServerSpec};
 use super::launch::LaunchPlan;
 use super::loaded::Config;
 use super::marker::{Marker, nearest, upwards};
@@ -45,9 +45,8 @@ impl Config {
         self.servers.iter().filter(move |server| !server.disabled && server.handles_as(file, language))
     }
 
-    /// The servers for `file` as part of the project around `folder`.
-    /// `stubs` are programs that proved not to be servers.
-    pub fn route(&self, file: &Path, folder: &Path, stubs: &HashSet<PathBuf>) -> Result<Route> {
+    /// Those that may be a file's one main server, and those that run beside it.
+    fn candidates<'a>(&'a self, file: &'a Path, folder: &Path) -> [Vec<&'a Arc<ServerConfig>>; 2] {
         let found = |markers| nearest(markers, folder, &self.workspace).is_some();
         let wanted = |server: &&Arc<ServerConfig>| {
             self.allows_start(server)
@@ -63,6 +62,35 @@ impl Config {
             // A project for a special runtime, such as Deno, would be misread by the usual servers.
             mains.retain(|server| !server.spec.only_with.is_empty());
         }
+        [mains, beside]
+    }
+
+    /// The catalogue's servers of which any, once installed, would serve a file. The best comes first.
+    pub fn installable(&self, file: &Path) -> Vec<&'static ServerSpec> {
+        let folder = file.parent().unwrap_or(file);
+        let found = |markers| nearest(markers, folder, &self.workspace).is_some();
+        let [mut mains, beside] = self.candidates(file, folder);
+        let is_missed = |server: &&Arc<ServerConfig>| {
+            let root = self.root_of(server, folder);
+            !server.spec.linter && LaunchPlan::find(self, server, root, &HashSet::new()).is_none()
+        };
+        if let Some(server) = beside.into_iter().find(is_missed) {
+            mains = vec![server];
+        }
+        mains.retain(|server| runs_usual_program(server));
+        let mut servers = Vec::new();
+        while let Some(best) = most_wanted(file, &mains, &found) {
+            servers.push(best.spec);
+            mains.retain(|server| server.spec.name != best.spec.name);
+        }
+        servers
+    }
+
+    /// The servers for `file` as part of the project around `folder`.
+    /// `stubs` are programs that proved not to be servers.
+    pub fn route(&self, file: &Path, folder: &Path, stubs: &HashSet<PathBuf>) -> Result<Route> {
+        let found = |markers| nearest(markers, folder, &self.workspace).is_some();
+        let [mains, beside] = self.candidates(file, folder);
         let launch = |server: &Arc<ServerConfig>| {
             LaunchPlan::find(self, server, self.root_of(server, folder), stubs).map(Arc::new)
         };
@@ -141,11 +169,18 @@ fn most_wanted<'a>(
     })
 }
 
+fn runs_usual_program(server: &ServerConfig) -> bool {
+    server.command.first() == server.spec.command.first()
+}
+
 fn not_installed(file: &Path, server: &ServerConfig) -> Error {
     let name = CATALOGUE.language_of(file).map_or(&server.name, |(language, _)| &language.name);
     let mut message = format!("LSP server not found for language: {}", printable(name));
     if !server.spec.install.is_empty() {
         message += &format!("\nInstall with: {}", server.spec.install);
+    }
+    if server.spec.tested && runs_usual_program(server) {
+        message += &format!("\nOr get the tested version with: lspipe install {}", server.spec.name);
     }
     if let (Interest::Chosen, Some((config_file, program))) = (server.interest, &server.chosen_by) {
         let line = format!("{} names the program `{program}`, which is not on PATH.", config_file.display());

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use argh::{ArgsInfo, CommandInfo, EarlyExit, FlagInfo, FlagInfoKind, FromArgs, SubCommands};
 
 use super::gate::{Check, Diagnostics};
+use super::install::Install;
 use super::options::Options;
 use crate::error::{Code, Error, Result};
 use crate::tools::TOOLS;
@@ -44,6 +45,7 @@ pub enum OtherCommand {
     Diagnostics(Diagnostics),
     Check(Check),
     Stop(Stop),
+    Install(Install),
     Doctor(Doctor),
     Trust(Trust),
     Serve(Serve),

@@ -4,6 +4,7 @@ mod commands;
 mod dispatch;
 mod gate;
 mod hook;
+mod install;
 mod lifetime;
 mod lines;
 mod mcp;
@@ -53,6 +54,7 @@ fn perform(arguments: Vec<OsString>) -> Result<Status> {
         OtherCommand::Diagnostics(diagnostics) => gate::list(&diagnostics, &options),
         OtherCommand::Check(check) => gate::run(&check, &options),
         OtherCommand::Stop(_) => shell::manage::stop(&options),
+        OtherCommand::Install(install) => install::run(&install, &options),
         OtherCommand::Doctor(_) => shell::manage::doctor(&options),
         OtherCommand::Trust(_) => shell::manage::trust(&options),
         OtherCommand::Serve(_) => converse(Protocol::Lines, &options),

@@ -31,7 +31,7 @@ impl Project {
     pub fn new(fixture: &str) -> Project {
         let scratch = tempfile::Builder::new().prefix("t").tempdir().unwrap();
         let base = scratch.path().canonicalize().unwrap();
-        let folders = ["XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "TMPDIR"];
+        let folders = ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "TMPDIR"];
         let env = folders.map(|name| (name, base.join(name.to_lowercase()).into_os_string())).into();
         let mut project =
             Project { root: base.join("app [v2] é"), base, env, cursor: None, _scratch: scratch };

@@ -3,7 +3,7 @@
 mod arguments;
 pub mod backend;
 pub mod manage;
-mod progress;
+pub mod progress;
 
 use percent_encoding::percent_decode_str;
 use serde_json::value::RawValue;

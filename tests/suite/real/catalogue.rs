@@ -22,7 +22,8 @@ fn entries(kind: &str) -> Vec<Value> {
         if path.extension().is_some_and(|extension| extension == "jsonc") {
             let source = fs::read_to_string(path).unwrap();
             let part: Value = jsonc_parser::parse_to_serde_value(&source, &Default::default()).unwrap();
-            all.extend_from_slice(part[kind].as_array().unwrap());
+            // Marks and recipes have files of their own.
+            all.extend(part[kind].as_array().into_iter().flatten().cloned());
         }
     }
     all.sort_by_key(|entry| text(entry, "name").to_owned());
@@ -71,7 +72,8 @@ fn page() -> String {
         "# Language servers
 
 lspipe knows {count} servers for {languages} languages, and needs no configuration to use them. It looks for
-each program in the project's `node_modules/.bin`, then in its virtualenv, then on `PATH`.
+each program in the project's `node_modules/.bin`, then in its virtualenv, then on `PATH`, then
+among those that [`lspipe install`](install.md#language-servers) got, which can be any tested one.
 `lspipe doctor` shows which servers a workspace would get.
 
 - **Tested** says whether the test suite runs the real server, as it does for {tested} of them.

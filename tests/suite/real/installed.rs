@@ -57,7 +57,6 @@ pub fn project(servers: &[&str], fixture: &str) -> Option<Project> {
     let shared = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let folders = [
         ("XDG_CACHE_HOME", project.base.join("cache")),
-        ("XDG_DATA_HOME", project.base.join("data")),
         ("CARGO_TARGET_DIR", project.root.join("target")),
         ("GOCACHE", shared.join("go-build")),
         ("GOPLSCACHE", shared.join("gopls")),

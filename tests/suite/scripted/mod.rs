@@ -12,6 +12,7 @@ mod formats;
 mod freshness;
 mod harnesses;
 mod hook;
+mod install;
 mod keep_warm;
 mod lab;
 mod mcp;

@@ -1,0 +1,3 @@
+//! Getting ready to work: installing servers, and joining harnesses. Knows nothing of running servers.
+
+pub mod install;
