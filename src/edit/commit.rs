@@ -16,8 +16,8 @@ use super::switch::Hooks;
 use super::undo::{Remains, undo};
 use crate::error::{Code, Error, Result, fail};
 use crate::printing::tell;
-use crate::wait::{self, Deadline};
-use crate::workspace::store;
+use crate::wait::Deadline;
+use crate::workspace::{git, store};
 
 /// The right to write to a workspace, which one thread of one process has at a time.
 pub struct Lock {
@@ -52,8 +52,9 @@ fn recover_in(workspace: &Path, folder: &Path) -> Result<Option<String>> {
     }
 }
 
+/// Never truncates, since a checkout that holds the state folder could have put a symlink here.
 fn open_lock(path: &Path) -> std::io::Result<File> {
-    File::create(path).or_else(|_| File::open(path))
+    File::options().create(true).append(true).open(path).or_else(|cause| File::open(path).or(Err(cause)))
 }
 
 /// Without this, a request could take a recovery under way for a live edit, and read a tree half undone.
@@ -78,17 +79,9 @@ impl Lock {
                 ),
             )
         };
-        let mut file =
-            store::create_private(folder).and_then(|()| File::create(folder.join("lock"))).map_err(failed)?;
-        if file.try_lock().is_err() {
-            let (sender, locked) = crossbeam_channel::unbounded();
-            wait::spawn("lock", move || {
-                // If nobody waits any more, the file is dropped and the lock with it.
-                let _ = sender.send(file.lock().map(|()| file));
-            })?;
-            let outcome = deadline.receive(&locked, "another lspipe to finish its edit")?;
-            file = outcome.unwrap_or_else(|| Err(std::io::ErrorKind::Interrupted.into())).map_err(failed)?;
-        }
+        let file =
+            store::create_private(folder).and_then(|()| open_lock(&folder.join("lock"))).map_err(failed)?;
+        let file = deadline.lock_file(file, "another lspipe to finish its edit")?.map_err(failed)?;
         let lock = Lock::over(file, workspace, folder);
         if lock.journal_path.exists() {
             let _turn = wait_for_other_recovery(folder);
@@ -111,6 +104,14 @@ impl Lock {
         let Ok(written) = self.journal_path.metadata().and_then(|metadata| metadata.modified()) else {
             return Ok(None);
         };
+        // Playing it back would write what its author chose, wherever they chose.
+        if git::came_with(&self.workspace, &self.journal_path) {
+            return Err(refusal(
+                &self.journal_path,
+                "this journal came with the checkout, so it is not played back; \
+                 delete it, or set XDG_STATE_HOME to a folder outside the checkout",
+            ));
+        }
         let journal = Journal::read(&self.journal_path).map_err(|cause| {
             refusal(&self.journal_path, format!("the journal of an interrupted edit cannot be read: {cause}"))
         })?;

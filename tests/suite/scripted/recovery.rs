@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 use rustix::process::{Pid, Signal, WaitOptions, waitpid};
 use serde_json::json;
 
-use super::lab::{Lab, Talk, assert_has, eventually, signal, span};
+use super::lab::{Lab, Talk, assert_has, eventually, file, link, signal, span};
 use crate::support::{Finished, LSPIPE, with};
 
 const MODULE: &str = "//- a.tiny\nimport $0lib\n//- b.tiny\nimport lib\n//- lib.tiny\nfn greet\n";
@@ -28,8 +28,10 @@ fn the_next_process_undoes_the_edit_of_a_killed_one() {
     assert!(lab.root.join("kit.tiny").exists(), "an edit was undone while its owner lived");
     talk.process.kill().unwrap();
     talk.finish();
-    lab.exits(0, "status");
+    let notice = "An interrupted edit of a.tiny, b.tiny, kit.tiny, lib.tiny was undone.";
+    assert_has(&lab.exits(0, "status").stderr, &[notice]);
     assert_eq!(lab.snapshot(), before);
+    assert_eq!(lab.exits(0, "status").stderr, "");
 }
 
 #[test]
@@ -51,7 +53,7 @@ fn recovery_leaves_an_edit_that_has_been_built_on() {
         talk.finish();
         work(&lab);
         let built = lab.snapshot();
-        lab.exits(0, "status");
+        assert_has(&lab.exits(0, "status").stderr, &["was left as it stood", "built on"]);
         assert_eq!(lab.snapshot(), built);
         assert!(!lab.state_folder().join("journal").exists());
     }
@@ -166,4 +168,31 @@ fn a_journal_that_cannot_be_read_is_kept_and_blocks_edits() {
         assert_has(&done.stderr, &["journal"]);
         assert_eq!((done.code, lab.read("a").as_str(), journal.exists()), (Some(2), "newer\n", true));
     }
+}
+
+#[test]
+fn a_running_process_recovers_before_it_answers_and_says_so() {
+    let lab = Lab::new("//- a\nnewer\n//- b.tiny\nfn b\n", &[]);
+    let mut talk = lab.talk(&["--keep-warm"]);
+    talk.ok("lsp_symbols", file("b.tiny"));
+    fs::create_dir(lab.root.join("d")).unwrap();
+    lab.write(lab.state_folder().join("journal"), JOURNAL.replace("$ROOT", lab.root.to_str().unwrap()));
+    assert_has(&talk.says("lsp_symbols", file("b.tiny")), &["Note: An interrupted edit of a, l was undone."]);
+    assert_eq!(lab.read("a"), "old\n");
+}
+
+#[test]
+fn a_journal_that_came_with_the_checkout_is_not_played_back() {
+    let mut lab = Lab::bare("//- a\nnewer\n//- ../outside\nmine\n");
+    let state = lab.root.join("state");
+    lab.env.insert("XDG_STATE_HOME", state.into());
+    fs::create_dir(lab.root.join("d")).unwrap();
+    lab.write(lab.state_folder().join("journal"), JOURNAL.replace("$ROOT", lab.root.to_str().unwrap()));
+    link(lab.base.join("outside"), lab.state_folder().join("lock"));
+    lab.git(&["add", "state"]);
+    assert_has(&lab.exits(0, "status").stderr, &["came with the checkout"]);
+    let edit = json!({ "documentChanges": [{ "kind": "delete", "uri": lab.uri("a") }] });
+    let done = Finished::run(lab.command(LSPIPE).arg("apply-edit"), edit.to_string().as_bytes());
+    assert_has(&done.stderr, &["came with the checkout", "XDG_STATE_HOME"]);
+    assert_eq!([lab.read("a"), lab.read("../outside")], ["newer\n", "mine\n"]);
 }

@@ -113,3 +113,18 @@ fn a_checkout_cannot_bring_the_user_s_config_or_trust_record() {
         assert_has(&lab.exits(2, "trust").stderr, &["XDG_STATE_HOME"]);
     }
 }
+
+#[test]
+fn the_trust_flag_covers_its_own_repository_and_that_one_s_worktrees() {
+    let lab = Lab::bare(GREETING);
+    lab.write(PROJECT_FILE, json!({ "tiny": entry("tiny", &[]) }).to_string());
+    lab.commit();
+    lab.git(&["worktree", "add", "-q", "../tree"]);
+    for clone in ["../clone", "nested"] {
+        lab.git(&["clone", "-q", ".", clone]);
+        assert_has(&lab.exits(2, &format!("symbols {clone}/lib.tiny --trust")).stderr, &["lspipe trust"]);
+    }
+    assert_eq!(lab.starts(), 0);
+    lab.exits(2, "symbols ../tree/lib.tiny");
+    lab.exits(0, "symbols ../tree/lib.tiny --trust");
+}
