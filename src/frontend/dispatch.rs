@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -18,6 +19,9 @@ use crate::tools::common::caller::Caller;
 use crate::tools::common::tool::{Effect, Invocation};
 use crate::wait::{Deadline, Progress, lock, seconds};
 
+/// Finds the base of one request's relative paths, and may wait for it.
+pub type FindRoot = Box<dyn FnOnce(&Deadline) -> Result<PathBuf> + Send>;
+
 pub struct Request {
     invocation: Invocation,
     /// By which it can be cancelled.
@@ -25,11 +29,17 @@ pub struct Request {
     /// Counts from its arrival. The caller's default counts from when its turn comes.
     pub timeout: Option<Duration>,
     pub progress: Option<Progress>,
+    /// In place of the caller's own root.
+    pub root: Option<FindRoot>,
 }
 
 impl Request {
     pub fn new(invocation: Invocation) -> Request {
-        Request { invocation, id: Value::Null, timeout: None, progress: None }
+        Request { invocation, id: Value::Null, timeout: None, progress: None, root: None }
+    }
+
+    pub fn effect(&self) -> Effect {
+        self.invocation.tool.effect
     }
 }
 
@@ -64,7 +74,7 @@ impl Dispatcher {
         render: impl FnOnce(&Answer) -> Result<T> + Send + 'static,
         respond: impl FnOnce(Result<T>) + Send + 'static,
     ) {
-        if request.invocation.tool.effect == Effect::Immediate {
+        if request.effect() == Effect::Immediate {
             return respond(self.call(request, render));
         }
         let admission = self.admit(&mut request);
@@ -74,8 +84,13 @@ impl Dispatcher {
 
     /// Runs a request on this thread. `render` gives its answer the form that the caller needs.
     pub fn call<T>(&self, mut request: Request, render: impl FnOnce(&Answer) -> Result<T>) -> Result<T> {
-        if request.invocation.tool.effect == Effect::Immediate {
-            return self.run(request.invocation, Deadline::new(seconds(self.caller.timeout)), render);
+        if request.effect() == Effect::Immediate {
+            return self.run(
+                request.invocation,
+                &self.caller,
+                Deadline::new(seconds(self.caller.timeout)),
+                render,
+            );
         }
         let admission = self.admit(&mut request);
         self.run_in_turn(request, admission, render)
@@ -132,7 +147,13 @@ impl Dispatcher {
                 None => admission.deadline.renewed(seconds(self.caller.timeout)),
             };
             deadline.check("earlier requests")?;
-            self.run(request.invocation, deadline, render)
+            match request.root {
+                None => self.run(request.invocation, &self.caller, deadline, render),
+                Some(find_root) => {
+                    let caller = Caller { root: find_root(&deadline)?, ..self.caller.clone() };
+                    self.run(request.invocation, &caller, deadline, render)
+                }
+            }
         });
         lock(&self.pending).remove(&admission.number);
         reply
@@ -142,12 +163,13 @@ impl Dispatcher {
     fn run<T>(
         &self,
         invocation: Invocation,
+        caller: &Caller,
         deadline: Deadline,
         render: impl FnOnce(&Answer) -> Result<T>,
     ) -> Result<T> {
         let name = invocation.tool.name;
         let cancel = |id: &RawValue| id.get().parse().is_ok_and(|id| self.cancel(&id));
-        let work = || render(&invocation.run(Job::new(&self.session, deadline), &self.caller, &cancel)?);
+        let work = || render(&invocation.run(Job::new(&self.session, deadline), caller, &cancel)?);
         catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|_| {
             Err(Code::Internal.because(format!(
                 "A bug in lspipe ended {name}. Its standard error has the details; please report them."

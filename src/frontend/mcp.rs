@@ -1,17 +1,19 @@
 //! The Model Context Protocol on standard input and output, with and without its handshake.
 
 use std::io::BufRead;
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::dispatch::Dispatcher;
+use super::dispatch::{Dispatcher, FindRoot, Request};
 use super::lines::{self, Outbox};
+use super::roots::{self, Questions, RootList, Whereabouts};
 use crate::error::{Code, Result};
-use crate::printing::shorten;
+use crate::printing::{printable, shorten};
 use crate::tools;
 use crate::tools::common::account::Told;
 use crate::tools::common::answer::Answer;
@@ -50,8 +52,17 @@ struct Params<'a> {
     #[serde(borrow)]
     arguments: Option<&'a RawValue>,
     request_id: Value,
+    capabilities: Value,
+    input_responses: Option<InputResponses>,
     #[serde(rename = "_meta")]
     meta: Option<Meta>,
+}
+
+/// What a call that is sent again brings, after `input_required`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct InputResponses {
+    roots: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -107,11 +118,28 @@ struct Conversation<'a> {
     dispatcher: &'a Arc<Dispatcher>,
     shook_hands: bool,
     told: Arc<Mutex<Told>>,
+    /// `None` where the user has chosen the root.
+    host: Option<Arc<Whereabouts>>,
+    /// Whether it said in the handshake that it has roots.
+    host_has_roots: bool,
+    questions: Questions,
 }
 
 /// Returns when the input ends. What is pending then goes on, and holds copies of `outbox`.
 pub fn converse(dispatcher: &Arc<Dispatcher>, input: impl BufRead, outbox: Outbox) {
-    let mut conversation = Conversation { dispatcher, shook_hands: false, told: Arc::default() };
+    converse_with(dispatcher, input, outbox, roots::is_in_current_checkout(&dispatcher.caller.root));
+}
+
+/// As `converse`, for a host whose own child is another process.
+pub fn converse_with(dispatcher: &Arc<Dispatcher>, input: impl BufRead, outbox: Outbox, follows_roots: bool) {
+    let mut conversation = Conversation {
+        dispatcher,
+        shook_hands: false,
+        told: Arc::default(),
+        host: if follows_roots { Some(Whereabouts::new(dispatcher.caller.root.clone())) } else { None },
+        host_has_roots: false,
+        questions: Questions::default(),
+    };
     for line in lines::read(input) {
         let batch: Vec<&RawValue> =
             line.as_ref().ok().and_then(|line| serde_json::from_str(line).ok()).unwrap_or_default();
@@ -146,7 +174,13 @@ impl Conversation<'_> {
         let params =
             message.params.map_or_else(|| Ok(Params::default()), |params| serde_json::from_str(params.get()));
         let outcome = match (message.method.as_deref(), params) {
-            (None, _) if message.result.or(message.error).is_some() => return,
+            (None, _) if message.result.or(message.error).is_some() => {
+                if let Some(host) = &self.host {
+                    let answer = message.result.and_then(|result| serde_json::from_str(result.get()).ok());
+                    self.questions.take_reply(host, &message.id, answer);
+                }
+                return;
+            }
             (None, _) => Err(fault(INVALID_REQUEST, "The message has no method")),
             (Some("notifications/cancelled"), Ok(params)) => {
                 self.dispatcher.cancel(&params.request_id);
@@ -177,6 +211,7 @@ impl Conversation<'_> {
         Ok(Some(match method {
             "initialize" => {
                 self.shook_hands = true;
+                self.host_has_roots = params.capabilities["roots"].is_object();
                 let version = HANDSHAKE_VERSIONS.into_iter().find(|known| *known == params.protocol_version);
                 json!({
                     "protocolVersion": version.unwrap_or(HANDSHAKE_VERSIONS[0]),
@@ -205,20 +240,62 @@ impl Conversation<'_> {
                     Err(error) => tool_result(Err(error), stateless),
                     Ok(mut request) => {
                         request.id = id.clone();
-                        request.progress = progress(meta.progress_token, replies.outbox.clone());
-                        let (id, replies, told) = (id.clone(), replies.clone(), self.told.clone());
-                        let render = move |answer: &Answer| answer.text_for_model(&mut lock(&told));
-                        self.dispatcher.submit(request, render, move |result| {
-                            if !result.as_ref().is_err_and(|error| error.code == Code::Cancelled) {
-                                replies.add(&id, Ok(tool_result(result, stateless)));
-                            }
-                        });
-                        return Ok(None);
+                        return Ok(self.call(request, meta, params.input_responses, stateless, replies));
                     }
                 }
             }
             _ => return Err(fault(METHOD_NOT_FOUND, format!("Unknown method {method}"))),
         }))
+    }
+
+    /// `None` if the reply comes later.
+    fn call(
+        &mut self,
+        mut request: Request,
+        meta: Meta,
+        responses: Option<InputResponses>,
+        stateless: bool,
+        replies: &Arc<Replies>,
+    ) -> Option<Value> {
+        let has_roots = match &meta.capabilities {
+            Some(capabilities) if stateless => capabilities["roots"].is_object(),
+            _ => self.host_has_roots,
+        };
+        if let Some(host) = self.host.clone()
+            && has_roots
+            && request.effect() != Effect::Immediate
+        {
+            let find_root: FindRoot = match responses {
+                Some(responses) => {
+                    Box::new(move |_| Ok(host.base(RootList::deserialize(responses.roots).ok())))
+                }
+                None if stateless => return Some(roots_required()),
+                None => {
+                    let answer = self.questions.ask(&host, &replies.outbox);
+                    Box::new(move |deadline| host.await_base(&answer, deadline))
+                }
+            };
+            request.root = Some(find_root);
+        }
+        request.progress = progress(meta.progress_token, replies.outbox.clone());
+        let writes = request.effect() == Effect::Writes;
+        let moved_to = watch_root(&mut request, self.dispatcher.caller.root.clone());
+        let told = self.told.clone();
+        let render = move |answer: &Answer| {
+            let mut text = answer.text_for_model(&mut lock(&told))?;
+            if writes && let Some(root) = moved_to.get() {
+                let root = root.to_string_lossy();
+                text += &format!("\nNote: Paths are relative to {}, where you now work.", printable(&root));
+            }
+            Ok(text)
+        };
+        let (id, replies) = (request.id.clone(), replies.clone());
+        self.dispatcher.submit(request, render, move |result| {
+            if !result.as_ref().is_err_and(|error| error.code == Code::Cancelled) {
+                replies.add(&id, Ok(tool_result(result, stateless)));
+            }
+        });
+        None
     }
 
     fn is_stateless(&self, meta: &Meta) -> Result<bool, Fault> {
@@ -259,6 +336,29 @@ fn complete(mut result: Value) -> Value {
     result
 }
 
+/// Has the host send the call again, with its roots.
+fn roots_required() -> Value {
+    let mut result = complete(json!({ "inputRequests": { "roots": { "method": roots::METHOD } } }));
+    result["resultType"] = "input_required".into();
+    result
+}
+
+/// Tells, once the request has run, its root if that is not `usual`.
+fn watch_root(request: &mut Request, usual: PathBuf) -> Arc<OnceLock<PathBuf>> {
+    let moved_to = Arc::new(OnceLock::new());
+    if let Some(find_root) = request.root.take() {
+        let moved_to = moved_to.clone();
+        request.root = Some(Box::new(move |deadline| {
+            let root = find_root(deadline)?;
+            if root != usual {
+                moved_to.get_or_init(|| root.clone());
+            }
+            Ok(root)
+        }));
+    }
+    moved_to
+}
+
 fn cacheable(mut result: Value) -> Value {
     result["ttlMs"] = 3_600_000.into();
     result["cacheScope"] = "private".into();
@@ -268,7 +368,9 @@ fn cacheable(mut result: Value) -> Value {
 fn describe(tool: &Tool) -> Value {
     let annotations = match tool.effect {
         Effect::Reads | Effect::Immediate => json!({ "readOnlyHint": true }),
-        effect => json!({ "readOnlyHint": false, "destructiveHint": effect == Effect::Writes }),
+        effect => {
+            json!({ "readOnlyHint": false, "destructiveHint": effect == Effect::Writes, "openWorldHint": false })
+        }
     };
     json!({
         "name": tool.name,

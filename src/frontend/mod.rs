@@ -9,6 +9,7 @@ mod lifetime;
 mod lines;
 mod mcp;
 mod options;
+mod roots;
 mod serve;
 mod shell;
 mod warm;

@@ -4,6 +4,7 @@ pub mod files;
 pub mod notifier;
 pub mod process;
 pub mod reaper;
+pub mod removal;
 pub mod scripts;
 pub mod signals;
 pub mod sockets;

@@ -30,6 +30,31 @@ pub fn kill_group(group: u32) {
     }
 }
 
+/// Whether a process is this program, started with `argument` first. False where the system does not say.
+pub fn was_started_with(id: u32, argument: &str) -> bool {
+    let words = std::fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
+    words.starts_with(format!("lspipe\0{argument}\0").as_bytes())
+}
+
+/// Lets a suspended process go on.
+pub fn resume(id: u32) {
+    if let Some(process) = i32::try_from(id).ok().and_then(Pid::from_raw) {
+        let _ = kill_process(process, Signal::CONT);
+    }
+}
+
+/// Closes all but the standard descriptors, so that a lock or a pipe of our starter's ends with the starter.
+/// Call before any file is opened, and before any other thread exists.
+pub fn close_inherited_descriptors() {
+    let listing = std::fs::read_dir(if cfg!(target_os = "linux") { "/proc/self/fd" } else { "/dev/fd" });
+    let entries = listing.into_iter().flatten().flatten();
+    let numbers: Vec<i32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    for number in numbers.into_iter().filter(|number| *number > libc::STDERR_FILENO) {
+        // SAFETY: nothing in this process owns a descriptor yet. The listing's own is closed already.
+        unsafe { libc::close(number) };
+    }
+}
+
 pub fn killing_signal(status: ExitStatus) -> Option<i32> {
     status.signal()
 }

@@ -1,7 +1,7 @@
 //! Local sockets, and the private folder that holds them.
 
 use std::io;
-use std::os::fd::{AsFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
 pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
 use std::path::{Path, PathBuf};
@@ -45,7 +45,29 @@ pub fn take_over() -> io::Result<(Listener, PathBuf)> {
     let listener = Listener::from(io::stdin().as_fd().try_clone_to_owned()?);
     let socket = listener.local_addr()?.as_pathname().map(Path::to_owned).unwrap_or_default();
     let _ = rustix::process::setsid();
+    // Listening anew makes us, and not our starter, the process that `listening_process` names.
+    // SAFETY: the descriptor is open, and `listen` takes only numbers.
+    unsafe { libc::listen(listener.as_raw_fd(), libc::SOMAXCONN) };
     Ok((listener, socket))
+}
+
+/// The process that was listening when `stream` connected. Only Linux says.
+pub fn listening_process(stream: &Stream) -> Option<u32> {
+    #[cfg(target_os = "linux")]
+    {
+        let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
+        let mut size = size_of::<libc::ucred>() as libc::socklen_t;
+        let place = (&raw mut peer).cast();
+        // SAFETY: `place` points to a `ucred` of `size` bytes, which outlives the call.
+        unsafe {
+            libc::getsockopt(stream.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, place, &mut size)
+        };
+        // It stays 0 after a failure, and for a process in another namespace.
+        if peer.pid > 0 {
+            return u32::try_from(peer.pid).ok();
+        }
+    }
+    None
 }
 
 /// Returns when the other end is gone, and not when it has merely stopped sending.

@@ -9,15 +9,19 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::address::{Address, lock_folder_of};
-use super::messages::{ARGUMENT, Hello, STOP, STOP_IF_UNUSED};
+use super::messages::{ARGUMENT, Charge, Greeting, Hello, Protocol, STOP, STOP_IF_UNUSED};
 use crate::error::{Code, Error, Result};
-use crate::frontend::lines;
+use crate::frontend::{lines, roots};
+use crate::platform::process;
 use crate::platform::sockets::{self, Stream};
 use crate::printing::tell;
 use crate::session::{Session, Setup, own_program};
+use crate::workspace::paths;
 
 /// A process that takes longer to greet us is stuck.
 const GREETING: Duration = Duration::from_secs(5);
+/// One that takes longer to stop is killed. Its reapers end its servers, and its journal mends an open edit.
+const STOPPING: Duration = Duration::from_secs(30);
 
 pub struct Link {
     pub replies: BufReader<Stream>,
@@ -51,10 +55,11 @@ impl Link {
             }
             Link::greet(&socket, hello)
         };
+        let greeted = paths::identity(&socket);
         Link::greet(&socket, hello).or_else(|cause| {
             Session::vet(&setup)?;
             if cause.kind() == io::ErrorKind::WouldBlock {
-                let _ = std::fs::remove_file(&socket);
+                set_aside(&socket, greeted).map_err(cannot_start)?;
             }
             // Twice, since the first may meet a process that is just ending.
             start_and_greet().or_else(|_| start_and_greet()).map_err(cannot_start)
@@ -70,10 +75,8 @@ impl Link {
     pub fn stop_all(setup: &Setup) -> usize {
         let sockets = Address::of(setup).all_sockets();
         let stopping: Vec<_> = sockets.iter().filter_map(|socket| say(socket, STOP).ok()).collect();
-        for mut stream in &stopping {
-            let _ = stream
-                .set_read_timeout(Some(GREETING * 6))
-                .and_then(|()| io::copy(&mut stream, &mut io::sink()));
+        for stream in &stopping {
+            see_to_its_end(stream);
         }
         for socket in &sockets {
             if let Ok(_lock) = lock_folder_of(socket) {
@@ -85,7 +88,9 @@ impl Link {
 
     /// Nothing has been asked yet if this fails, so it is safe to try elsewhere.
     fn greet(socket: &Path, hello: &Hello) -> io::Result<Link> {
-        let stream = say(socket, &serde_json::to_string(hello)?)?;
+        let follows_roots =
+            hello.protocol == Protocol::Mcp && roots::is_in_current_checkout(&hello.caller.root);
+        let stream = say(socket, &serde_json::to_string(&Greeting { hello, follows_roots })?)?;
         stream.set_read_timeout(Some(GREETING))?;
         let mut link = Link { replies: BufReader::new(stream) };
         for warning in link.read::<Vec<String>>()? {
@@ -124,6 +129,32 @@ fn say(socket: &Path, line: &str) -> io::Result<Stream> {
     Ok(stream)
 }
 
+/// Returns when the process that was told to stop on `stream` is gone.
+fn see_to_its_end(mut stream: &Stream) {
+    let keeper = || sockets::listening_process(stream).filter(|id| process::was_started_with(*id, ARGUMENT));
+    if let Some(id) = keeper() {
+        process::resume(id);
+    }
+    let _ = stream.set_read_timeout(Some(STOPPING));
+    if io::copy(&mut stream, &mut io::sink()).is_err_and(|cause| cause.kind() == io::ErrorKind::WouldBlock)
+        && let Some(id) = keeper()
+    {
+        process::kill_group(id);
+        let _ = io::copy(&mut stream, &mut io::sink());
+    }
+}
+
+/// Frees a stuck process's path for a successor. Its socket keeps a name that `stop` finds, which
+/// differs only in the part that stands for the environment.
+fn set_aside(socket: &Path, stuck: Option<u64>) -> io::Result<()> {
+    let _lock = lock_folder_of(socket)?;
+    // Another command may have replaced it while we waited.
+    let Some(identity) = stuck.filter(|stuck| paths::identity(socket) == Some(*stuck)) else { return Ok(()) };
+    let name = socket.file_name().unwrap_or_default().to_string_lossy();
+    let (shared, _) = name.rsplit_once('-').unwrap_or((&name, ""));
+    std::fs::rename(socket, socket.with_file_name(format!("{shared}-{:08x}", identity as u32)))
+}
+
 /// Whether nothing listens there now.
 fn remove_if_stale(socket: &Path) -> bool {
     let is_stale = Stream::connect(socket).is_err();
@@ -139,7 +170,8 @@ fn start(setup: &Setup, socket: &Path) -> io::Result<()> {
     if remove_if_stale(socket) {
         let mut command = own_program()?;
         let listener = sockets::listen_for_child(socket)?;
-        command.arg(ARGUMENT).arg(serde_json::to_string(setup)?).current_dir("/");
+        let charge = Charge { setup: setup.clone(), socket_identity: paths::identity(socket) };
+        command.arg(ARGUMENT).arg(serde_json::to_string(&charge)?).current_dir("/");
         command.stdin(listener).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
     }
     Ok(())

@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
 use crate::error::Result;
+use crate::session::Setup;
 use crate::tools::common::caller::Caller;
 use crate::tools::common::output::Printout;
 
@@ -16,7 +17,24 @@ pub const ARGUMENT: &str = "__keep";
 pub const STOP: &str = "stop";
 pub const STOP_IF_UNUSED: &str = "stop if unused";
 
-/// A connection's first line.
+/// The second argument of a background process.
+#[derive(Deserialize, Serialize)]
+pub struct Charge {
+    pub setup: Setup,
+    /// What tells its socket from a successor's at the same path.
+    pub socket_identity: Option<u64>,
+}
+
+/// A connection's first line: a `Hello`, and what only the caller's own process can find out.
+#[derive(Deserialize, Serialize)]
+pub struct Greeting<H> {
+    #[serde(flatten)]
+    pub hello: H,
+    /// Whether an MCP host's roots may move the caller's root.
+    #[serde(default)]
+    pub follows_roots: bool,
+}
+
 #[derive(Deserialize, Serialize)]
 pub struct Hello {
     pub protocol: Protocol,

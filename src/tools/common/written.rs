@@ -15,6 +15,7 @@ use crate::edit::diff;
 use crate::edit::node::Node;
 use crate::edit::plan::Plan;
 use crate::printing::printable;
+use crate::workspace::paths;
 
 const ESCAPED: &AsciiSet = &CONTROLS.add(b'%');
 const MAX_LISTED_LEFTOVERS: usize = 10;
@@ -63,6 +64,8 @@ pub struct Written {
     leftovers: Option<Leftovers>,
     #[serde(skip)]
     heading: String,
+    #[serde(skip)]
+    workspace: PathBuf,
 }
 
 #[derive(Serialize)]
@@ -94,6 +97,7 @@ impl Written {
             verified: None,
             leftovers: None,
             heading: printable(if dry_run { intended } else { done }).into_owned(),
+            workspace: plan.workspace.clone(),
         };
         if dry_run {
             let patch = diff::unified(plan);
@@ -159,7 +163,12 @@ impl Output for Written {
         if self.files.is_empty() && !self.applied {
             return "No changes required".to_owned();
         }
-        let mut lines = vec![format!("{} {}:", self.heading, counted(self.files.len(), "file"))];
+        let mut heading = format!("{} {}", self.heading, counted(self.files.len(), "file"));
+        let root = &view.caller.root;
+        if self.workspace != paths::repository_of(root).unwrap_or(root) {
+            heading += &format!(" of the workspace {}", printable(&self.workspace.to_string_lossy()));
+        }
+        let mut lines = vec![heading + ":"];
         lines.extend(self.files.iter().map(|file| file.line(view)));
         if let Some(diff) = &self.diff {
             lines.extend(diff.lines().map(|line| printable(line).into_owned()));

@@ -4,15 +4,20 @@ use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
+use rustix::process::Signal;
 use serde_json::json;
 
-use super::lab::{GREETING, GREETS, Lab, assert_has, column, entries, entry, eventually, parse};
+use super::lab::{GREETING, GREETS, Lab, assert_has, column, entries, entry, eventually, parse, signal};
 use crate::support::{Client, Finished, LSPIPE};
 
 const WARM: &str = "references greet --keep-warm";
 
 fn socket_folder(lab: &Lab) -> PathBuf {
     entries(lab.folder("XDG_RUNTIME_DIR")).pop().expect("a folder for sockets")
+}
+
+fn latest_keeper(lab: &Lab) -> u32 {
+    lab.await_message("initialize")["processId"].as_u64().unwrap() as u32
 }
 
 #[test]
@@ -50,8 +55,7 @@ fn commands_started_together_get_one_process() {
 fn a_stale_socket_needs_no_help() {
     let lab = Lab::new(GREETING, &[]);
     lab.exits(0, WARM);
-    let keeper = lab.await_message("initialize")["processId"].as_u64().unwrap();
-    super::lab::signal(keeper as u32, rustix::process::Signal::KILL);
+    signal(latest_keeper(&lab), Signal::KILL);
     lab.await_no_processes();
     for line in ["references greet", WARM, "references greet"] {
         lab.exits(0, line);
@@ -130,4 +134,82 @@ fn it_exits_when_idle() {
     lab.exits(0, WARM);
     eventually("the socket to go", || entries(&socket_folder(&lab)).is_empty().then_some(()));
     lab.await_no_processes();
+}
+
+#[test]
+fn it_keeps_none_of_its_starter_s_descriptors() {
+    let lab = Lab::new(GREETING, &[]);
+    // The output ends only when every copy of descriptor 7 is closed.
+    let script = format!("exec \"$0\" {WARM} 7>&1 >/dev/null");
+    let mut shell = lab.command("/bin/sh");
+    shell.args(["-c", &script, LSPIPE]);
+    let command = std::thread::spawn(move || Finished::run(&mut shell, b""));
+    eventually("the pipe to close", || command.is_finished().then_some(()));
+    assert_eq!(command.join().unwrap().code, Some(0));
+    lab.exits(0, "references greet");
+    assert_eq!(lab.starts(), 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn it_ends_when_its_workspace_is_deleted_or_moved() {
+    let removals: [fn(&std::path::Path); 2] = [
+        |trees| fs::remove_dir_all(trees.join("one")).unwrap(),
+        |trees| fs::rename(trees, trees.with_file_name("moved")).unwrap(),
+    ];
+    for remove in removals {
+        let lab = Lab::new("//- ../trees/one/a.tiny\nfn greet\n", &[]);
+        lab.exits(0, &format!("{WARM} --root ../trees/one"));
+        remove(&lab.base.join("trees"));
+        lab.await_no_processes();
+        assert_eq!(entries(&socket_folder(&lab)).len(), 0);
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn it_survives_a_failed_accept() {
+    use std::io::Read;
+
+    use rustix::process::{Pid, Resource, Rlimit, getrlimit, prlimit};
+
+    let lab = Lab::new(GREETING, &[]);
+    lab.exits(0, WARM);
+    let keeper = Pid::from_raw(latest_keeper(&lab) as i32);
+    let usual = getrlimit(Resource::Nofile);
+    prlimit(keeper, Resource::Nofile, Rlimit { current: Some(3), ..usual }).unwrap();
+    // The `accept` under way has its descriptor already, so it is the next that fails.
+    let socket = entries(&socket_folder(&lab)).pop().unwrap();
+    let mut stream = std::os::unix::net::UnixStream::connect(socket).unwrap();
+    stream.set_read_timeout(Some(std::time::Duration::from_secs(5))).unwrap();
+    let _ = stream.read(&mut [0]);
+    prlimit(keeper, Resource::Nofile, usual).unwrap();
+    lab.exits(0, WARM);
+    assert_eq!(lab.starts(), 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn one_that_stalled_gives_way_and_spares_its_successor_s_socket() {
+    let lab = Lab::new(GREETING, &[]);
+    lab.exits(0, WARM);
+    let stalled = latest_keeper(&lab);
+    signal(stalled, Signal::STOP);
+    lab.exits(0, WARM);
+    signal(stalled, Signal::CONT);
+    eventually("it to end", || (!lab.processes().contains(&stalled)).then_some(()));
+    lab.exits(0, "references greet");
+    assert_eq!((lab.starts(), entries(&socket_folder(&lab)).len()), (2, 1));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn stop_ends_one_that_is_still_stalled() {
+    let lab = Lab::new(GREETING, &[]);
+    lab.exits(0, WARM);
+    signal(latest_keeper(&lab), Signal::STOP);
+    lab.exits(0, WARM);
+    assert_eq!(parse(&lab.exits(0, "stop --json").stdout)["stopped"], 2);
+    lab.await_no_processes();
+    assert_eq!(entries(&socket_folder(&lab)).len(), 0);
 }

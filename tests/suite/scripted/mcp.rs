@@ -201,6 +201,7 @@ fn the_tool_list_is_small_and_marks_what_writes() {
     let writers = ["lsp_rename", "lsp_code_actions", "lsp_format", "lsp_move_file", "lsp_apply_edit"];
     assert_eq!(marked("destructiveHint", true), json!(writers));
     assert_eq!(marked("readOnlyHint", false), json!([&writers[..], &["lsp_restart"]].concat()));
+    assert_eq!(marked("openWorldHint", false), marked("readOnlyHint", false));
     let offered = column(&list(&mut greeted(&lab, &["--read-only"])), "name").to_string();
     assert!(offered.contains("lsp_hover") && writers.iter().all(|name| !offered.contains(name)), "{offered}");
 }

@@ -23,6 +23,7 @@ mod paths;
 mod protocol;
 mod recovery;
 mod rename;
+mod roots;
 mod shell;
 mod sources;
 mod trust;
