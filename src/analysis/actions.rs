@@ -1,20 +1,23 @@
 //! Code actions, from all of a file's servers: a linter's fixes are as welcome as the type checker's.
 
 use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
 
 use super::fates::gravest;
 use super::target::{Purpose, Target};
-use super::write;
+use super::{named_server, write};
 use crate::client::answer::Severity;
+use crate::client::requests::commands::Command;
 use crate::client::{Action, Feature};
-use crate::config::launch::LaunchPlan;
 use crate::dialect::LanguageServer;
+use crate::edit::Edit;
 use crate::edit::plan::Plan;
-use crate::error::{Code, Result};
-use crate::fate::Fate;
+use crate::error::{Code, Error, Result, fail};
+use crate::fate::{Caveat, Fate};
 use crate::printing::fold;
 use crate::session::Job;
 use crate::wait::Access;
+use crate::workspace::text::Text;
 
 pub struct ActionQuery {
     pub file: PathBuf,
@@ -49,25 +52,24 @@ impl ActionQuery {
         };
         let offer =
             offers.iter().find(|offer| offer.actions.iter().any(is_wanted)).ok_or_else(not_offered)?;
-        let carry_out = |server: &LanguageServer| {
-            let _open = server.open(&self.file)?;
-            let edit = server
-                .edit_of_action(|| self.ask(server)?.into_iter().find(is_wanted).ok_or_else(not_offered))?;
-            write::plan_and_commit(job, server, &edit, dry_run)
-        };
-        let is_its_server = |launch: &LaunchPlan| launch.name() == offer.server;
-        let covered = job.fan_out(vec![self.file.clone()], is_its_server, Access::Exclusive, |server, _| {
-            match carry_out(server) {
-                Err(cause) if cause.code == Code::ServerFailed => Err(cause),
-                // A refusal is this server's answer, which the failure of another must not stand in for.
-                answer => Ok(vec![(self.file.clone(), Fate::Checked(answer))]),
+        // Work is tried again after a crash, but not once a command has been sent.
+        let failed_command = OnceLock::<Error>::new();
+        let applied = named_server::ask(job, &self.file, &offer.server, |server| {
+            if let Some(failure) = failed_command.get() {
+                return Err(failure.clone());
             }
-        });
-        let failure = gravest(&covered.coverage);
-        match job.accept(covered).into_iter().flat_map(|share| share.checked).next() {
-            Some((_, answer)) => answer,
-            None => Err(failure.unwrap_or_else(not_offered)),
-        }
+            let _open = server.open(&self.file)?;
+            let find = || self.ask(server)?.into_iter().find(is_wanted).ok_or_else(not_offered);
+            match server.resolve_action(find)? {
+                (edit, None) => write::plan_and_commit(job, server, &edit, dry_run),
+                (edit, Some(command)) if dry_run && !command.is_harmless => {
+                    preview_without_command(job, server, &edit, &command)
+                }
+                (edit, Some(command)) => apply_with_command(job, server, edit, &command, dry_run)
+                    .map_err(|failure| failed_command.get_or_init(|| failure).clone()),
+            }
+        })?;
+        applied.ok_or_else(not_offered)
     }
 
     /// Never empty.
@@ -77,7 +79,7 @@ impl ActionQuery {
             |_| true,
             Access::Shared,
             |server, _| {
-                let fate = if server.offers(Feature::CODE_ACTIONS) {
+                let fate = if server.will_offer(Feature::CODE_ACTIONS)? {
                     Fate::Checked(self.ask(server)?)
                 } else {
                     Fate::Excluded(format!("{} offers no code actions", server.name()))
@@ -108,5 +110,64 @@ impl ActionQuery {
         let spot = self.target.as_ref().map(|target| target.spot(server, self.purpose)).transpose()?;
         let range = spot.map(|spot| spot.offset..spot.offset);
         server.code_actions(&server.open(&self.file)?, range, kind, &diagnostics)
+    }
+}
+
+fn preview_without_command(
+    job: &Job,
+    server: &LanguageServer,
+    edit: &Edit,
+    command: &Command,
+) -> Result<Plan> {
+    let plan = write::plan_and_commit(job, server, edit, true)?;
+    let reason = format!("{}'s command {:?} may have effects of its own", server.name(), command.name);
+    if plan.differences.is_empty() {
+        fail!(Unsupported, "This action has no dry run: {reason}. Nothing was run.");
+    }
+    job.note(Caveat::partial(format!("The rest of the action is not shown: {reason}, so it was not run.")));
+    Ok(plan)
+}
+
+/// The command runs while the server is shown the action's own edit, and both are then written as one.
+fn apply_with_command(
+    job: &Job,
+    server: &LanguageServer,
+    mut edit: Edit,
+    command: &Command,
+    dry_run: bool,
+) -> Result<Plan> {
+    let own = write::plan(server, &edit)?;
+    let texts = own.files().filter_map(|each| {
+        let text = Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?;
+        Some((each.path.clone(), Arc::new(text)))
+    });
+    let overlay = server.overlay(texts);
+    let asked_for = server.edit_of_command(command);
+    drop(overlay);
+    let untracked =
+        format!("{} ran its command {:?}, whose own effects are not known", server.name(), command.name);
+    let finish = || {
+        let asked_for = asked_for?;
+        if asked_for.steps.is_empty() && !command.is_harmless {
+            job.note(Caveat::partial(format!("{untracked}.")));
+        }
+        // The overlay's end has given the server what is on disk now, which hides a save from the usual check.
+        let now = write::plan(server, &edit)?;
+        let saved = own
+            .files()
+            .find(|each| now.difference_at(&each.path).is_none_or(|now| now.before != each.before));
+        if let Some(saved) = saved {
+            let path = saved.path.display();
+            fail!(
+                EditRefused,
+                "Edit refused, nothing was changed: {path}: it changed on disk meanwhile; ask again"
+            );
+        }
+        edit.steps.extend(asked_for.steps);
+        write::plan_and_commit(job, server, &edit, dry_run)
+    };
+    match finish() {
+        Err(error) if !command.is_harmless => Err(error.code.because(format!("{error}\n{untracked}."))),
+        outcome => outcome,
     }
 }

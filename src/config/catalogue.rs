@@ -148,6 +148,10 @@ pub struct ServerSpec {
     pub encoding: Option<Encoding>,
     /// The length at which it silently cuts a list of workspace symbols.
     pub symbol_cap: Option<usize>,
+    /// Commands that do nothing but ask for edits, so that they can be run in a dry run.
+    pub harmless_commands: Vec<String>,
+    /// Commands that only show something in an editor. Their actions are not listed.
+    pub editor_commands: Vec<String>,
     /// Parts of error replies which only mean that there is no symbol at the position.
     pub nothing_says: Vec<String>,
     /// Parts of error replies which mean that none of its projects holds the file.

@@ -2,8 +2,10 @@
 
 pub mod caches;
 pub mod catalogue;
+pub mod editorconfig;
 mod entry;
 mod files;
+pub mod formatting;
 mod grant;
 pub mod launch;
 mod layering;

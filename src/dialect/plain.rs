@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use crate::client::answer::{Diagnostic, Severity};
+use crate::client::requests::commands::{self, Command};
 use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::requests::rename;
 use crate::client::{Document, Lease, SyncRules};
@@ -48,6 +49,11 @@ pub trait Dialect: SyncRules {
         _mildest: Severity,
     ) -> Result<Vec<Fate<Vec<Diagnostic>>>> {
         diagnostics::diagnose(lease, subjects)
+    }
+
+    /// Runs the command of a code action, and returns the edit that it asks for.
+    fn edit_of_command(&self, lease: &Lease, command: &Command) -> Result<Edit> {
+        commands::edit_of_command(lease, command)
     }
 
     /// The edit that renames the symbol at `offset` itself, wherever it is declared.

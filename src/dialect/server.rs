@@ -10,11 +10,13 @@ use super::compiler::{Compiler, Contents};
 use super::plain::{Dialect, Search};
 use super::registry::dialect_for;
 use crate::client::answer::{Call, Diagnostic, Location, Severity, Symbol};
+use crate::client::requests::commands::Command;
 use crate::client::requests::diagnostics::{self, Subject};
-use crate::client::requests::{actions, calls, navigate, rename, symbols};
+use crate::client::requests::{actions, calls, format, navigate, rename, symbols};
 use crate::client::{self, Action, Direction, Document, Feature, Lease, Reach, Renamable, Server};
 use crate::config::caches;
 use crate::config::catalogue::Diagnostics;
+use crate::config::editorconfig::Layout;
 use crate::config::launch::LaunchPlan;
 use crate::edit::Edit;
 use crate::error::{Code, Result};
@@ -296,13 +298,18 @@ impl LanguageServer<'_> {
         actions::code_actions(&self.lease, document, range, kind, diagnostics)
     }
 
-    /// The whole edit of the action that `find` picks. Needs an exclusive turn.
-    pub fn edit_of_action(&self, find: impl Fn() -> Result<Action>) -> Result<Edit> {
-        actions::edit_of_action(&self.lease, find)
+    /// The edit of the action that `find` picks, and the command that is to follow it.
+    pub fn resolve_action(&self, find: impl Fn() -> Result<Action>) -> Result<(Edit, Option<Command>)> {
+        actions::resolve_action(&self.lease, find)
     }
 
-    pub fn format(&self, document: &Document) -> Result<Edit> {
-        actions::format(&self.lease, document)
+    /// Runs a command, and returns the edit that it asks for. Needs an exclusive turn.
+    pub fn edit_of_command(&self, command: &Command) -> Result<Edit> {
+        self.running.dialect.edit_of_command(&self.lease, command)
+    }
+
+    pub fn format(&self, document: &Document, layout: &Layout) -> Result<Edit> {
+        format::format(&self.lease, document, layout)
     }
 
     /// Whether diagnostics come from a run of the compiler over the whole project.

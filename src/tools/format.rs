@@ -3,10 +3,8 @@
 use super::common::call::Call;
 use super::common::tool::{Run, tool};
 use super::common::written::{DryRunArgs, Written};
+use crate::analysis::format::format;
 use crate::analysis::refusal::Outcome;
-use crate::analysis::write;
-use crate::client::Feature;
-use crate::wait::Access;
 
 tool! {
     name: "lsp_format",
@@ -29,10 +27,7 @@ impl Run for Format {
     fn run(self, call: &mut Call) -> Outcome<Written> {
         let dry_run = self.preview.is_dry_run();
         let file = call.file(&self.file_path)?;
-        let plan = call.job.ask(&file, Feature::FORMAT, Access::Exclusive, |server| {
-            let document = server.open(&file)?;
-            write::plan_and_commit(&call.job, server, &server.format(&document)?, dry_run)
-        })?;
+        let plan = format(&call.job, &file, dry_run)?;
         Ok(Written::new(&plan, dry_run, "Formatted", "Would format"))
     }
 

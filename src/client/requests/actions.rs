@@ -1,18 +1,16 @@
-//! Asking a server for code actions and formatting.
+//! Asking a server for code actions.
 
 use std::cell::RefCell;
 use std::ops::Range;
 
-use lsp_types::request::{self, ExecuteCommand, Formatting, Request as _};
-use lsp_types::{
-    CodeActionTriggerKind, DocumentFormattingParams, ExecuteCommandParams, FormattingOptions,
-    TextDocumentIdentifier,
-};
+use lsp_types::request::{self, Request as _};
+use lsp_types::{CodeActionTriggerKind, TextDocumentIdentifier};
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::commands::Command;
 use super::edits::{self, edit_on_known_text};
 use crate::client::answer::Diagnostic;
 use crate::client::capabilities::Feature;
@@ -20,15 +18,12 @@ use crate::client::documents::Document;
 use crate::client::lease::Lease;
 use crate::client::ready::Reach;
 use crate::client::wire::{self, List, WithOriginal, question};
-use crate::client::wire_edit::{self, WireTextEdit};
 use crate::edit::Edit;
 use crate::error::{Result, fail};
 use crate::workspace::text::Span;
 
 question!(CodeActions, request::CodeActionRequest::METHOD, CodeActionParams => List<WithOriginal<WireAction>>);
 question!(ResolveAction, request::CodeActionResolveRequest::METHOD, Box<RawValue> => WireAction);
-question!(ExecuteCommand => IgnoredAny);
-question!(Formatting => List<WireTextEdit>);
 
 /// Not that of `lsp-types`, so that diagnostics go back exactly as they came.
 #[derive(Deserialize, Serialize)]
@@ -57,6 +52,8 @@ struct WireAction {
     edit: Option<Box<RawValue>>,
     command: Option<WireCommand>,
     arguments: Option<Vec<Value>>,
+    /// From which the server works out the rest, when asked to.
+    data: Option<IgnoredAny>,
 }
 
 #[derive(Deserialize)]
@@ -70,10 +67,20 @@ enum WireCommand {
     },
 }
 
-#[derive(Deserialize)]
-struct ApplyEditParams<'a> {
-    #[serde(borrow)]
-    edit: &'a RawValue,
+impl WireAction {
+    /// `None` also for a command that is the editor's, such as one that moves the cursor.
+    fn own_command(&self, lease: &Lease) -> Option<Command> {
+        let (name, arguments) = match self.command.as_ref()? {
+            WireCommand::Name(command) => (command, &self.arguments),
+            WireCommand::Whole { command, arguments } => (command, arguments),
+        };
+        Command::of_server(lease, name, arguments.clone().unwrap_or_default())
+    }
+
+    fn needs_an_editor(&self, lease: &Lease) -> bool {
+        let may_edit = self.edit.is_some() || self.data.is_some();
+        !may_edit && self.command.is_some() && self.own_command(lease).is_none()
+    }
 }
 
 #[derive(Default, Deserialize, Serialize)]
@@ -142,7 +149,7 @@ pub fn code_actions(
     for response in lease.try_ask_all::<CodeActions>(Reach::Project, questions)? {
         let reply = response.map_err(|error| lease.refused(CodeActions::METHOD, &error))?;
         for WithOriginal { item, original } in reply.read(lease)?.0 {
-            if item.disabled.is_none() {
+            if item.disabled.is_none() && !item.needs_an_editor(lease) {
                 actions.push(Action { title: item.title, kind: item.kind, source: Source::Server(original) });
             }
         }
@@ -162,38 +169,23 @@ fn is_of_kind(action: &Action, wanted: Option<&str>) -> bool {
     }
 }
 
-/// The whole edit of the action that `find` picks. Needs an exclusive lease.
-pub fn edit_of_action(lease: &Lease, find: impl Fn() -> Result<Action>) -> Result<Edit> {
-    let follow_up = RefCell::new(None);
+/// The edit of the action that `find` picks, and the command that is to follow it.
+pub fn resolve_action(lease: &Lease, find: impl Fn() -> Result<Action>) -> Result<(Edit, Option<Command>)> {
+    let command = RefCell::new(None);
     let edit = edit_on_known_text(lease, || {
         let original = match find()?.source {
             Source::Compiler(edit) => return Ok(edit),
             Source::Server(original) => original,
         };
         let action = resolve(lease, original)?;
-        let command = match action.command {
-            Some(WireCommand::Name(command)) => Some((command, action.arguments)),
-            Some(WireCommand::Whole { command, arguments }) => Some((command, arguments)),
-            None => None,
-        };
-        follow_up.replace(
-            command.map(|(command, arguments)| (action.title, command, arguments.unwrap_or_default())),
-        );
+        let own_command = action.own_command(lease);
+        if action.edit.is_none() && action.command.is_some() && own_command.is_none() {
+            fail!(Unsupported, "The action {:?} needs a command that only an editor can run", action.title);
+        }
+        command.replace(own_command);
         edits::decode(lease, action.edit.as_deref().unwrap_or(RawValue::NULL))
     })?;
-    // Beside an edit, a command is a follow-up for an editor, such as moving the cursor.
-    let has_edit = edit.text_edits().next().is_some() || !edit.only_edits_text();
-    let Some((title, command, arguments)) = follow_up.into_inner().filter(|_| !has_edit) else {
-        return Ok(edit);
-    };
-    let offer = lease.offer(Feature::COMMANDS).unwrap_or_default();
-    if !offer["commands"].as_array().is_some_and(|names| names.iter().any(|name| *name == command)) {
-        fail!(
-            Unsupported,
-            "The action {title:?} needs the command {command:?}, which only an editor can run"
-        );
-    }
-    edit_of_command(lease, &ExecuteCommandParams { command, arguments, ..Default::default() })
+    Ok((edit, command.into_inner()))
 }
 
 /// Fetches an action's edit, if the server leaves that until it is wanted.
@@ -204,47 +196,4 @@ fn resolve(lease: &Lease, original: Box<RawValue>) -> Result<WireAction> {
         return lease.request::<ResolveAction>(original)?.read(lease);
     }
     Ok(action)
-}
-
-fn edit_of_command(lease: &Lease, command: &ExecuteCommandParams) -> Result<Edit> {
-    let state = &lease.server.channel.state;
-    edit_on_known_text(lease, || {
-        state.update(|state| state.offered_edits = Some(Vec::new()));
-        let done = lease.request::<ExecuteCommand>(command.clone());
-        let offered = state.update(|state| state.offered_edits.take()).unwrap_or_default();
-        done?;
-        let mut whole = Edit { steps: Vec::new(), encoding: lease.encoding };
-        for params in &offered {
-            let params: ApplyEditParams = params.decode().map_err(|cause| lease.malformed(cause))?;
-            whole.steps.extend(edits::decode(lease, params.edit)?.steps);
-        }
-        Ok(whole)
-    })
-}
-
-pub fn format(lease: &Lease, document: &Document) -> Result<Edit> {
-    let text = document.text.as_str();
-    let (tab_size, insert_spaces) = indentation(text);
-    let insert_final_newline = Some(text.ends_with('\n'));
-    let params = DocumentFormattingParams {
-        text_document: wire::identifier(&document.path),
-        options: FormattingOptions { tab_size, insert_spaces, insert_final_newline, ..Default::default() },
-        work_done_progress_params: Default::default(),
-    };
-    let edits = lease.ask::<Formatting>(Reach::File, params)?.read(lease)?.0;
-    let step = wire_edit::text_step(document.path.to_path_buf(), None, edits)
-        .map_err(|cause| lease.malformed(cause))?;
-    Ok(Edit { steps: vec![step], encoding: lease.encoding })
-}
-
-/// The width and kind of the file's first indentation, so that a formatter with no config keeps it.
-fn indentation(text: &str) -> (u32, bool) {
-    let indented = text.lines().filter(|line| {
-        line.starts_with([' ', '\t']) && !line.trim_start().starts_with('*') && !line.trim().is_empty()
-    });
-    match indented.map(|line| line.len() - line.trim_start_matches(' ').len()).next() {
-        Some(0) => (4, false),
-        Some(2) => (2, true),
-        _ => (4, true),
-    }
 }

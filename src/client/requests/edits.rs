@@ -1,5 +1,7 @@
 //! Getting an edit from a server that refers only to text that we know it has.
 
+use std::path::{Path, PathBuf};
+
 use serde_json::value::RawValue;
 
 use crate::client::lease::Lease;
@@ -37,8 +39,28 @@ pub fn edit_on_known_text(lease: &Lease, ask: impl Fn() -> Result<Edit>) -> Resu
     fail!(EditRefused, "Edit refused, nothing was changed: files kept changing while {name} worked it out")
 }
 
+/// For a question that cannot be asked twice: sends beforehand the closed files that have changed lately.
+pub(super) fn send_recent_sources(lease: &Lease) {
+    for path in lease.sources() {
+        if is_recent(lease, &path) && lease.text_of(&path).is_none() {
+            send(lease, path);
+        }
+    }
+}
+
+fn is_recent(lease: &Lease, path: &Path) -> bool {
+    path.metadata().is_ok_and(|metadata| may_have_changed_since(&metadata, lease.server.started))
+}
+
+/// Returns whether it could be read.
+fn send(lease: &Lease, path: PathBuf) -> bool {
+    let is_sent = lease.hold(&path).is_ok();
+    lease.reindex([path]);
+    is_sent
+}
+
 /// Returns whether there were any. All of the edit's open files stay open until the lease ends.
-fn send_doubtful_files(lease: &Lease, edit: &Edit) -> Result<bool> {
+pub(super) fn send_doubtful_files(lease: &Lease, edit: &Edit) -> Result<bool> {
     let mut any_sent = false;
     for step in &edit.steps {
         let Step::Text { path, version, .. } = step else { continue };
@@ -53,12 +75,10 @@ fn send_doubtful_files(lease: &Lease, edit: &Edit) -> Result<bool> {
             ),
             (Some(_), _) => drop(lease.hold(&path)?),
             (None, _) => {
-                let started = lease.server.started;
-                let is_recent =
-                    path.metadata().is_ok_and(|metadata| may_have_changed_since(&metadata, started));
-                if Text::read(&path).is_ok_and(|text| is_recent || !text.reads_alike_everywhere()) {
-                    any_sent |= lease.hold(&path).is_ok();
-                    lease.reindex([path]);
+                if Text::read(&path)
+                    .is_ok_and(|text| is_recent(lease, &path) || !text.reads_alike_everywhere())
+                {
+                    any_sent |= send(lease, path);
                 }
             }
         }

@@ -2,8 +2,10 @@
 
 pub mod actions;
 pub mod calls;
+pub mod commands;
 pub mod diagnostics;
 pub mod edits;
+pub mod format;
 pub mod locate;
 pub mod navigate;
 pub mod rename;

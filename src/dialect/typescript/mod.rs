@@ -2,6 +2,7 @@
 
 mod inputs;
 mod projects;
+mod refactor;
 mod rename;
 mod server;
 mod tsserver;

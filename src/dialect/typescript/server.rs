@@ -9,8 +9,9 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::projects::{Projects, configs_above};
-use super::{inputs, rename, tsserver};
+use super::{inputs, refactor, rename, tsserver};
 use crate::client::answer::{Diagnostic, Severity};
+use crate::client::requests::commands::{self, Command};
 use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::{Document, Lease, SyncRules};
 use crate::config::launch::LaunchPlan;
@@ -164,6 +165,13 @@ impl Dialect for TypeScript {
             }
         }
         Ok(fates)
+    }
+
+    fn edit_of_command(&self, lease: &Lease, command: &Command) -> Result<Edit> {
+        match command.name.as_str() {
+            refactor::COMMAND => refactor::edit_of_refactoring(lease, &command.arguments),
+            _ => commands::edit_of_command(lease, command),
+        }
     }
 
     fn rename(

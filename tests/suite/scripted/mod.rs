@@ -1,5 +1,6 @@
 //! Against the scripted server, which can be told to misbehave.
 
+mod actions;
 mod after_edit;
 mod apply_edit;
 mod check;
@@ -9,6 +10,7 @@ mod coverage;
 mod diagnostics;
 mod faults;
 mod formats;
+mod formatting;
 mod freshness;
 mod harnesses;
 mod hook;

@@ -182,9 +182,7 @@ fn code_actions_are_listed_resolved_and_run() {
         &talk.fails("bad_request", "lsp_code_actions", json!({ "filePath": "a.tiny", "apply": "Shrink" })),
         &["Sign"],
     );
-    for (title, added) in
-        [("Declare missing", "fn missing\n"), ("Add a header", "# header\n"), ("Sign", "# signed\n")]
-    {
+    for (title, added) in [("Declare missing", "fn missing\n"), ("Add a header", "# header\n")] {
         let (before, arguments) = (lab.read("a.tiny"), json!({ "filePath": "a.tiny", "apply": title }));
         let dry = talk.data("lsp_code_actions", with(arguments.clone(), json!({ "dryRun": true })));
         assert_has(dry["diff"].as_str().unwrap(), &[&format!("+{added}")]);

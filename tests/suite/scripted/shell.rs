@@ -97,15 +97,17 @@ fn nothing_found_is_1_and_could_not_is_2() {
 
 #[test]
 fn commands_that_write() {
+    let insert = json!([{ "range": span(0, 0, 0), "newText": "# mended\n" }]);
+    let action = json!({ "title": "Mend", "edit": { "changes": { "$ROOT/lib.tiny": insert } } });
     let cases = [
         ("rename greet hail", "lib.tiny", "fn hail\n"),
         ("rename greet main --no-verify", "lib.tiny", "fn main\n"),
         ("format loose.tiny", "loose.tiny", "fn loose\n"),
-        ("code-actions lib.tiny --apply Sign", "lib.tiny", "# signed\n"),
+        ("code-actions lib.tiny --apply Mend", "lib.tiny", "# mended\n"),
         ("move-file lib.tiny kit.tiny", "main.tiny", "import kit\n"),
     ];
     for (line, path, start) in cases {
-        let lab = Lab::new(GREETING, &[]);
+        let lab = Lab::new(GREETING, &[&format!("--reply=textDocument/codeAction=[{action}]")]);
         lab.write("loose.tiny", "fn loose  \n");
         let (before, patch) = (lab.snapshot(), lab.exits(0, &format!("{line} --dry-run")).stdout);
         assert_eq!(lab.snapshot(), before);

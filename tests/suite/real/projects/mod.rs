@@ -1,6 +1,8 @@
 //! Projects as people lay them out, and as they change under a running lspipe.
 
+mod actions;
 mod c;
+mod formatting;
 mod gate;
 mod go;
 mod names;

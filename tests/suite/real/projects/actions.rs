@@ -1,0 +1,77 @@
+//! Code actions that real servers carry out by a command.
+
+use super::*;
+
+/// The patch of a dry run, which must leave the tree as it is.
+#[track_caller]
+fn preview(project: &Project, client: &mut Client, action: Value) -> String {
+    let before = project.snapshot();
+    let reply = client.ok("lsp_code_actions", with(action, json!({ "dryRun": true })));
+    assert_eq!(project.snapshot(), before);
+    reply["data"]["diff"].as_str().unwrap().to_owned()
+}
+
+#[test]
+fn a_declaration_moves_to_one_new_file() {
+    let fixture = r#"
+//- tsconfig.json
+{ "compilerOptions": { "strict": true } }
+//- prices.ts
+const rate = "é😀".length; export function $0gross(n: number) { return n * rate; }
+export const other = 1;
+//- main.ts
+import { gross } from "./prices";
+export const a = gross(1);
+"#;
+    on_each(&["typescript-language-server"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        let action = with(project.cursor(), json!({ "apply": "Move to a new file" }));
+        assert!(preview(project, &mut client, action.clone()).contains("+++ b/gross.ts"));
+        let files = project.snapshot().len();
+        client.ok("lsp_code_actions", action);
+        assert_eq!(project.snapshot().len(), files + 1);
+        assert!(project.read("gross.ts").contains("export function gross"));
+        assert!(project.read("main.ts").contains("./gross") && !project.read("prices.ts").contains("gross"));
+        let gate = project.run(&["check"]);
+        assert_eq!(gate.code, Some(0), "{gate:?}");
+    });
+}
+
+#[test]
+fn gopls_previews_edits_but_not_test_runs_and_lists_nothing_to_browse() {
+    let fixture = r#"
+//- go.mod
+module app
+
+go 1.21
+//- a.go
+package app
+
+func $0Double(n int) int { return n * 2 }
+//- b_test.go
+package app
+
+import (
+	"os"
+	"testing"
+)
+
+func TestWrites(t *testing.T) { os.WriteFile("ran.txt", nil, 0o644) }
+"#;
+    on_each(&["gopls"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        let listed = client.ok("lsp_code_actions", project.cursor())["output"].to_string();
+        assert!(listed.contains("Add test") && !listed.contains("Browse"), "{listed}");
+        let action = with(project.cursor(), json!({ "apply": "Add test for Double" }));
+        assert!(preview(project, &mut client, action).contains("+func TestDouble"));
+
+        let tests = json!({ "filePath": "b_test.go", "line": 8, "character": 5, "kind": "source.test" });
+        let title = client.ok("lsp_code_actions", tests.clone())["output"].take();
+        client.fails(
+            "unsupported",
+            "lsp_code_actions",
+            with(tests, json!({ "apply": title, "dryRun": true })),
+        );
+        assert!(!project.root.join("ran.txt").exists());
+    });
+}
