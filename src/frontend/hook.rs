@@ -1,62 +1,25 @@
-//! `lspipe hook`: `lsp_after_edit` as a PostToolUse hook of Claude Code or Codex.
+//! `lspipe hook`: `lsp_after_edit` as the hook that a harness runs after each tool.
 
-use std::path::PathBuf;
+mod event;
+
 use std::time::{Duration, SystemTime};
-
-use serde::Deserialize;
-use serde_json::{Value, json};
 
 use super::lines;
 use super::options::Options;
 use super::warm::hook_checks::{TIME_TO_ANSWER, time_until};
 use super::warm::link::Link;
 use super::warm::messages::{Hello, HookEvent, Protocol};
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::printing::{print_json, printable_lines, shorten, tell};
 use crate::tools::after_edit::UNCHECKED;
 use crate::tools::common::output::Status;
 use crate::workspace::paths;
+use event::{Event, Moment};
 
 /// With the time to start and to answer, this stays under ten seconds.
 const PATIENCE: Duration = Duration::from_millis(9300);
-/// Both hosts put a longer text in a file, which the model may never open.
+/// Hosts put a longer text in a file, which the model may never open.
 const MAX_CHARACTERS: usize = 7500;
-
-const PATCH_HEADERS: [&str; 4] =
-    ["*** Add File: ", "*** Update File: ", "*** Move to: ", "*** Delete File: "];
-
-#[derive(Deserialize)]
-struct Event {
-    hook_event_name: Option<String>,
-    session_id: Option<String>,
-    cwd: Option<PathBuf>,
-    /// Of a PostToolBatch event.
-    #[serde(default)]
-    tool_calls: Vec<ToolCall>,
-    #[serde(flatten)]
-    call: ToolCall,
-}
-
-#[derive(Deserialize)]
-struct ToolCall {
-    tool_name: Option<String>,
-    /// Its shape is the tool's own.
-    #[serde(default)]
-    tool_input: Value,
-}
-
-impl ToolCall {
-    fn edited_files(&self) -> Vec<&str> {
-        let input = &self.tool_input;
-        let named =
-            if self.tool_name.as_deref() == Some("Read") { None } else { input["file_path"].as_str() };
-        let words = input["command"].as_array().into_iter().flatten();
-        let patch = words.chain([&input["command"], input]).filter_map(Value::as_str).flat_map(str::lines);
-        let patched =
-            patch.filter_map(|line| PATCH_HEADERS.iter().find_map(|header| line.strip_prefix(header)));
-        named.into_iter().chain(patched.map(str::trim)).collect()
-    }
-}
 
 /// Always succeeds, since a host takes any other status for a failed edit.
 pub fn run(options: &Options) -> Status {
@@ -68,11 +31,9 @@ pub fn run(options: &Options) -> Status {
 
 fn read_and_answer(options: &Options) -> Result<()> {
     let leaves_at = SystemTime::now() + PATIENCE;
-    let event: Event = serde_json::from_str(&lines::read_whole(std::io::stdin())?).map_err(|cause| {
-        Code::BadRequest.because(format!("Expected a PostToolUse event as JSON: {cause}"))
-    })?;
+    let event = Event::decode(&lines::read_whole(std::io::stdin())?)?;
     let mut setup = options.setup()?;
-    let here = match event.cwd.as_deref().map(paths::real) {
+    let here = match event.folder.as_deref().map(paths::real) {
         Some(folder) if folder.is_dir() => folder,
         _ => setup.root.clone(),
     };
@@ -84,18 +45,13 @@ fn read_and_answer(options: &Options) -> Result<()> {
     caller.context = true;
     caller.leaves_at = Some(leaves_at);
 
-    let name = event.hook_event_name.as_deref().unwrap_or("PostToolUse");
-    if !name.starts_with("PostTool") {
-        Link::open_or_start(
-            &setup,
-            &Hello { protocol: Protocol::Lines, caller, warm_up: name == "SessionStart" },
-        )?;
-        return Ok(());
+    if event.moment != Moment::AfterTool {
+        let warm_up = event.moment == Moment::SessionStart;
+        return Link::open_or_start(&setup, &Hello { protocol: Protocol::Lines, caller, warm_up }).map(drop);
     }
-    let calls = event.tool_calls.iter().chain([&event.call]);
     let protocol = Protocol::Hook(HookEvent {
-        conversation: event.session_id.clone().unwrap_or_default(),
-        files: calls.flat_map(ToolCall::edited_files).map(|file| here.join(file)).collect(),
+        conversation: event.conversation.clone(),
+        files: event.files.iter().map(|file| here.join(file)).collect(),
     });
     let said =
         Link::open_or_start(&setup, &Hello { protocol, caller, warm_up: false }).and_then(|mut link| {
@@ -106,8 +62,7 @@ fn read_and_answer(options: &Options) -> Result<()> {
     if said.is_empty() {
         return Ok(());
     }
-    let context = fitted(&printable_lines(&said));
-    print_json(&json!({ "hookSpecificOutput": { "hookEventName": name, "additionalContext": context } }))
+    print_json(&event.reply(&fitted(&printable_lines(&said))))
 }
 
 /// Drops lines from the middle. The first name what is new,

@@ -15,6 +15,7 @@ use crate::frontend::dispatch::{Dispatcher, Request};
 use crate::tools::after_edit::{self, AfterEdit};
 use crate::tools::common::account::{Cause, Told};
 use crate::wait::{self, Access, Deadline, FairRwLock, lock};
+use crate::workspace::stamp::Stamp;
 use crate::workspace::{git, paths};
 
 pub const TIME_TO_ANSWER: Duration = Duration::from_millis(200);
@@ -36,11 +37,18 @@ pub struct HookChecks {
     late: Mutex<Option<String>>,
     /// By conversation.
     told: Mutex<HashMap<String, Told>>,
+    /// By conversation, the files that its last event named.
+    named: Mutex<HashMap<String, Vec<NamedFile>>>,
 }
+
+type NamedFile = (PathBuf, Option<Stamp>);
 
 impl HookChecks {
     /// The text for the model, which is empty if all is well.
-    pub fn answer(self: &Arc<Self>, dispatcher: &Arc<Dispatcher>, event: HookEvent) -> String {
+    pub fn answer(self: &Arc<Self>, dispatcher: &Arc<Dispatcher>, mut event: HookEvent) -> String {
+        if self.is_repeat(&event) {
+            event.files.clear();
+        }
         let is_first = !self.has_seen_an_event.swap(true, Ordering::Relaxed);
         let turn = self.turns.enqueue(Access::Exclusive);
         let (sender, result) = crossbeam_channel::bounded(0);
@@ -71,6 +79,14 @@ impl HookChecks {
                 None => NOT_READY.to_owned(),
             }
         })
+    }
+
+    /// Whether it names the same files as the event before, none of them written since. That happens
+    /// when two of a harness's configs call the hook, and the model is to be told only once.
+    fn is_repeat(&self, event: &HookEvent) -> bool {
+        let stamped = |file: &PathBuf| (file.clone(), file.metadata().ok().map(|found| Stamp::of(&found)));
+        let files: Vec<_> = event.files.iter().map(stamped).collect();
+        lock(&self.named).insert(event.conversation.clone(), files.clone()) == Some(files)
     }
 }
 

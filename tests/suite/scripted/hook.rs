@@ -1,4 +1,4 @@
-//! `lspipe hook`, as Claude Code and Codex call it.
+//! `lspipe hook`, as the harnesses call it.
 
 use serde_json::{Value, json};
 
@@ -139,4 +139,51 @@ fn an_unreadable_file_is_told_of_again_if_it_was_mended_in_between() {
         assert_eq!(edit(&lab, "new.tiny", "\0\0"), "");
         assert_eq!(edit(&lab, "new.tiny", "\n"), "");
     }
+}
+
+#[test]
+fn each_harness_is_answered_in_its_own_terms_and_once() {
+    let lab = committed(&[]);
+    let (root, elsewhere) = (&lab.root, &lab.base);
+    let nested = "/hookSpecificOutput/additionalContext";
+    let cursor =
+        json!({ "conversation_id": "c", "cursor_version": "3", "workspace_roots": [root], "cwd": elsewhere });
+    let claude_style = |name, input| json!({ "session_id": "s", "cwd": root, "hook_event_name": name, "tool_name": "Write", "tool_input": input });
+    let events = [
+        (claude_style("PostToolUseFailure", json!({ "file_path": "0.tiny" })), nested),
+        (claude_style("AfterTool", json!({ "file_path": "1.tiny" })), nested),
+        (
+            with(cursor, json!({ "hook_event_name": "postToolUse", "tool_name": "Shell" })),
+            "/additional_context",
+        ),
+        (
+            json!({ "sessionId": "s", "cwd": root, "toolName": "create", "toolArgs": r#"{"path": "3.tiny"}"# }),
+            "/additionalContext",
+        ),
+        (
+            with(claude_style("PostToolUse", json!({ "path": "4.tiny" })), json!({ "tool_result": {} })),
+            "/additionalContext",
+        ),
+    ];
+    for (number, (event, pointer)) in events.iter().enumerate() {
+        lab.write(format!("{number}.tiny"), "missing\n");
+        let call = || {
+            Finished::run(
+                lab.command(LSPIPE).arg("hook").current_dir(elsewhere),
+                event.to_string().as_bytes(),
+            )
+        };
+        // As when two of a harness's configs name the hook: side by side, or one after the other.
+        let mut replies = std::thread::scope(|scope| {
+            [scope.spawn(call), scope.spawn(call)].map(|run| run.join().unwrap().stdout)
+        })
+        .to_vec();
+        replies.push(call().stdout);
+        replies.retain(|reply| !reply.is_empty());
+        assert_eq!(replies.len(), 1, "{event}: {replies:?}");
+        let reply = parse(&replies[0]);
+        assert_eq!(reply.as_object().unwrap().len(), 1, "{reply}");
+        assert_has(reply.pointer(pointer).unwrap().as_str().unwrap(), &[&format!("{number}.tiny:1:0")]);
+    }
+    assert_eq!(lab.starts(), 1);
 }
