@@ -7,6 +7,7 @@ use argh::{ArgsInfo, CommandInfo, EarlyExit, FlagInfo, FlagInfoKind, FromArgs, S
 
 use super::gate::{Check, Diagnostics};
 use super::install::Install;
+use super::join::Join;
 use super::options::Options;
 use crate::error::{Code, Error, Result};
 use crate::tools::TOOLS;
@@ -46,6 +47,7 @@ pub enum OtherCommand {
     Check(Check),
     Stop(Stop),
     Install(Install),
+    Join(Join),
     Doctor(Doctor),
     Trust(Trust),
     Serve(Serve),
@@ -75,7 +77,7 @@ subcommand!(
 subcommand!(
     Hook,
     "hook",
-    "Answer a Claude Code or Codex PostToolUse event.",
+    "Tell a coding agent what its last tool call broke.",
     "{command_name} < event.json",
     {}
 );

@@ -5,6 +5,7 @@ mod dispatch;
 mod gate;
 mod hook;
 mod install;
+mod join;
 mod lifetime;
 mod lines;
 mod mcp;
@@ -56,6 +57,7 @@ fn perform(arguments: Vec<OsString>) -> Result<Status> {
         OtherCommand::Check(check) => gate::run(&check, &options),
         OtherCommand::Stop(_) => shell::manage::stop(&options),
         OtherCommand::Install(install) => install::run(&install, &options),
+        OtherCommand::Join(join) => join::run(&join, &options),
         OtherCommand::Doctor(_) => shell::manage::doctor(&options),
         OtherCommand::Trust(_) => shell::manage::trust(&options),
         OtherCommand::Serve(_) => converse(Protocol::Lines, &options),

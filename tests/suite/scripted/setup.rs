@@ -1,0 +1,147 @@
+//! `lspipe setup`, on the harnesses' files.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+
+use serde_json::json;
+
+use super::lab::{Lab, assert_has, entries, link, parse};
+use crate::support::{Finished, LSPIPE};
+
+const ALL: &str = "setup claude codex opencode gemini cursor copilot";
+
+fn lab_with_home(fixture: &str) -> Lab {
+    let mut lab = Lab::bare(fixture);
+    let home = lab.base.join("home");
+    fs::create_dir(&home).unwrap();
+    lab.env.insert("HOME", home.into());
+    // An empty value counts as none.
+    for name in ["CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "GEMINI_CLI_HOME"] {
+        lab.env.insert(name, "".into());
+    }
+    lab
+}
+
+#[test]
+fn files_as_people_keep_them_come_back_byte_for_byte() {
+    let lab = lab_with_home("");
+    let files = [
+        (
+            ".claude/settings.json",
+            "\u{feff}{\r\n\t\"hooks\": {},\r\n\t\"permissions\": { \"allow\": [] }\r\n}",
+        ),
+        (".mcp.json", "{}"),
+        (".codex/config.toml", "[mcp_servers.other]\r\ncommand = \"x\" # Ours."),
+        (".cursor/hooks.json", r#"{"version":1,"hooks":{"postToolUse":[{"command":"tidy"}]}}"#),
+        (".gemini/settings.json", "// Nothing yet."),
+        ("opencode.jsonc", "{\n  // Ours.\n  \"model\": \"any\", // Too.\n}\n"),
+        ("GEMINI.md", ""),
+        ("AGENTS.md", "# Rules\n\n"),
+    ];
+    for (path, text) in files {
+        lab.write(path, text);
+    }
+    link("AGENTS.md", lab.root.join("CLAUDE.md"));
+    fs::set_permissions(lab.root.join(".mcp.json"), Permissions::from_mode(0o600)).unwrap();
+    let before = lab.snapshot();
+
+    let patch = lab.exits(0, &format!("{ALL} --dry-run")).stdout;
+    assert_eq!(lab.snapshot(), before);
+    assert_has(&lab.exits(0, ALL).stdout, &["changed .mcp.json", "created .codex/hooks.json", "/hooks"]);
+    let after = lab.snapshot();
+    let reversal =
+        Finished::run(lab.command("git").args(["apply", "--reverse", "--check"]), patch.as_bytes());
+    assert_eq!(reversal.code, Some(0), "{reversal:?}");
+    assert_eq!(lab.read("AGENTS.md").matches("lspipe rename").count(), 1);
+    assert!(lab.root.join("CLAUDE.md").is_symlink() && !lab.root.join("opencode.json").exists());
+    assert_eq!(lab.root.join(".mcp.json").metadata().unwrap().permissions().mode() & 0o777, 0o600);
+    let settings = lab.read(".claude/settings.json");
+    assert_eq!(settings.matches('\n').count(), settings.matches("\r\n").count());
+    assert_eq!(parse(&settings[3..])["hooks"]["PostToolUseFailure"][0]["hooks"][0]["command"], "lspipe hook");
+
+    assert_has(&lab.exits(0, "setup").stdout, &["Already"]);
+    assert_eq!(lab.snapshot(), after);
+    lab.exits(0, "setup --remove");
+    assert_eq!(lab.snapshot(), before);
+    assert!(!lab.root.join(".github").exists());
+}
+
+#[test]
+fn it_finds_the_harnesses_in_use_and_can_write_the_users_files() {
+    let lab = lab_with_home("//- AGENTS.md\nRules\n");
+    let home = lab.folder("HOME");
+    assert_has(&lab.exits(2, "setup").stderr, &["claude, codex"]);
+    assert_has(&lab.exits(2, "setup emacs").stderr, &["emacs", "claude, codex"]);
+    lab.write(home.join(".claude/history"), "");
+    lab.write(".gemini/notes", "");
+    assert_eq!(parse(&lab.exits(0, "setup --json").stdout)["harnesses"], json!(["claude", "gemini"]));
+    assert!(!lab.root.join("CLAUDE.md").exists(), "it would hide AGENTS.md");
+
+    let project = lab.snapshot();
+    lab.exits(0, &format!("{ALL} --user"));
+    assert_eq!(parse(&lab.read(home.join(".claude.json")))["mcpServers"]["lspipe"]["command"], "lspipe");
+    assert_has(&lab.read(lab.folder("XDG_CONFIG_HOME").join("opencode/plugins/lspipe.js")), &["hook"]);
+    lab.exits(0, "setup --user --remove");
+    assert_eq!((entries(home), lab.snapshot()), (vec![home.join(".claude")], project));
+    let at_home = Finished::run(lab.command(LSPIPE).arg("setup").current_dir(home), b"");
+    assert_has(&at_home.stderr, &["--user"]);
+}
+
+#[test]
+fn what_the_user_or_another_harness_needs_stays() {
+    let own = r#"{ "mcpServers": { "lspipe": { "command": "lspipe", "args": ["mcp", "--read-only"] } } }"#;
+    let lab = lab_with_home(&format!("//- .gemini/settings.json\n{own}"));
+    lab.exits(0, "setup claude copilot gemini codex");
+    assert!(!lab.read(".gemini/settings.json").contains("--keep-warm"));
+    let config = lab.read(".codex/config.toml");
+    lab.write(".codex/config.toml", config.replace("# lspipe: end", "\n[features]\nx = true\n# lspipe: end"));
+    assert_has(
+        &lab.exits(0, "setup copilot gemini codex --remove").stderr,
+        &["left", ".gemini/settings.json"],
+    );
+    assert_eq!(lab.read(".gemini/settings.json").trim(), own);
+    assert_eq!(lab.read(".codex/config.toml").trim(), "[features]\nx = true");
+    assert!(lab.root.join(".mcp.json").exists() && !lab.root.join("AGENTS.md").exists());
+}
+
+#[test]
+fn one_file_that_cannot_be_changed_stops_all() {
+    let broken = [
+        (".mcp.json", "{ \"a\": 1 \"b\": 2 }", "not valid JSON"),
+        (".mcp.json", "[]", "not a JSON object"),
+        (".claude/settings.json", "{ \"hooks\": { \"PostToolUse\": {} } }", "hooks.PostToolUse"),
+        (".codex/config.toml", "\nmodel = ", "line 2"),
+        (".codex/config.toml", "mcp_servers = {}", "mcp_servers.lspipe"),
+    ];
+    for (path, text, cause) in broken {
+        let lab = lab_with_home(&format!("//- {path}\n{text}"));
+        assert_has(&lab.exits(2, ALL).stderr, &[path, cause]);
+        assert_eq!(lab.snapshot().len(), 1);
+    }
+    let lab = lab_with_home("");
+    let outside = lab.folder("HOME").join("notes");
+    lab.write(&outside, "mine");
+    link(&outside, lab.root.join("AGENTS.md"));
+    assert_has(&lab.exits(2, "setup codex").stderr, &["AGENTS.md", "out of the project"]);
+    assert_eq!(lab.read(&outside), "mine");
+}
+
+#[test]
+fn the_instructions_name_real_commands_and_the_plugin_holds_the_same() {
+    let lab = lab_with_home("");
+    lab.exits(0, "setup claude");
+    let instructions = lab.read("CLAUDE.md");
+    for mention in instructions.split("`lspipe ").skip(1) {
+        lab.exits(0, &format!("{} --help", mention.split([' ', '`']).next().unwrap()));
+    }
+    let plugin =
+        |path| fs::read_to_string(format!("{}/packaging/plugin/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+    assert_eq!(parse(&plugin(".mcp.json")), parse(&lab.read(".mcp.json")));
+    assert_eq!(
+        parse(&plugin("hooks/hooks.json"))["hooks"],
+        parse(&lab.read(".claude/settings.json"))["hooks"]
+    );
+    let lines: Vec<_> = instructions.lines().filter(|line| !line.starts_with("<!--")).collect();
+    assert_has(&plugin("skills/lspipe/SKILL.md"), &[&lines.join("\n")]);
+    assert_eq!(parse(&plugin(".claude-plugin/plugin.json"))["version"], env!("CARGO_PKG_VERSION"));
+}
