@@ -91,7 +91,9 @@ impl LaunchPlan {
 
     /// A folder that is private to this server and project, and outlives the run.
     pub fn cache_folder(&self) -> PathBuf {
-        store::user_folder("XDG_CACHE_HOME", ".cache").join(self.name()).join(store::key_of(&self.root))
+        let usual = || store::user_folder("XDG_CACHE_HOME", ".cache");
+        let all = store::spare_cache_base().map_or_else(usual, |spare| spare.join("lspipe"));
+        all.join(self.name()).join(store::key_of(&self.root))
     }
 
     pub fn uses_cache(&self) -> bool {
@@ -147,6 +149,7 @@ impl LaunchPlan {
             variables.extend(path.map(|path| ("PATH".into(), path)));
         }
         variables.extend(self.virtualenv().map(|folder| ("VIRTUAL_ENV".into(), folder.into())));
+        variables.extend(store::spare_cache_base().map(|spare| ("XDG_CACHE_HOME".into(), spare.into())));
         variables.extend(self.config.env.iter().map(|(name, value)| (name.into(), value.into())));
         variables
     }

@@ -11,6 +11,26 @@ const LAUNCHERS: [&str; 15] = [
     "rustup", "env", "xcrun",
 ];
 
+/// Programs that servers run, or that run them.
+pub const TOOLCHAINS: [&str; 16] = [
+    "node",
+    "python",
+    "python3",
+    "go",
+    "cargo",
+    "rustc",
+    "java",
+    "dotnet",
+    "ruby",
+    "cc",
+    "c++",
+    "gcc",
+    "g++",
+    "clang",
+    "clang++",
+    "shellcheck",
+];
+
 /// `clangd` for `/usr/bin/clangd-19`, `python` for `python3.12`.
 pub fn program_name(word: &str) -> &str {
     let file = word.rsplit('/').next().unwrap_or(word);

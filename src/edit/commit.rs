@@ -2,6 +2,9 @@
 //!
 //! A journal exists from before the first write until the edit is kept or undone, and its writer holds
 //! the workspace's lock all that time. So a journal under a free lock is that of an interrupted edit.
+//!
+//! In a sandbox with a read-only home, journal and lock are in a spare folder. Anything in that sandbox can
+//! write a journal there, so no lspipe outside it plays one back.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -22,6 +25,8 @@ use crate::workspace::{git, store};
 /// The right to write to a workspace, which one thread of one process has at a time.
 pub struct Lock {
     held: File,
+    /// The lock of those who keep their journal in the other folder, if any ever has.
+    held_elsewhere: Option<File>,
     workspace: PathBuf,
     journal_path: PathBuf,
 }
@@ -35,9 +40,33 @@ pub struct Written<'a> {
 }
 
 /// Deals with the edit that a killed process left in this workspace, and says what became of it.
-/// If there is none, this costs one look at the disk.
+/// If there is none, this costs two looks at the disk.
 pub fn recover(workspace: &Path) -> Result<Option<String>> {
-    recover_in(workspace, &store::state_folder(workspace))
+    let (usual, spare) = (store::state_folder(workspace), spare_folder(workspace));
+    let recovered = recover_in(workspace, &usual)?;
+    if recovered.is_some() || !spare.join("journal").exists() {
+        return Ok(recovered);
+    }
+    if spare == usual || store::prepare_spare_base().is_err() {
+        return Ok(None);
+    }
+    if !store::can_write_in(&usual) {
+        return recover_in(workspace, &spare);
+    }
+    if File::open(spare.join("lock")).is_ok_and(|lock| lock.try_lock_shared().is_err()) {
+        return Ok(None);
+    }
+    fail!(
+        EditRefused,
+        "An edit that was made in a sandbox was interrupted, and may be partly on disk. The next lspipe in \
+         that sandbox deals with it, as does one that is run with XDG_STATE_HOME={}.",
+        store::spare_base().display()
+    )
+}
+
+/// The state folder that `spare_base` would give as `XDG_STATE_HOME`.
+fn spare_folder(workspace: &Path) -> PathBuf {
+    store::spare_base().join("lspipe").join(store::key_of(workspace))
 }
 
 fn recover_in(workspace: &Path, folder: &Path) -> Result<Option<String>> {
@@ -57,6 +86,11 @@ fn open_lock(path: &Path) -> std::io::Result<File> {
     File::options().create(true).append(true).open(path).or_else(|cause| File::open(path).or(Err(cause)))
 }
 
+fn lock_if_present(folder: &Path, deadline: &Deadline) -> Result<Option<File>> {
+    let Ok(file) = File::open(folder.join("lock")) else { return Ok(None) };
+    Ok(deadline.lock_file(file, "another lspipe to finish its edit")?.ok())
+}
+
 /// Without this, a request could take a recovery under way for a live edit, and read a tree half undone.
 fn wait_for_other_recovery(folder: &Path) -> Option<File> {
     let file = open_lock(&folder.join("recovery")).ok()?;
@@ -67,7 +101,21 @@ fn wait_for_other_recovery(folder: &Path) -> Option<File> {
 impl Lock {
     /// Fails if it finds an interrupted edit, once that is dealt with: the caller's plan predates this.
     pub fn take(workspace: &Path, deadline: &Deadline) -> Result<Lock> {
-        Lock::take_in(workspace, &store::state_folder(workspace), deadline)
+        let (usual, spare) = (store::state_folder(workspace), spare_folder(workspace));
+        // Each side makes its own lock before it looks for the other's, so at least one sees both.
+        // Both take the usual one first.
+        if !store::can_write_in(&usual) && store::prepare_spare_base().is_ok() {
+            let _ = store::create_private(&spare).and_then(|()| open_lock(&spare.join("lock")));
+            let held_elsewhere = lock_if_present(&usual, deadline)?;
+            let mut lock = Lock::take_in(workspace, &spare, deadline)?;
+            lock.held_elsewhere = held_elsewhere;
+            return Ok(lock);
+        }
+        let mut lock = Lock::take_in(workspace, &usual, deadline)?;
+        if spare != usual && spare.exists() && store::prepare_spare_base().is_ok() {
+            lock.held_elsewhere = lock_if_present(&spare, deadline)?;
+        }
+        Ok(lock)
     }
 
     fn take_in(workspace: &Path, folder: &Path, deadline: &Deadline) -> Result<Lock> {
@@ -93,7 +141,12 @@ impl Lock {
     }
 
     fn over(held: File, workspace: &Path, folder: &Path) -> Lock {
-        Lock { held, workspace: workspace.to_owned(), journal_path: folder.join("journal") }
+        Lock {
+            held,
+            held_elsewhere: None,
+            workspace: workspace.to_owned(),
+            journal_path: folder.join("journal"),
+        }
     }
 
     fn site<'a>(&'a self, journal: &'a Journal, hooks: Hooks<'a>) -> Site<'a> {
@@ -187,7 +240,9 @@ impl Lock {
 impl Drop for Lock {
     fn drop(&mut self) {
         // Closing would not be enough while a child that is being started has a copy of the descriptor.
-        let _ = self.held.unlock();
+        for file in [&self.held].into_iter().chain(&self.held_elsewhere) {
+            let _ = file.unlock();
+        }
     }
 }
 

@@ -2,16 +2,21 @@
 
 mod event;
 
+use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
+use super::dispatch::Dispatcher;
+use super::lifetime::Owned;
 use super::lines;
 use super::options::Options;
-use super::warm::hook_checks::{TIME_TO_ANSWER, time_until};
-use super::warm::link::Link;
+use super::warm;
+use super::warm::hook_checks::{HookChecks, TIME_TO_ANSWER, time_until};
 use super::warm::messages::{Hello, HookEvent, Protocol};
 use crate::error::Result;
 use crate::printing::{print_json, printable_lines, shorten, tell};
+use crate::session::Setup;
 use crate::tools::after_edit::UNCHECKED;
+use crate::tools::common::caller::Caller;
 use crate::tools::common::output::Status;
 use crate::workspace::paths;
 use event::{Event, Moment};
@@ -47,22 +52,29 @@ fn read_and_answer(options: &Options) -> Result<()> {
 
     if event.moment != Moment::AfterTool {
         let warm_up = event.moment == Moment::SessionStart;
-        return Link::open_or_start(&setup, &Hello { protocol: Protocol::Lines, caller, warm_up }).map(drop);
+        return warm::join(&setup, &Hello { protocol: Protocol::Lines, caller, warm_up }).map(drop);
     }
-    let protocol = Protocol::Hook(HookEvent {
+    let asked = HookEvent {
         conversation: event.conversation.clone(),
         files: event.files.iter().map(|file| here.join(file)).collect(),
-    });
-    let said =
-        Link::open_or_start(&setup, &Hello { protocol, caller, warm_up: false }).and_then(|mut link| {
-            let _ = link.limit_waiting(Some(time_until(leaves_at + TIME_TO_ANSWER * 2)));
-            link.receive::<String>()
-        });
+    };
+    let said = ask(setup, caller, asked, leaves_at);
     let said = said.unwrap_or_else(|error| error.after(UNCHECKED).message);
     if said.is_empty() {
         return Ok(());
     }
     print_json(&event.reply(&fitted(&printable_lines(&said))))
+}
+
+/// The session's report.
+fn ask(setup: Setup, caller: Caller, event: HookEvent, leaves_at: SystemTime) -> Result<String> {
+    let hello = Hello { protocol: Protocol::Hook(event.clone()), caller, warm_up: false };
+    if let Some(mut link) = warm::join(&setup, &hello)? {
+        let _ = link.limit_waiting(Some(time_until(leaves_at + TIME_TO_ANSWER * 2)));
+        return link.receive();
+    }
+    let session = Owned::start(setup, false)?;
+    Ok(Arc::new(HookChecks::default()).answer(&Dispatcher::new(session.clone(), hello.caller), event))
 }
 
 /// Drops lines from the middle. The first name what is new,

@@ -85,8 +85,10 @@ fn converse(protocol: Protocol, options: &Options) -> Result<Status> {
     let mut caller = options.caller()?;
     caller.context = is_mcp;
     let warm_up = (options.warm || is_mcp) && !options.no_warm;
-    if options.keep_warm {
-        return warm::relay(&setup, &Hello { protocol, caller, warm_up });
+    if options.keep_warm
+        && let Some(link) = warm::join(&setup, &Hello { protocol, caller: caller.clone(), warm_up })?
+    {
+        return warm::relay(link);
     }
     let session = Owned::start(setup, true)?;
     if warm_up {

@@ -64,3 +64,17 @@ pub fn permissions(mode: u32) -> Permissions {
 pub fn create_private_folder(folder: &Path) -> io::Result<()> {
     DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
+
+/// Anyone who could enter one of our folders could read our source code, or answer in our name.
+pub fn check_private(folder: &Path) -> io::Result<()> {
+    let metadata = folder.symlink_metadata()?;
+    if metadata.is_dir() && metadata.uid() == user() && metadata.mode() & 0o077 == 0 {
+        return Ok(());
+    }
+    Err(io::Error::other(format!("{} must be a directory of yours with mode 700", folder.display())))
+}
+
+/// The id of the user whose rights we have.
+pub fn user() -> u32 {
+    rustix::process::geteuid().as_raw()
+}

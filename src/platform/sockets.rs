@@ -2,7 +2,6 @@
 
 use std::io;
 use std::os::fd::{AsFd, AsRawFd, OwnedFd};
-use std::os::unix::fs::MetadataExt;
 pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -10,29 +9,22 @@ use std::process::Stdio;
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::io::retry_on_intr;
 
+use super::files::{check_private, user};
+
 /// The system allows a socket's path about 100 bytes.
 const MAX_BASE_BYTES: usize = 50;
 
-/// The folder for this user's sockets, which need not exist.
+/// The folder for this user's sockets, which need not exist. Harnesses give their children different
+/// values of `XDG_RUNTIME_DIR` and `TMPDIR`, or none, so it follows from the user's id alone.
 pub fn folder() -> PathBuf {
-    let runtime = std::env::var_os("XDG_RUNTIME_DIR").map(PathBuf::from);
     let is_usable =
         |base: &PathBuf| base.is_absolute() && base.as_os_str().len() <= MAX_BASE_BYTES && base.is_dir();
-    let base = runtime.into_iter().chain([std::env::temp_dir()]).find(is_usable);
-    base.unwrap_or_else(|| "/tmp".into()).join(format!("lspipe-{}", user()))
-}
-
-/// Anyone who could enter the folder could read our source code, or answer in our name.
-pub fn check_private(folder: &Path) -> io::Result<()> {
-    let metadata = folder.symlink_metadata()?;
-    if metadata.is_dir() && metadata.uid() == user() && metadata.mode() & 0o077 == 0 {
-        return Ok(());
-    }
-    Err(io::Error::other(format!("{} must be a directory of yours with mode 700", folder.display())))
-}
-
-fn user() -> u32 {
-    rustix::process::geteuid().as_raw()
+    let chosen = std::env::var_os("LSPIPE_RUNTIME_DIR").map(PathBuf::from).filter(is_usable);
+    let base = chosen.unwrap_or_else(|| {
+        let of_login = PathBuf::from(format!("/run/user/{}", user()));
+        if check_private(&of_login).is_ok() { of_login } else { "/tmp".into() }
+    });
+    base.join(format!("lspipe-{}", user()))
 }
 
 /// A new listener, as the standard input of the process that will `take_over`.

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use crate::platform::files;
 
@@ -33,6 +34,34 @@ pub fn user_folder(variable: &str, default: &str) -> PathBuf {
 /// The folder of a workspace's trust record and edit journal.
 pub fn state_folder(workspace: &Path) -> PathBuf {
     user_folder("XDG_STATE_HOME", ".local/state").join(key_of(workspace))
+}
+
+/// What stands in for the base directories where the home cannot be written, as in a harness's sandbox.
+pub fn spare_base() -> PathBuf {
+    std::env::temp_dir().join(format!("lspipe-{}-home", files::user()))
+}
+
+/// Makes `spare_base`. Another user may have got there first.
+pub fn prepare_spare_base() -> io::Result<PathBuf> {
+    let base = spare_base();
+    create_private(&base)?;
+    files::check_private(&base).map(|()| base)
+}
+
+/// Makes the folder if it can. Only trying tells, since a sandbox need not show in modes or mounts.
+pub fn can_write_in(folder: &Path) -> bool {
+    create_private(folder).and_then(|()| tempfile::tempfile_in(folder)).is_ok()
+}
+
+/// What stands in for `XDG_CACHE_HOME`, if that cannot be written.
+pub fn spare_cache_base() -> Option<&'static Path> {
+    static BASE: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
+        if can_write_in(&user_folder("XDG_CACHE_HOME", ".cache")) {
+            return None;
+        }
+        Some(prepare_spare_base().ok()?.join("cache"))
+    });
+    BASE.as_deref()
 }
 
 pub fn create_private(folder: &Path) -> io::Result<()> {

@@ -36,6 +36,7 @@ impl Project {
         let mut project =
             Project { root: base.join("app [v2] é"), base, env, cursor: None, _scratch: scratch };
         project.env.values().for_each(|folder| fs::create_dir(folder).unwrap());
+        project.env.insert("LSPIPE_RUNTIME_DIR", project.env["XDG_RUNTIME_DIR"].clone());
         fs::create_dir(&project.root).unwrap();
         project.git(&["init", "-q"]);
         for file in format!("\n{fixture}").split("\n//- ").skip(1) {

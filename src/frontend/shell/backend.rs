@@ -10,6 +10,7 @@ use crate::error::{Code, Result, fail};
 use crate::frontend::dispatch::Dispatcher;
 use crate::frontend::lifetime::Owned;
 use crate::frontend::options::Options;
+use crate::frontend::warm;
 use crate::frontend::warm::link::Link;
 use crate::frontend::warm::messages::{Hello, Protocol, Question, Update};
 use crate::tools::common::caller::Caller;
@@ -29,10 +30,8 @@ impl Backend {
     pub fn open(options: &Options, caller: Caller) -> Result<Backend> {
         let setup = options.setup()?;
         let hello = hello(options, caller);
-        if options.keep_warm {
-            return Link::open_or_start(&setup, &hello).map(Backend::Warm);
-        }
-        if let Some(link) = Link::open(&setup, &hello) {
+        let link = if options.keep_warm { warm::join(&setup, &hello)? } else { Link::open(&setup, &hello) };
+        if let Some(link) = link {
             return Ok(Backend::Warm(link));
         }
         let session = Owned::start(setup, false)?;

@@ -15,7 +15,7 @@ use crate::tools::common::view::{Colour, View, counted};
 use crate::wait::{Access, seconds};
 
 pub fn stop(options: &Options) -> Result<Status> {
-    let stopped = Link::stop_all(&options.setup()?);
+    let stopped = Link::stop_all(&options.setup()?)?;
     let text = if stopped == 0 { "No servers are kept warm here" } else { "Stopped" };
     print(options, text, &json!({ "stopped": stopped }))?;
     Ok(Status::Done)

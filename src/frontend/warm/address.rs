@@ -5,23 +5,18 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use crate::dialect::spelling::is_toolchain_variable;
-use crate::platform::sockets;
+use super::environment::Environment;
+use crate::platform::{files, sockets};
 use crate::session::Setup;
 use crate::workspace::paths;
 use crate::workspace::stamp::Stamp;
 use crate::workspace::store::{create_private, key_of};
 
-/// Whether a variable decides which config, programs and packages are found.
-fn shapes_answers(name: &str) -> bool {
-    let is_ours = ["XDG_CONFIG", "XDG_STATE", "LSPIPE_"].iter().any(|prefix| name.starts_with(prefix));
-    is_ours || name == "PATH" || name == "HOME" || is_toolchain_variable(name)
-}
-
 pub struct Address {
     folder: PathBuf,
-    /// Of the workspace, the build and setup, and the environment.
-    keys: [String; 3],
+    setup: Setup,
+    /// Of the workspace, and of the build and setup. The name ends with that of the environment.
+    keys: [String; 2],
 }
 
 fn digest(value: impl Hash) -> String {
@@ -39,26 +34,21 @@ impl Address {
             paths::identity(setup.workspace()),
             setup.workspace().metadata().and_then(|top| top.created()).ok(),
         );
-        let mut environment: Vec<_> =
-            std::env::vars_os().filter(|(name, _)| name.to_str().is_some_and(shapes_answers)).collect();
-        environment.sort_unstable();
         Address {
             folder: sockets::folder(),
-            keys: [
-                key_of(setup.workspace()),
-                digest((build, birth, &setup.config, setup.trust, &setup.log)),
-                digest((&setup.root, environment)),
-            ],
+            setup: setup.clone(),
+            keys: [key_of(setup.workspace()), digest((build, birth, &setup.config, setup.trust, &setup.log))],
         }
     }
 
     pub fn socket(&self) -> PathBuf {
-        self.folder.join(self.keys.join("-"))
+        let environment = digest((&self.setup.root, Environment::of(&self.setup)));
+        self.folder.join(format!("{}-{environment}", self.keys.join("-")))
     }
 
     /// The sockets of this workspace, whatever their setup.
     pub fn all_sockets(&self) -> Vec<PathBuf> {
-        let entries = sockets::check_private(&self.folder)
+        let entries = files::check_private(&self.folder)
             .and_then(|()| self.folder.read_dir())
             .into_iter()
             .flatten()
@@ -80,7 +70,7 @@ impl Address {
 
     pub fn prepare(&self) -> io::Result<()> {
         create_private(&self.folder)?;
-        sockets::check_private(&self.folder)
+        files::check_private(&self.folder)
     }
 }
 

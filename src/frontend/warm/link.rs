@@ -10,12 +10,12 @@ use serde::de::DeserializeOwned;
 
 use super::address::{Address, lock_folder_of};
 use super::messages::{ARGUMENT, Charge, Greeting, Hello, Protocol, STOP, STOP_IF_UNUSED};
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, fail};
 use crate::frontend::{lines, roots};
 use crate::platform::process;
 use crate::platform::sockets::{self, Stream};
 use crate::printing::tell;
-use crate::session::{Session, Setup, own_program};
+use crate::session::{Setup, own_program};
 use crate::workspace::paths;
 
 /// A process that takes longer to greet us is stuck.
@@ -57,7 +57,6 @@ impl Link {
         };
         let greeted = paths::identity(&socket);
         Link::greet(&socket, hello).or_else(|cause| {
-            Session::vet(&setup)?;
             if cause.kind() == io::ErrorKind::WouldBlock {
                 set_aside(&socket, greeted).map_err(cannot_start)?;
             }
@@ -72,9 +71,21 @@ impl Link {
     }
 
     /// Returns when they and their servers are gone, with how many there were.
-    pub fn stop_all(setup: &Setup) -> usize {
+    pub fn stop_all(setup: &Setup) -> Result<usize> {
         let sockets = Address::of(setup).all_sockets();
-        let stopping: Vec<_> = sockets.iter().filter_map(|socket| say(socket, STOP).ok()).collect();
+        let mut stopping = Vec::new();
+        for socket in &sockets {
+            match say(socket, STOP) {
+                Ok(stream) => stopping.push(stream),
+                Err(cause) if cause.kind() == io::ErrorKind::PermissionDenied => {
+                    fail!(
+                        Internal,
+                        "Cannot reach the background process, as may be so in a sandbox: {cause}"
+                    );
+                }
+                Err(_) => {}
+            }
+        }
         for stream in &stopping {
             see_to_its_end(stream);
         }
@@ -83,7 +94,7 @@ impl Link {
                 remove_if_stale(socket);
             }
         }
-        stopping.len()
+        Ok(stopping.len())
     }
 
     /// Nothing has been asked yet if this fails, so it is safe to try elsewhere.
@@ -155,9 +166,14 @@ fn set_aside(socket: &Path, stuck: Option<u64>) -> io::Result<()> {
     std::fs::rename(socket, socket.with_file_name(format!("{shared}-{:08x}", identity as u32)))
 }
 
+/// Any other failure, such as a sandbox's refusal, says nothing of the process there.
+fn means_nobody_listens(cause: &io::Error) -> bool {
+    matches!(cause.kind(), io::ErrorKind::ConnectionRefused | io::ErrorKind::NotFound)
+}
+
 /// Whether nothing listens there now.
 fn remove_if_stale(socket: &Path) -> bool {
-    let is_stale = Stream::connect(socket).is_err();
+    let is_stale = Stream::connect(socket).is_err_and(|cause| means_nobody_listens(&cause));
     if is_stale {
         let _ = std::fs::remove_file(socket);
     }

@@ -67,7 +67,7 @@ pub enum Update {
     Done(Result<Printout>),
 }
 
-#[derive(Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
 pub struct HookEvent {
     pub conversation: String,
     /// Those that the event names as edited.

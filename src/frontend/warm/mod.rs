@@ -1,6 +1,7 @@
 //! `--keep-warm`: a background process for each workspace, which keeps its servers for later commands.
 
 mod address;
+mod environment;
 pub mod hook_checks;
 pub mod keeper;
 pub mod link;
@@ -9,16 +10,24 @@ pub mod messages;
 use std::io::{self, Read, Write};
 use std::net::Shutdown;
 
-use crate::error::Result;
-use crate::session::Setup;
+use crate::error::{Error, Result};
+use crate::printing::tell;
+use crate::session::{Session, Setup};
 use crate::tools::common::output::Status;
 use crate::wait;
 use link::Link;
 use messages::Hello;
 
+/// `None` if there can be no background process, as in a sandbox that forbids sockets. The caller then
+/// does the work itself.
+pub fn join(setup: &Setup, hello: &Hello) -> Result<Option<Link>> {
+    Session::vet(setup)?;
+    let warn = |error: &Error| tell(format_args!("lspipe: warning: {error}. No server is kept warm."));
+    Ok(Link::open_or_start(setup, hello).inspect_err(warn).ok())
+}
+
 /// Passes standard input to the background process, and its answers back.
-pub fn relay(setup: &Setup, hello: &Hello) -> Result<Status> {
-    let mut link = Link::open_or_start(setup, hello)?;
+pub fn relay(mut link: Link) -> Result<Status> {
     let mut requests = link.sending_half()?;
     let (sending, sent) = crossbeam_channel::bounded(1);
     wait::spawn("requests", move || {

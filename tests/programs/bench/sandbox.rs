@@ -69,7 +69,7 @@ impl Sandbox {
         let path = format!("{}:{}", self.programs.display(), std::env::var("PATH").unwrap_or_default());
         command.args(&words[1..]).current_dir(&self.root).env("PATH", path).env_remove("CARGO_TARGET_DIR");
         command.envs(
-            ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "XDG_RUNTIME_DIR", "XDG_CACHE_HOME"]
+            ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "LSPIPE_RUNTIME_DIR", "XDG_CACHE_HOME"]
                 .map(|name| (name, self.folder.path())),
         );
         // Kept, or each cold start would compile Go's standard library. A copy at a new path still misses them.

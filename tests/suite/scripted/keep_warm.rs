@@ -93,7 +93,8 @@ fn a_socket_folder_that_others_can_enter_is_not_used() {
     lab.exits(0, WARM);
     lab.exits(0, "stop");
     fs::set_permissions(socket_folder(&lab), Permissions::from_mode(0o755)).unwrap();
-    assert_has(&lab.exits(2, WARM).stderr, &["700"]);
+    assert_has(&lab.exits(0, WARM).stderr, &["700", "No server is kept warm"]);
+    assert_eq!(entries(&socket_folder(&lab)).len(), 0);
     lab.exits(0, "references greet");
 }
 

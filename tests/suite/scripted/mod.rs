@@ -26,6 +26,7 @@ mod protocol;
 mod recovery;
 mod rename;
 mod roots;
+mod sandbox;
 mod setup;
 mod shell;
 mod sources;
