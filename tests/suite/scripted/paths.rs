@@ -110,6 +110,8 @@ fn the_home_directory_is_walked_only_if_it_is_a_repository() {
     assert_has(&lab.exits(1, "check").stdout, &["deep/a.tiny", "grave"]);
 
     std::fs::remove_dir_all(lab.root.join(".git")).unwrap();
-    assert_eq!(lab.run(&["check"]).stdout, "");
+    let done = lab.exits(2, "check");
+    assert_eq!(done.stdout, "");
+    assert_has(&done.stderr, &["too broad", "--root"]);
     assert_eq!(lab.talk(&[]).says("lsp_diagnostics", file("deep/a.tiny")), "error [1:0]: grave");
 }

@@ -1,12 +1,16 @@
 //! Which files are source files: git is the judge, and what is left out all the same is named.
 
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::fs;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::lab::{Lab, Talk};
-use crate::support::Finished;
+use super::lab::{Lab, Talk, assert_has, link, make_fifo, parse};
+use crate::support::{Finished, LSPIPE};
 
 const FLAWED: &str = "!error here\n";
 
@@ -131,5 +135,92 @@ fn a_folder_that_becomes_or_stops_being_something_else() {
             assert_eq!(checked(&mut talk, ".").len(), 1, "with {marker}");
             fs::remove_file(lab.root.join(marker)).unwrap();
         }
+    }
+}
+
+/// The fate and reason of each path in a gate's JSON report.
+fn fates(lab: &Lab, report: &str) -> Vec<(String, String)> {
+    let fate = |each: &Value| {
+        let path = Path::new(each["path"].as_str().unwrap());
+        let path = path.strip_prefix(&lab.root).unwrap_or(path).display().to_string();
+        (path, format!("{}: {}", each["fate"].as_str().unwrap(), each["reason"].as_str().unwrap_or_default()))
+    };
+    let mut fates: Vec<_> = parse(report)["coverage"].as_array().unwrap().iter().map(fate).collect();
+    fates.sort();
+    fates
+}
+
+#[test]
+fn what_is_left_out_though_git_would_not_ignore_it_has_a_fate() {
+    let lab = Lab::new("//- a.tiny\n//- .gitignore\nignored*\n//- .ignore\nlisted*\n", &[]);
+    let hidden = ["listed.tiny", "listed/a.tiny", "nested/a.tiny", "node_modules/a.tiny", "../far/a.tiny"];
+    let unmissed = ["ignored.tiny", "ignored/node_modules/a.tiny", "listed.txt", "cache/CACHEDIR.TAG"];
+    for path in hidden.into_iter().chain(unmissed) {
+        lab.write(path, FLAWED);
+    }
+    lab.write("cache/.gitignore", "# made by a tool\n*\n");
+    lab.git(&["init", "-q", "nested"]);
+    make_fifo(&lab.root.join("pipe.tiny"));
+    let links = [
+        ("../far/a.tiny", "far.tiny"),
+        ("../far", "far"),
+        ("nowhere", "broken.tiny"),
+        ("ignored.tiny", "hidden.tiny"),
+        ("a.tiny", "alias.tiny"),
+        ("../far/a.tiny", "ignored-link.tiny"),
+    ];
+    for (target, path) in links {
+        link(target, lab.root.join(path));
+    }
+    let expected = [
+        ("a.tiny", "checked"),
+        ("broken.tiny", "excluded: It is a symlink to nowhere, which does not exist"),
+        ("far", "excluded: It is a symlink to ../far, outside the workspace"),
+        ("far.tiny", "excluded: It is a symlink to ../far/a.tiny, outside the workspace"),
+        ("hidden.tiny", "excluded: It is a symlink to ignored.tiny, which is not among the source files"),
+        ("listed", "excluded: A .ignore file lists it"),
+        ("listed.tiny", "excluded: A .ignore file lists it"),
+        ("nested", "excluded: It is a repository of its own"),
+        ("node_modules", "excluded: It holds installed packages"),
+        ("pipe.tiny", "excluded: It is not a regular file"),
+    ];
+    let found = fates(&lab, &lab.exits(0, "check --format json").stdout);
+    assert_eq!(found.len(), expected.len(), "{found:#?}");
+    for ((path, fate), (expected_path, expected_fate)) in found.iter().zip(expected) {
+        assert!(path == expected_path && fate.starts_with(expected_fate), "{path} is {fate}");
+    }
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_name_that_is_not_utf_8_fails_the_gate() {
+    let lab = Lab::new("//- a.tiny\n", &[]);
+    lab.write(OsStr::from_bytes(b"caf\xe9.png"), "");
+    lab.exits(0, "check");
+    lab.write(OsStr::from_bytes(b"caf\xe9.py"), "");
+    assert_has(&lab.exits(2, "check").stderr, &["caf\u{fffd}.py", "not UTF-8"]);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_folder_that_cannot_be_read_fails_the_gate_until_it_can() {
+    let lab = Lab::new("//- a.tiny\n//- locked/b.tiny\n", &[]);
+    let check = || {
+        let mut command = lab.command(LSPIPE);
+        // The superuser reads anything, unless it gives that up.
+        if rustix::process::geteuid().is_root() {
+            command = lab.command(which::which("setpriv").unwrap());
+            command.args(["--bounding-set=-dac_override,-dac_read_search", LSPIPE]);
+        }
+        Finished::run(command.args(["check", "--keep-warm"]), b"")
+    };
+    for (mode, code) in [(0o755, 0), (0o000, 2), (0o755, 0), (0o444, 2), (0o755, 0)] {
+        fs::set_permissions(lab.root.join("locked"), fs::Permissions::from_mode(mode)).unwrap();
+        let done = check();
+        assert_eq!(
+            (done.code, done.stderr.contains("locked")),
+            (Some(code), code == 2),
+            "{mode:o}: {done:#?}"
+        );
     }
 }
