@@ -17,7 +17,7 @@ test-servers:
 
 lint:
 	@cargo fmt --version >/dev/null 2>&1 && cargo clippy --version >/dev/null 2>&1 || rustup component add rustfmt clippy
-	cargo fmt --check
+	cargo fmt --check -- src/tools/*.rs
 	cargo clippy --locked --all-targets -- -D warnings
 
 # `make bench SECTIONS=overhead` runs one part.

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
-use super::fates::{fail_unaccounted, insist_on, is_breakdown};
+use super::fates::{insist_on, is_breakdown};
 use super::impact::{Impact, Revision};
 use crate::client::answer::{Diagnostic, Severity};
 use crate::config::catalogue::CATALOGUE;
@@ -74,7 +74,6 @@ pub fn examine(
             look(job, server, &job.workspace_of(&files[0]), &revisions, &named)
         },
     );
-    fail_unaccounted(&files, &mut covered.coverage);
     // Unlike the gate, this tells of a missing server for stray code too, since somebody is working on it.
     covered.coverage.excuse(|file, cause| {
         let is_unserved = cause.code == Code::NoServer && job.workspace_of(file).route(file).is_err();

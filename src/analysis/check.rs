@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::fates::{fail_unaccounted, gravest, insist_on, is_breakdown};
+use super::fates::{gravest, insist_on, is_breakdown};
 use crate::client::answer::{Diagnostic, Severity};
 use crate::dialect::LanguageServer;
 use crate::error::{Code, Error, Result, fail};
@@ -51,7 +51,7 @@ pub fn run_and_remember(job: &Job, files: Files, mildest: Severity) -> CheckRun 
 fn diagnose(job: &Job, files: Files, mildest: Severity, remember: bool) -> CheckRun {
     let (all, named) = files.merged();
     let mut covered = job.fan_out(
-        all.clone(),
+        all,
         |_| true,
         Access::Shared,
         |server, share| {
@@ -63,7 +63,6 @@ fn diagnose(job: &Job, files: Files, mildest: Severity, remember: bool) -> Check
             Ok(fates)
         },
     );
-    fail_unaccounted(&all, &mut covered.coverage);
     let stray_obstacle = gravest(&covered.coverage);
     covered
         .coverage

@@ -33,24 +33,6 @@ pub fn gravest(coverage: &Coverage) -> Option<Error> {
     causes.min_by_key(|cause| (!is_breakdown(cause), cause.code == Code::NoServer)).cloned()
 }
 
-/// Fails those of `files` that came back from a fan-out with no fate. That happens when their server
-/// proves to be a stub and no other takes its place, and then one file of their kind holds the cause.
-pub fn fail_unaccounted(files: &[PathBuf], coverage: &mut Coverage) {
-    let accounted: HashSet<_> = coverage.files().map(|(file, _)| file).collect();
-    let mut lost = Vec::new();
-    for file in files.iter().filter(|file| !accounted.contains(file.as_path())) {
-        let of_its_kind = coverage.files().find(|(other, fate)| {
-            matches!(fate, Fate::Failed(cause) if cause.code == Code::ServerNotFound)
-                && other.extension() == file.extension()
-        });
-        let unreached = || Fate::Failed(Code::ServerNotFound.because("Its server is only a stand-in"));
-        lost.push((file.clone(), of_its_kind.map_or_else(unreached, |(_, fate)| fate.clone())));
-    }
-    for (file, fate) in lost {
-        coverage.record(file, fate);
-    }
-}
-
 /// Somebody asked about these files by name, so their main server cannot just leave them out. A linter may.
 pub fn insist_on<T>(named: &HashSet<PathBuf>, server: &LanguageServer, fates: &mut Fates<T>) {
     if server.launch().config.spec.linter {
@@ -115,12 +97,11 @@ pub fn poll<T: Send>(
     ask: impl Fn(&LanguageServer, &[PathBuf]) -> Result<T> + Sync,
 ) -> Polled<T> {
     let navigates = |launch: &LaunchPlan| !launch.config.spec.linter && chosen(launch);
-    let mut covered = job.fan_out(files.clone(), navigates, Access::Shared, |server, files| {
+    let mut covered = job.fan_out(files, navigates, Access::Shared, |server, files| {
         // The answer travels with the first file.
         let mut answer = Some(ask(server, files)?);
         Ok(files.iter().map(|file| (file.clone(), Fate::Checked(answer.take()))).collect())
     });
-    fail_unaccounted(&files, &mut covered.coverage);
     let mut obstacle = gravest(&covered.coverage);
     obstacle.take_if(|cause| cause.code == Code::NoServer);
     covered.coverage.excuse(|file, cause| match cause.code {

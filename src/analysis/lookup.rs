@@ -289,7 +289,7 @@ impl<'a, 'n> Project<'a, 'n> {
         for symbol in self.server.outline(document)? {
             if symbol.bare_name() == self.name.own
                 && let Some(fit) =
-                    self.name.fit(&self.home(&symbol.at.path, owners(&symbol), is_type(&symbol)))
+                    self.name.fit(&self.home(&symbol.at.path, owners(&symbol), symbol.is_type()))
             {
                 found.push(Candidate::declaration(document, symbol, fit));
             }
@@ -321,7 +321,7 @@ impl<'a, 'n> Project<'a, 'n> {
                 outline.iter().filter(|symbol| (symbol.lines.0..=symbol.lines.1).contains(&at.line));
             let home = match around.next_back() {
                 Some(itself) if itself.bare_name() == self.name.own => {
-                    self.home(&at.path, owners(itself), is_type(itself))
+                    self.home(&at.path, owners(itself), itself.is_type())
                 }
                 Some(holder) => self.home(&at.path, [owners(holder), vec![&holder.name]].concat(), false),
                 None => self.home(&at.path, Vec::new(), false),
@@ -340,14 +340,10 @@ fn mentions_in(file: &Path, text: &Text, name: &str) -> Vec<Location> {
     mentions(text.as_str(), name).map(|at| Location::new(file.clone(), text, at..at + name.len())).collect()
 }
 
-fn is_type(symbol: &Symbol) -> bool {
-    matches!(symbol.kind.as_str(), "class" | "struct" | "interface" | "enum" | "type_parameter")
-}
-
 /// Whether one of `files` declares a type of this name.
 fn declares_type(server: &LanguageServer, files: &[PathBuf], name: &str) -> Result<bool> {
     let is_it = |symbol: &Symbol| {
-        is_type(symbol) && symbol.bare_name() == name && files.iter().any(|file| **file == *symbol.at.path)
+        symbol.is_type() && symbol.bare_name() == name && files.iter().any(|file| **file == *symbol.at.path)
     };
     if files.len() > FEW_FILES && server.offers(Feature::SYMBOL_SEARCH) {
         let _open = server.open(&files[0])?;

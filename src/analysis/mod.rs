@@ -3,12 +3,17 @@
 
 pub mod actions;
 pub mod after_edit;
+pub mod audit;
+pub mod callers;
 mod candidate;
 pub mod check;
+mod dependents;
 mod fates;
 pub mod format;
 mod impact;
+mod leftovers;
 pub mod lookup;
+pub mod moves;
 mod name;
 mod named_server;
 pub mod navigate;
@@ -18,6 +23,7 @@ mod shadowing;
 pub mod survey;
 pub mod symbols;
 pub mod target;
+mod trial;
+pub mod unresolved;
 pub mod unserved;
-mod verify;
 pub mod write;

@@ -35,12 +35,17 @@ pub enum Refusal {
         server: String,
         old: String,
     },
-    /// The name stands in files that the server did not edit, and for this `reason` may not have seen.
-    MissesFiles {
-        count: usize,
-        first: PathBuf,
-        reason: String,
+    /// These mentions may be uses. `advice` is what servers said of their blind spots.
+    Unresolved {
+        places: Vec<Location>,
+        advice: Vec<String>,
     },
+    /// Some files could not be searched for mentions.
+    Unsearched(Error),
+    /// The symbol overrides or implements this member of a dependency.
+    Inherited(Location),
+    /// The language itself calls a member of this name.
+    FixedName(String),
     /// A name on this line would come to mean another symbol.
     Shadows {
         new: String,

@@ -1,115 +1,176 @@
-//! Renaming a symbol, and moving a file.
+//! Renaming a symbol.
+//!
+//! The server's own edit comes first. The audit then finds the uses that it left, and each of those is
+//! renamed by its own file's server, or else by replacing the word.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::refusal::{Outcome, Refusal, as_answer};
-use super::shadowing::Uses;
+use super::audit::{self, Audit, Effort, Family, Kind, Mention, Site, Start};
+use super::dependents::{Through, dependents};
+use super::leftovers::leftovers;
+use super::refusal::{Outcome, Refusal, Stop, as_answer};
+use super::shadowing::Expectation;
 use super::target::{Purpose, Spot, Target};
-use super::verify::Verification;
+use super::trial::Trial;
 use super::write::{self, EditMode};
 use crate::client::answer::Location;
 use crate::client::{Feature, Renamable};
-use crate::config::catalogue::CATALOGUE;
-use crate::dialect::{LanguageServer, spelling};
-use crate::edit::Edit;
+use crate::dialect::{LanguageServer, spelling, syntax_of};
+use crate::edit::Draft;
 use crate::edit::plan::Plan;
 use crate::error::{Code, Result};
-use crate::fate::Settled;
 use crate::session::Job;
 use crate::wait::Access;
-use crate::workspace::text::Text;
-use crate::workspace::words::mentions;
-use crate::workspace::{paths, search};
+use crate::workspace::words::{is_word_char, mentions, word_at};
 
 pub struct Renamed {
     pub old: String,
     pub plan: Plan,
     pub verified: bool,
     /// The mentions of the old name that remain.
-    pub leftovers: Vec<Location>,
+    pub leftovers: Vec<Mention>,
 }
 
-pub fn rename(job: &Job, target: &Target, new: &str, mode: EditMode) -> Outcome<Renamed> {
-    let work = |server: &LanguageServer| as_answer(rename_with(job, server, target, new, mode));
-    Ok(job.ask(&target.file, Feature::RENAME, Access::Exclusive, work)??)
+/// A rename of every use, not yet verified or written.
+pub struct Drafted {
+    pub draft: Draft,
+    /// Without the mentions that `unresolved` has turned into uses.
+    pub audit: Audit,
+    /// The mention that it began at.
+    pub at: Location,
 }
 
-fn rename_with(
-    job: &Job,
-    server: &LanguageServer,
-    target: &Target,
-    new: &str,
-    mode: EditMode,
-) -> Outcome<Renamed> {
-    let EditMode { dry_run, verify } = mode;
-    let spot = &target.spot(server, Purpose::Write)?;
-    let (at, old) = match server.prepare_rename(&spot.document, spot.offset)? {
-        Renamable::Yes(at, old) => (at, old),
-        Renamable::No(reason) => return Err(Refusal::NotRenamable(reason).into()),
-    };
-    if old == new {
-        let plan = write::plan(server, &Edit::default())?;
-        return Ok(Renamed { old, plan, verified: verify, leftovers: Vec::new() });
+/// What the first server makes of a rename.
+struct Opening {
+    start: Start,
+    draft: Draft,
+    /// Why it gave no edit. That stands, unless the audit finds what the server could not see.
+    objection: Option<Stop>,
+}
+
+/// `comments` also renames the mentions in comments and in other kinds of file.
+pub fn rename(job: &Job, target: &Target, new: &str, comments: bool, mode: &EditMode) -> Outcome<Renamed> {
+    let workspace = &job.workspace_of(&target.file).workspace;
+    let Drafted { mut draft, audit, at } = draft(job, target, new, mode)?;
+    let old = audit.name.clone();
+    if comments {
+        for prose in audit.mentions.iter().filter(|each| matches!(each.kind, Kind::Comment | Kind::Text)) {
+            replace(&mut draft, &prose.site, bare(new))?;
+        }
     }
-    if verify && new.contains(char::is_whitespace) && !old.contains(char::is_whitespace) {
-        return Err(Refusal::NotAName(new.to_owned()).into());
-    }
-    let mut edit = server.rename(&spot.document, spot.offset, &old, new)?;
-    let relatives = server.relatives(&spot.document, spot.offset, &old)?;
-    // A server that replaces whole files leaves no way to join edits.
-    if edit.text_edits().all(|(_, each)| each.span.start.line == each.span.end.line) {
-        server.rename_also(&mut edit, &[&target.overloads[..], &relatives].concat(), &old, new)?;
-    }
-    let plan = write::plan(server, &edit)?;
-    let (own, ignored): (Vec<_>, Vec<_>) =
-        plan.files().partition(|each| server.workspace().is_source(&each.path));
-    if verify && !own.is_empty() && !ignored.is_empty() {
+    let plan = draft.plan(&workspace.root)?;
+    let (own, ignored): (Vec<_>, Vec<_>) = plan.files().partition(|each| workspace.is_source(&each.path));
+    if mode.verify && !own.is_empty() && !ignored.is_empty() {
         return Err(Refusal::EditsGenerated(ignored[0].path.clone()).into());
     }
-    if edit.only_edits_text() && names_a_file(server, spot, &at, &old)? {
-        return Err(Refusal::ImportPath(old).into());
-    }
-    let leftovers = leftovers(server, &plan, &old);
-    refuse_if_partial(job, server, &plan, &leftovers, verify)?;
-    if plan.differences.is_empty() {
-        return Err(Refusal::NoEdits { server: server.name().to_owned(), old }.into());
-    }
-    let verified = if verify {
-        let uses = Uses::at_risk(server, spot, &at, &plan, new)?;
-        Verification { old: &old, new, plan: &plan, leftovers: &leftovers, uses, dry_run }
-            .verify_and_commit(job, server)?
+    let verified = if mode.verify {
+        verify_and_commit(job, &plan, &draft, &audit, &at, bare(new), mode.dry_run)?
     } else {
-        write::commit(job, server.workspace(), &plan, dry_run)?;
+        write::commit(job, workspace, &plan, mode.dry_run)?;
         false
     };
+    let leftovers = leftovers(audit.mentions, &draft, &plan);
     Ok(Renamed { old, plan, verified, leftovers })
 }
 
-/// Moves a file or folder. Returns what that changes, and whether it was verified.
-pub fn move_file(job: &Job, from: &Path, to: &Path, mode: EditMode) -> Outcome<(Plan, bool)> {
-    let files = if from.is_dir() { job.source_files(from)? } else { vec![from.to_owned()] };
-    let Some(sample) = files.iter().find(|file| !CATALOGUE.is_markup(file)).or(files.first()) else {
-        return Err(Code::NoServer
-            .because(format!("No file in {} has a language server", from.display()))
-            .into());
-    };
-    let carry_out = |server: &LanguageServer| {
-        let _open = server.open(sample)?;
-        let plan = write::plan(server, &server.move_file(from, to)?)?;
-        if !mode.verify || plan.differences.is_empty() {
-            write::commit(job, server.workspace(), &plan, mode.dry_run)?;
-            return Ok((plan, false));
+pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<Drafted> {
+    let open = |server: &LanguageServer| as_answer(open(server, target, new, mode));
+    let Opening { start, mut draft, objection } =
+        job.ask(&target.file, Feature::RENAME, Access::Shared, open)??;
+    let at = start.at.clone();
+    let is_turned_off = start.listed.is_empty();
+    if start.name == bare(new) {
+        return Ok(Drafted { draft, audit: Audit::empty(start.name), at });
+    }
+    let mut audit = audit::audit(job, start, Effort::ForWriting)?;
+    if let Some(objection) = objection {
+        let has_more = audit.declarations.len() > 1 || (is_turned_off && is_declared_here(&audit));
+        if !has_more {
+            return Err(objection);
         }
-        // Servers leave imports as they are where they cannot follow a move,
-        // as rust-analyzer does between folders.
-        let (old, new) = (&paths::import_name(from), &paths::import_name(to));
-        let leftovers = &leftovers(server, &plan, old);
-        let verification =
-            Verification { old, new, plan: &plan, leftovers, uses: None, dry_run: mode.dry_run };
-        let verified = verification.verify_and_commit(job, server)?;
-        Ok((plan, verified))
+    }
+    if mode.verify {
+        refuse_if_fixed(&audit)?;
+    }
+    let chosen = mode.unresolved.settle(job, &mut audit.mentions, &audit.advice)?;
+
+    let declared =
+        audit.declarations.iter().map(|each| Site { source: each.source.clone(), range: each.range.clone() });
+    for site in declared.chain(audit.uses.iter().cloned()) {
+        if !draft.touches(&site.source.path, &site.range) {
+            rename_at(job, &mut draft, &site, new)?;
+        }
+    }
+    for site in audit.uses.iter().chain(&chosen) {
+        replace(&mut draft, site, bare(new))?;
+    }
+    Ok(Drafted { draft, audit, at })
+}
+
+/// Whether the workspace declares the symbol, as opposed to only using it.
+fn is_declared_here(audit: &Audit) -> bool {
+    audit.declarations.iter().any(|each| each.symbol.is_some())
+}
+
+/// A name's sigil, as in `$name` or `'name`, is no part of the word.
+fn bare(name: &str) -> &str {
+    let word = name.trim_start_matches(|sigil| !is_word_char(sigil));
+    if word.is_empty() { name } else { word }
+}
+
+fn open(server: &LanguageServer, target: &Target, new: &str, mode: &EditMode) -> Outcome<Opening> {
+    let spot = &target.spot(server, Purpose::Write)?;
+    let Spot { document, offset } = spot;
+    let opening = |at: Location, name: &str, listed, draft, objection| {
+        let advice = server.take_caveats().into_iter().map(|caveat| caveat.reason).collect();
+        let start =
+            Start { at, name: bare(name).to_owned(), listed, overloads: target.overloads.clone(), advice };
+        Ok(Opening { start, draft, objection })
     };
-    Ok(job.ask(sample, Feature::MOVE_FILE, Access::Exclusive, |server| as_answer(carry_out(server)))??)
+    let (at, old) = match server.prepare_rename(document, *offset) {
+        Ok(Renamable::Yes(at, old)) => (at, old),
+        Err(cause) if cause.code != Code::ServerFailed => return Err(cause.into()),
+        verdict => {
+            let objection = match verdict {
+                Ok(Renamable::No(reason)) => Refusal::NotRenamable(reason).into(),
+                Ok(Renamable::Yes(..)) => Refusal::NotRenamable(None).into(),
+                Err(cause) => Stop::Failed(cause),
+            };
+            let Some(at) = spot.turned_off_word(server)? else { return Err(objection) };
+            return opening(at.clone(), &at.spanned(), Vec::new(), Draft::default(), Some(objection));
+        }
+    };
+    if old == new {
+        return opening(at, &old, Vec::new(), Draft::default(), None);
+    }
+    if mode.verify && new.contains(char::is_whitespace) && !old.contains(char::is_whitespace) {
+        return Err(Refusal::NotAName(new.to_owned()).into());
+    }
+    let (draft, objection) = match server.rename(document, *offset, &old, new) {
+        Ok(edit) if edit.text_edits().next().is_none() && edit.only_edits_text() => {
+            let refusal = Refusal::NoEdits { server: server.name().to_owned(), old: old.clone() };
+            (Draft::default(), Some(refusal.into()))
+        }
+        Ok(edit) => (Draft::of(edit, |path| server.text_of(path))?, None),
+        Err(cause) if cause.code == Code::EditRefused => (Draft::default(), Some(cause.into())),
+        Err(cause) => return Err(cause.into()),
+    };
+    if draft.only_edits_text() && names_a_file(server, spot, &at, &old)? {
+        return Err(Refusal::ImportPath(old).into());
+    }
+    let listed = if objection.is_some() { vec![at.clone()] } else { edited_mentions(&draft, bare(&old)) };
+    opening(at, &old, listed, draft, objection)
+}
+
+fn edited_mentions(draft: &Draft, name: &str) -> Vec<Location> {
+    let mut found = Vec::new();
+    for (path, file) in draft.files() {
+        let shared: std::sync::Arc<Path> = path.into();
+        let ranges = mentions(file.text.as_str(), name).map(|at| at..at + name.len());
+        let edited = ranges.filter(|range| draft.touches(path, range));
+        found.extend(edited.map(|range| Location::new(shared.clone(), &file.text, range)));
+    }
+    found
 }
 
 /// Whether the name is that of a module, or the end of a quoted path, and leads to a file of that name.
@@ -132,50 +193,96 @@ fn names_a_file(server: &LanguageServer, spot: &Spot, at: &Location, old: &str) 
     }))
 }
 
-/// Whole-word mentions of the old name in the files as they will be.
-fn leftovers(server: &LanguageServer, plan: &Plan, old: &str) -> Vec<Location> {
-    let find = |path: &Path, text: Text| {
-        let path: std::sync::Arc<Path> = path.into();
-        Some(
-            mentions(text.as_str(), old)
-                .map(|at| Location::new(path.clone(), &text, at..at + old.len()))
-                .collect::<Vec<_>>(),
-        )
-    };
-    let mut untouched = server.sources();
-    untouched.retain(|path| plan.difference_at(path).is_none());
-    let edited = plan
-        .files()
-        .filter_map(|each| find(&each.path, Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?));
-    let mut found: Vec<_> = search::scan(&untouched, find).into_iter().chain(edited).flatten().collect();
-    found.sort_unstable();
-    found
-}
-
-/// Mentions in files that a half-blind server did not edit may well be uses that it never saw.
-fn refuse_if_partial(
-    job: &Job,
-    server: &LanguageServer,
-    plan: &Plan,
-    leftovers: &[Location],
-    verify: bool,
-) -> Outcome<()> {
-    let mut missed: Vec<_> = leftovers.iter().map(|each| &*each.path).collect();
-    missed.dedup();
-    missed.retain(|file| plan.difference_at(file).is_none());
-    for caveat in server.take_caveats() {
-        if verify
-            && caveat.settled == Settled::Partial
-            && let Some(first) = missed.first()
-        {
-            let refusal = Refusal::MissesFiles {
-                count: missed.len(),
-                first: first.to_path_buf(),
-                reason: caveat.reason,
-            };
-            return Err(refusal.into());
-        }
-        job.note(caveat);
+/// Code that we cannot edit, or the language itself, would go on using the old name.
+pub fn refuse_if_fixed(audit: &Audit) -> Outcome<()> {
+    if let Some(inherited) = audit.inherited.first() {
+        return Err(Refusal::Inherited(inherited.clone()).into());
+    }
+    if audit.declarations.iter().any(|own| syntax_of(&own.source.path).is_fixed_name(own)) {
+        return Err(Refusal::FixedName(audit.name.clone()).into());
     }
     Ok(())
+}
+
+/// Adds what the site's own server would do to rename it, if that server is willing.
+fn rename_at(job: &Job, draft: &mut Draft, site: &Site, new: &str) -> Result<()> {
+    let (path, old) = (&site.source.path, site.word().as_str());
+    let asked = job.ask(path, Feature::RENAME, Access::Shared, |server| {
+        let document = server.open(path)?;
+        if document.text != site.source.text {
+            return Ok(Draft::default());
+        }
+        let edit = server.rename(&document, site.range.start, old, new)?;
+        server.take_caveats();
+        Draft::of(edit, |path| server.text_of(path))
+    });
+    let part = match asked {
+        Err(cause) if matches!(cause.code, Code::Timeout | Code::Cancelled) => return Err(cause),
+        asked => asked.unwrap_or_default(),
+    };
+    // Where one edit keeps the name for a key and the other keeps it for a variable, both are renamed.
+    for (path, range) in draft.merge(part)? {
+        let Some(text) = draft.file(&path).map(|file| file.text.clone()) else { continue };
+        if let Some(word) =
+            word_at(text.as_str(), range.start).filter(|word| text.as_str()[word.clone()] == *old)
+        {
+            draft.replace(&path, &text, word, bare(new))?;
+        }
+    }
+    Ok(())
+}
+
+fn replace(draft: &mut Draft, Site { source, range }: &Site, new: &str) -> Result<()> {
+    if draft.touches(&source.path, range) {
+        return Ok(());
+    }
+    draft.replace(&source.path, &source.text, range.clone(), new)
+}
+
+fn verify_and_commit(
+    job: &Job,
+    plan: &Plan,
+    draft: &Draft,
+    audit: &Audit,
+    at: &Location,
+    new: &str,
+    dry_run: bool,
+) -> Outcome<bool> {
+    if plan.differences.is_empty() {
+        return Ok(true);
+    }
+    let session = job.workspace_of(&at.path);
+    let family = Family::of(&session, &at.path);
+    let mut rivals = audit::mentioning(job, &session, new, &family, Vec::new());
+    rivals.retain(|source| family.holds(&source.path) && source.in_code(new).next().is_some());
+    let is_local = audit.declarations.iter().all(|own| own.is_local() && own.source.path == at.path);
+    if is_local {
+        rivals.retain(|source| source.path == at.path);
+    }
+
+    // A file can feel a rename by mentioning either name, by taking in all of an edited file's names,
+    // or where the language matches names that the file does not spell.
+    let reaches_far = |own| family.syntax.reaches_beyond_mentions(own, &session.workspace);
+    let may_clash =
+        !rivals.is_empty() && audit.declarations.iter().any(|own| !own.owners.is_empty() && !own.is_local());
+    let is_wide = may_clash || !draft.only_edits_text() || audit.declarations.iter().any(reaches_far);
+    let edited: Vec<PathBuf> = plan.files().map(|each| each.path.clone()).collect();
+    let mut bystanders: Vec<_> = rivals.iter().map(|source| source.path.to_path_buf()).collect();
+    let kept = audit.mentions.iter().filter(|each| matches!(each.kind, Kind::Unresolved | Kind::String));
+    bystanders.extend(kept.map(|each| each.site.source.path.to_path_buf()).filter(|file| family.holds(file)));
+    if is_wide || !is_local {
+        bystanders.extend(dependents(
+            &session,
+            &edited,
+            if is_wide { Through::AnyImport } else { Through::Stars },
+        ));
+    }
+
+    let expectation = if rivals.is_empty() { None } else { Expectation::of(job, at, draft, new)? };
+    let inspect = |server: &LanguageServer, files: &[PathBuf]| match &expectation {
+        Some(expectation) => expectation.objection(server, files),
+        None => Ok(None),
+    };
+    Trial { plan, bystanders, renamed: vec![(&audit.name, new)], inspect: Some(&inspect) }
+        .verify_and_commit(job, dry_run)
 }

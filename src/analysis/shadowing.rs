@@ -1,77 +1,109 @@
 //! Noticing a rename that changes what a name refers to. Shadowing is no error, so diagnostics miss it.
 
-use std::collections::HashSet;
-use std::path::Path;
-use std::sync::Arc;
+use std::collections::BTreeMap;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
 
-use super::refusal::{Outcome, Refusal};
+use super::refusal::Refusal;
 use super::target::Spot;
 use crate::client::Feature;
 use crate::client::answer::Location;
 use crate::dialect::LanguageServer;
-use crate::edit::plan::Plan;
+use crate::edit::Draft;
 use crate::error::Result;
-use crate::workspace::text::{Position, Text};
-use crate::workspace::words::{is_mentioned, offset_in, words};
+use crate::session::Job;
+use crate::wait::Access;
+use crate::workspace::text::Text;
+use crate::workspace::words::mentions;
 
-/// The uses of a symbol before its rename, and how to find it afterwards.
-pub struct Uses {
-    file: Arc<Path>,
-    line: usize,
-    words_before: usize,
-    before: Vec<Location>,
+/// Where a symbol's uses are to be once it is renamed, by paths and offsets after the edit.
+pub struct Expectation {
+    new: String,
+    /// The mention at which its references are asked for.
+    file: PathBuf,
+    offset: usize,
+    /// Each use that its server listed before, from its start to the end of what replaces it.
+    uses: BTreeMap<PathBuf, Vec<Range<usize>>>,
+    /// All the new text, which holds uses that the server did not list before.
+    written: BTreeMap<PathBuf, Vec<Range<usize>>>,
 }
 
-impl Uses {
-    /// `None` if no edited file has the new name yet, so that nothing can clash.
-    pub fn at_risk(
-        server: &LanguageServer,
-        spot: &Spot,
-        name: &Location,
-        plan: &Plan,
-        new: &str,
-    ) -> Result<Option<Uses>> {
-        let has_name = |bytes: &[u8]| is_mentioned(&String::from_utf8_lossy(bytes), new);
-        let keeps_lines = plan.files().all(|each| {
-            let lines = |bytes: &[u8]| memchr::memchr_iter(b'\n', bytes).count();
-            each.before.bytes().map(lines) == each.after.bytes().map(lines)
-        });
-        if !server.offers(Feature::REFERENCES)
-            || !keeps_lines
-            || !plan.files().filter_map(|each| each.before.bytes()).any(has_name)
-        {
+impl Expectation {
+    /// `None` if the server cannot list references.
+    pub fn of(job: &Job, at: &Location, draft: &Draft, new: &str) -> Result<Option<Expectation>> {
+        job.ask(&at.path, Feature::RENAME, Access::Shared, |server| {
+            if !server.offers(Feature::REFERENCES) {
+                return Ok(None);
+            }
+            let spot = Spot::at(server, at)?;
+            let listed = server.references(&spot.document, spot.offset, true)?;
+            server.take_caveats();
+            let mut uses = BTreeMap::new();
+            for same_file in listed.chunk_by(|a, b| a.path == b.path) {
+                let path = &same_file[0].path;
+                let Some(text) =
+                    draft.file(path).map(|file| file.text.clone()).or(Text::read(path).ok().map(Into::into))
+                else {
+                    continue;
+                };
+                let ranges = same_file.iter().map(|at| text.offset_of(at.start())..text.offset_of(at.end()));
+                uses.insert(draft.destination(path), followed(draft, path, ranges));
+            }
+            let written = draft.files().map(|(path, file)| {
+                (draft.destination(path), followed(draft, path, file.replacements().map(|(range, _)| range)))
+            });
+            let offset = followed(draft, &at.path, std::iter::once(spot.offset..spot.offset + 1))[0].start;
+            let file = draft.destination(&at.path);
+            Ok(Some(Expectation { new: new.to_owned(), file, offset, uses, written: written.collect() }))
+        })
+    }
+
+    /// Call while the server of `files` sees the renamed text.
+    pub fn objection(&self, server: &LanguageServer, files: &[PathBuf]) -> Result<Option<Refusal>> {
+        if !files.contains(&self.file) || !server.offers(Feature::REFERENCES) {
             return Ok(None);
         }
-        let text = &spot.document.text;
-        let start_of_line = text.offset_of(Position { line: name.line, character: 0 });
-        let words_before = words(&text.as_str()[start_of_line..text.offset_of(name.start())]);
-        let before = server.references(&spot.document, spot.offset, true)?;
-        Ok(Some(Uses {
-            file: name.path.clone(),
-            line: name.line,
-            words_before: words_before.count(),
-            before,
-        }))
-    }
-
-    /// Call while the server sees the renamed text.
-    pub fn must_be_the_same(&self, server: &LanguageServer, new: &str) -> Outcome<()> {
         let document = server.open(&self.file)?;
-        let Some(offset) = self.find(&document.text, new) else { return Ok(()) };
-        let after = server.references(&document, offset, true)?;
-        let lines = |uses: &[Location]| {
-            uses.iter().map(|each| (each.path.clone(), each.line)).collect::<HashSet<_>>()
-        };
-        match lines(&self.before).symmetric_difference(&lines(&after)).min() {
-            Some((path, line)) => {
-                Err(Refusal::Shadows { new: new.to_owned(), file: path.to_path_buf(), line: *line }.into())
-            }
-            None => Ok(()),
-        }
-    }
+        let rest = document.text.as_str().get(self.offset..).unwrap_or_default();
+        let Some(distance) = mentions(rest, &self.new).next() else { return Ok(None) };
+        let caveats = server.take_caveats();
+        let listed = server.references(&document, self.offset + distance, true)?;
+        server.restore_caveats(caveats);
 
-    fn find(&self, text: &Text, new: &str) -> Option<usize> {
-        let word = words(text.line(self.line)).nth(self.words_before).filter(|word| *word == new)?;
-        Some(offset_in(text.as_str(), word))
+        let shadows =
+            |file: &Path, line| Ok(Some(Refusal::Shadows { new: self.new.clone(), file: file.into(), line }));
+        let mut found = BTreeMap::<&Path, Vec<usize>>::new();
+        for at in &listed {
+            let Ok(text) = server.text_of(&at.path).map_or_else(|| Text::read(&at.path).map(Into::into), Ok)
+            else {
+                continue;
+            };
+            let offset = text.offset_of(at.start());
+            let is_among = |ranges: &BTreeMap<PathBuf, Vec<Range<usize>>>| {
+                ranges.get(&*at.path).is_some_and(|ranges| ranges.iter().any(|range| range.contains(&offset)))
+            };
+            if at.spanned() == self.new && !is_among(&self.uses) && !is_among(&self.written) {
+                return shadows(&at.path, at.line);
+            }
+            found.entry(&at.path).or_default().push(offset);
+        }
+        for (file, ranges) in self.uses.iter().filter(|(file, _)| files.contains(file)) {
+            let text = server.open(file)?.text;
+            let offsets = found.get(file.as_path()).map_or(&[][..], Vec::as_slice);
+            for range in ranges {
+                let is_renamed = text.as_str().get(range.clone()) == Some(&self.new);
+                if is_renamed && !offsets.iter().any(|offset| range.contains(offset)) {
+                    return shadows(file, text.position(range.start).line);
+                }
+            }
+        }
+        Ok(None)
+    }
+}
+
+fn followed(draft: &Draft, path: &Path, ranges: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {
+    match draft.file(path).map(|file| file.follower()) {
+        Some(follow) => ranges.map(|range| follow(range.start)..follow(range.end)).collect(),
+        None => ranges.collect(),
     }
 }

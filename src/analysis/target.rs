@@ -6,12 +6,13 @@ use serde::Serialize;
 
 use crate::client::answer::Location;
 use crate::client::{Document, Feature};
-use crate::dialect::LanguageServer;
+use crate::dialect::syntax::Source;
+use crate::dialect::{LanguageServer, syntax_of};
 use crate::error::{Result, fail};
 use crate::session::Job;
 use crate::wait::Access;
 use crate::workspace::text::{Position, Text};
-use crate::workspace::words::{offset_in, words};
+use crate::workspace::words::{offset_in, word_at, words};
 
 /// They are only a hint, and a minified line may have thousands.
 const MAX_IDENTIFIERS: usize = 50;
@@ -101,6 +102,25 @@ impl Spot {
     pub fn at(server: &LanguageServer, location: &Location) -> Result<Spot> {
         let document = server.open(&location.path)?;
         Ok(Spot { offset: document.text.offset_of(location.start()), document })
+    }
+
+    /// The word here, if it is in code of which its server knows nothing, in a language that can turn code off.
+    pub fn turned_off_word(&self, server: &LanguageServer) -> Result<Option<Location>> {
+        let source = Source::new(self.document.path.clone(), self.document.text.clone());
+        let Some(range) = word_at(source.as_str(), self.offset) else { return Ok(None) };
+        let word = source.word(range.start, range.len());
+        let is_turned_off = syntax_of(&source.path).may_be_turned_off(word)
+            && word.prose().is_none()
+            && server.offers(Feature::DEFINITION)
+            && server.definitions(&self.document, &[range.start])?.concat().is_empty();
+        Ok(if is_turned_off { Some(word.location()) } else { None })
+    }
+
+    /// For a spot at which the server lists no references.
+    pub fn may_be_a_name(&self, server: &LanguageServer) -> Result<bool> {
+        let is_defined = server.offers(Feature::DEFINITION)
+            && !server.definitions(&self.document, &[self.offset])?.concat().is_empty();
+        Ok(is_defined || self.turned_off_word(server)?.is_some())
     }
 
     fn identifiers(&self) -> Vec<Identifier> {

@@ -1,5 +1,6 @@
 //! Planning an edit, and committing it.
 
+use super::unresolved::Unresolved;
 use crate::dialect::LanguageServer;
 use crate::edit::Edit;
 use crate::edit::commit::Lock;
@@ -10,12 +11,12 @@ use crate::session::Job;
 use crate::workspace::Workspace;
 use crate::workspace::tree::Change;
 
-#[derive(Clone, Copy)]
 pub struct EditMode {
     /// Nothing is written.
     pub dry_run: bool,
     /// It is refused if it would do harm.
     pub verify: bool,
+    pub unresolved: Unresolved,
 }
 
 /// Refused if a file differs from the text that the server has.

@@ -51,6 +51,14 @@ impl Location {
         Location::new(path, text, end..end)
     }
 
+    /// By path and position, without duplicates.
+    pub fn sort(locations: &mut Vec<Location>) {
+        // Comparing paths is slow, and most neighbours share theirs.
+        locations
+            .sort_by(|a, b| if Arc::ptr_eq(&a.path, &b.path) { a.start().cmp(&b.start()) } else { a.cmp(b) });
+        locations.dedup_by(|a, b| a.start() == b.start() && a.path == b.path);
+    }
+
     pub fn start(&self) -> Position {
         Position { line: self.line, character: self.character }
     }
@@ -90,6 +98,8 @@ pub struct Symbol {
     /// The first and last line of its whole definition.
     #[serde(skip)]
     pub lines: (usize, usize),
+    #[serde(skip)]
+    pub extent: Range<Position>,
     /// The names of the symbols around it, outermost first.
     #[serde(skip)]
     pub parents: Vec<String>,
@@ -101,6 +111,33 @@ pub struct Symbol {
 impl Symbol {
     pub fn is_callable(&self) -> bool {
         matches!(self.kind.as_str(), "function" | "method" | "constructor")
+    }
+
+    pub fn is_type(&self) -> bool {
+        matches!(self.kind.as_str(), "class" | "struct" | "interface" | "enum" | "type_parameter")
+    }
+
+    pub fn is_member(&self) -> bool {
+        matches!(self.kind.as_str(), "method" | "constructor" | "field" | "property" | "enum_member")
+    }
+
+    pub fn is_namespace(&self) -> bool {
+        matches!(self.kind.as_str(), "file" | "module" | "namespace" | "package")
+    }
+
+    /// What stands for the code outside all symbols, in the file of `place`.
+    pub fn of_file(place: &Location) -> Symbol {
+        let (path, text) = (place.path.clone(), String::new());
+        Symbol {
+            name: path.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            kind: "module".to_owned(),
+            container: None,
+            at: Location { path, line: 1, character: 0, end_line: 1, end_character: 0, text },
+            lines: (1, 1),
+            extent: Range::default(),
+            parents: Vec::new(),
+            local: false,
+        }
     }
 
     /// The name as it stands in the source.

@@ -69,7 +69,17 @@ impl Lease<'_> {
         reach: Reach,
         params: R::Params,
     ) -> Result<Result<Reply<R>, ResponseError>> {
-        Ok(ask_or_recall(self, reach, R::METHOD, to_json(params))?.map(Reply::new))
+        Ok(self.try_ask_each::<R>(reach, [params])?.swap_remove(0))
+    }
+
+    /// As `try_ask`, for many questions at once.
+    pub fn try_ask_each<R: Question>(
+        &self,
+        reach: Reach,
+        questions: impl IntoIterator<Item = R::Params>,
+    ) -> Result<Vec<Result<Reply<R>, ResponseError>>> {
+        let responses = ask_or_recall(self, reach, R::METHOD, questions.into_iter().map(to_json).collect())?;
+        Ok(responses.into_iter().map(|response| response.map(Reply::new)).collect())
     }
 
     /// Asks all at once, and remembers nothing.
@@ -154,20 +164,35 @@ impl Lease<'_> {
     }
 }
 
-fn ask_or_recall(lease: &Lease, reach: Reach, method: &'static str, params: Value) -> Result<RawResponse> {
-    let (key, (era, _)) = (format!("{method}{params}"), lease.eras());
-    let remembered = lock(&lease.server.answers).replies.get(era, &key);
-    if let Some(reply) = remembered {
+fn ask_or_recall(
+    lease: &Lease,
+    reach: Reach,
+    method: &'static str,
+    questions: Vec<Value>,
+) -> Result<Vec<RawResponse>> {
+    let (era, _) = lease.eras();
+    let (mut responses, mut unknown, mut keys) = (Vec::new(), Vec::new(), Vec::new());
+    for params in questions {
+        let key = format!("{method}{params}");
+        let remembered = lock(&lease.server.answers).replies.get(era, &key);
+        if remembered.is_none() {
+            unknown.push(params);
+            keys.push((responses.len(), key));
+        }
+        responses.push(Ok(remembered.unwrap_or_default()));
+    }
+    if unknown.is_empty() {
         ensure_loaded(lease)?;
-        return Ok(Ok(reply));
     }
-    let response = ask_until_settled(lease, reach, method, &[params])?.swap_remove(0);
-    if let Ok(reply) = &response
-        && lease.is_predictable()
-    {
-        lock(&lease.server.answers).replies.keep(era, key, reply, reply.json().len());
+    for ((place, key), response) in keys.into_iter().zip(ask_until_settled(lease, reach, method, &unknown)?) {
+        if let Ok(reply) = &response
+            && lease.is_predictable()
+        {
+            lock(&lease.server.answers).replies.keep(era, key, reply, reply.json().len());
+        }
+        responses[place] = response;
     }
-    Ok(response)
+    Ok(responses)
 }
 
 /// One response for each question. Those that the server wants asked again are, until the deadline.

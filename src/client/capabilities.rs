@@ -28,6 +28,8 @@ const fn feature(title: &'static str, method: &'static str, capability: &'static
 impl Feature {
     pub const DEFINITION: Feature =
         feature("definitions", request::GotoDefinition::METHOD, "/definitionProvider");
+    pub const DECLARATION: Feature =
+        feature("declarations", request::GotoDeclaration::METHOD, "/declarationProvider");
     pub const IMPLEMENTATION: Feature =
         feature("implementations", request::GotoImplementation::METHOD, "/implementationProvider");
     pub const TYPE_DEFINITION: Feature =

@@ -82,15 +82,6 @@ impl<'a> Lease<'a> {
         }))
     }
 
-    /// Passes on what has been written since an exclusive lease began.
-    pub fn catch_up(&self) {
-        let changes = std::mem::take(&mut lock(&self.server.inbox).0);
-        if restart::would_miss(self.server, &changes) {
-            self.server.outdated.store(true, Ordering::Release);
-        }
-        sync::take_in_changes(self.server, changes);
-    }
-
     pub fn offers(&self, feature: Feature) -> bool {
         self.offer(feature).is_some()
     }

@@ -26,11 +26,6 @@ impl<'a> Overlay<'a> {
         );
         Overlay { server: lease.server, shown: send(lease.server, texts) }
     }
-
-    /// Leaves the text with the server, because it is now on disk too.
-    pub fn keep(mut self) {
-        self.shown.clear();
-    }
 }
 
 fn send(server: &Server, mut texts: Vec<(PathBuf, Arc<Text>)>) -> Vec<Document> {

@@ -58,6 +58,8 @@ pub struct Language {
     pub manifests: Vec<Marker>,
     /// Other languages that disabling this one disables too, as OpenCode has it.
     pub stands_for: Vec<String>,
+    /// The language whose names its code can use, if that is not only its own.
+    pub family: Option<String>,
     /// One file can use another only by naming it, even in the same folder.
     pub imports_files: bool,
     /// Data or prose: never searched for symbols by name.
@@ -224,6 +226,10 @@ impl Catalogue {
             self.languages.iter().find_map(|language| Some((language, language.extensions.get(&extension)?)))
         });
         found.map(|(language, id)| (language, id.as_str()))
+    }
+
+    pub fn family_of(&self, path: &Path) -> Option<&str> {
+        self.language_of(path).map(|(language, _)| language.family.as_deref().unwrap_or(&language.name))
     }
 
     pub fn is_markup(&self, path: &Path) -> bool {

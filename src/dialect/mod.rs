@@ -3,19 +3,18 @@
 mod biome;
 mod c;
 mod compiler;
-mod dependent_projects;
 mod go;
-mod hidden_uses;
 mod outside;
-mod overrides;
 mod plain;
+mod projects;
 mod python;
 mod registry;
 mod rust;
 mod server;
 pub mod spelling;
+pub mod syntax;
 mod typescript;
 
 pub use compiler::{Compiler, Contents};
-pub use registry::compiler_for;
+pub use registry::{compiler_for, dependencies_of, syntax_of};
 pub use server::{LanguageServer, RunningServer};

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::client::answer::{Diagnostic, Severity};
 use crate::client::requests::commands::{self, Command};
+use crate::client::answer::{Diagnostic, Location, Severity};
 use crate::client::requests::diagnostics::{self, Subject};
-use crate::client::requests::rename;
+use crate::client::requests::{navigate, rename};
 use crate::client::{Document, Lease, SyncRules};
 use crate::config::launch::LaunchPlan;
 use crate::edit::Edit;
@@ -68,20 +68,14 @@ pub trait Dialect: SyncRules {
         rename::rename(lease, document, offset, new)
     }
 
-    /// Runs `ask` at a symbol, and again wherever another build mentions it. `ask` returns the files that it reached.
-    fn in_every_build(
+    /// The definitions at each offset. A guess is none.
+    fn definitions(
         &self,
-        _lease: &Lease,
+        lease: &Lease,
         document: &Document,
-        offset: usize,
-        ask: &mut dyn FnMut(&Document, usize) -> Result<Vec<PathBuf>>,
-    ) -> Result<()> {
-        ask(document, offset).map(drop)
-    }
-
-    /// Whether `prepare_search` had to open a file that the server will search for `name`, but not edit.
-    fn reads_more_than_it_edits(&self, _lease: &Lease, _name: &str) -> bool {
-        false
+        offsets: &[usize],
+    ) -> Result<Vec<Vec<Location>>> {
+        navigate::definitions(lease, document, offsets)
     }
 }
 

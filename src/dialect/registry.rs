@@ -1,13 +1,17 @@
 //! The names by which the catalogue picks a dialect.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use super::compiler::Compiler;
 use super::plain::{Dialect, Plain};
+use super::syntax::{Dependencies, Generic, Source, Syntax};
 use super::{biome, c, go, python, rust, typescript};
+use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::rpc::Log;
 use crate::workspace::Workspace;
+use crate::workspace::text::Text;
 
 pub fn dialect_for(launch: &Arc<LaunchPlan>) -> Arc<dyn Dialect> {
     match launch.config.spec.dialect.as_deref() {
@@ -32,5 +36,24 @@ pub fn compiler_for(
     match launch.config.spec.dialect.as_deref()? {
         "rust-analyzer" => Some(Arc::new(rust::Cargo::new(launch, workspace, log)?)),
         _ => None,
+    }
+}
+
+pub fn syntax_of(file: &Path) -> &'static dyn Syntax {
+    match CATALOGUE.family_of(file) {
+        Some("typescript") => &typescript::Scripts,
+        Some("python") => &python::Python,
+        Some("go") => &go::Go,
+        Some("rust") => &rust::Rust,
+        Some("c") => &c::C,
+        _ => &Generic,
+    }
+}
+
+/// A file that cannot be read has none.
+pub fn dependencies_of(file: &Path) -> Dependencies {
+    match Text::read(file) {
+        Ok(text) => syntax_of(file).dependencies(&Source::new(file.into(), Arc::new(text))),
+        Err(_) => Dependencies::default(),
     }
 }

@@ -8,7 +8,8 @@ use std::sync::{Arc, Mutex};
 
 use super::compiler::{Compiler, Contents};
 use super::plain::{Dialect, Search};
-use super::registry::dialect_for;
+use super::registry::{dialect_for, syntax_of};
+use super::syntax::Declaration;
 use crate::client::answer::{Call, Diagnostic, Location, Severity, Symbol};
 use crate::client::requests::commands::Command;
 use crate::client::requests::diagnostics::{self, Subject};
@@ -35,7 +36,6 @@ pub struct RunningServer {
     dialect: Arc<dyn Dialect>,
     /// The searches for which all that is needed is open, and the generation for which that holds.
     prepared: Mutex<(u64, HashSet<Search>)>,
-    pub(super) dependent_projects: Mutex<Option<(u64, Vec<PathBuf>)>>,
 }
 
 /// One request's turn with a server that has been told of every change.
@@ -49,7 +49,7 @@ pub struct LanguageServer<'a> {
 
 /// Text shown in place of the disk's, until this is dropped.
 pub struct Overlay<'a> {
-    inner: Option<client::Overlay<'a>>,
+    _inner: client::Overlay<'a>,
     shown: &'a RefCell<Contents>,
 }
 
@@ -62,12 +62,7 @@ impl RunningServer {
         let mut command = launch.command(&launch.program);
         command.args(dialect.arguments(launch)?);
         let server = Server::start(command, launch.clone(), workspace, dialect.clone(), log)?;
-        Ok(RunningServer {
-            server,
-            dialect,
-            prepared: Mutex::default(),
-            dependent_projects: Mutex::default(),
-        })
+        Ok(RunningServer { server, dialect, prepared: Mutex::default() })
     }
 
     /// `None` if it can no longer be relied on, and another has to be started.
@@ -135,14 +130,17 @@ impl LanguageServer<'_> {
         self.lease.take_caveats()
     }
 
+    /// Puts back what `take_caveats` gave, in place of those that have come up since.
+    pub fn restore_caveats(&self, caveats: Vec<Caveat>) {
+        self.take_caveats();
+        for caveat in caveats {
+            self.lease.note(caveat);
+        }
+    }
+
     /// Waits until the server can answer for the whole project.
     pub fn load_project(&self) -> Result<()> {
         client::await_ready(&self.lease, Reach::Project).map(drop)
-    }
-
-    /// Passes on what has been written since an exclusive turn began.
-    pub fn catch_up(&self) {
-        self.lease.catch_up();
     }
 
     /// Needs an exclusive turn.
@@ -153,7 +151,18 @@ impl LanguageServer<'_> {
                 |(path, text): &(PathBuf, Arc<Text>)| (path.clone(), Some(Arc::new(text.splice(&[]))));
             self.shown.borrow_mut().extend(texts.iter().map(bytes));
         }
-        Overlay { inner: Some(client::Overlay::show(&self.lease, texts)), shown: &self.shown }
+        Overlay { _inner: client::Overlay::show(&self.lease, texts), shown: &self.shown }
+    }
+
+    /// As `overlay`, for those of `contents` that concern this server. An absent file is shown as an empty one.
+    pub fn show(&self, contents: &Contents) -> Overlay<'_> {
+        let own = contents.iter().filter(|(path, _)| self.launch().config.handles(path));
+        let texts = own.filter_map(|(path, bytes)| {
+            let text = Text::decode(bytes.as_deref().cloned().unwrap_or_default(), path).ok()?;
+            Some((path.clone(), Arc::new(text)))
+        });
+        self.shown.replace(contents.clone());
+        Overlay { _inner: client::Overlay::show(&self.lease, texts.collect()), shown: &self.shown }
     }
 
     /// Opens the files that a search would otherwise miss, or notes why it will miss some.
@@ -202,28 +211,18 @@ impl LanguageServer<'_> {
         include_declaration: bool,
     ) -> Result<Vec<Location>> {
         self.prepare_search_at(document, offset)?;
-        let mut all = Vec::new();
-        self.running.dialect.in_every_build(&self.lease, document, offset, &mut |document, offset| {
-            let found = navigate::references(&self.lease, document, offset, include_declaration)?;
-            let files = found.chunk_by(|a, b| Arc::ptr_eq(&a.path, &b.path)).map(|same| &*same[0].path);
-            let reached = files.chain([&*document.path]).map(Path::to_owned).collect();
-            if all.is_empty() {
-                all = found;
-            } else {
-                all.extend(found);
-                all.sort_unstable();
-                all.dedup();
-            }
-            Ok(reached)
-        })?;
-        let text = document.text.as_str();
-        if let Some(word) = word_at(text, offset) {
-            let is_found = |path: &Path, line| {
-                all.binary_search_by(|each: &Location| (&*each.path, each.line).cmp(&(path, line))).is_ok()
-            };
-            self.note_hidden_uses(&text[word], &is_found)?;
-        }
-        Ok(all)
+        navigate::references(&self.lease, document, offset, include_declaration)
+    }
+
+    /// The definitions at each offset, as far as the server is sure of them.
+    pub fn definitions(&self, document: &Document, offsets: &[usize]) -> Result<Vec<Vec<Location>>> {
+        self.running.dialect.definitions(&self.lease, document, offsets)
+    }
+
+    /// The members that this one overrides or implements, and those that do so for it.
+    pub fn relatives(&self, member: &Declaration) -> Result<Vec<Location>> {
+        self.prepare_search(Search::Name(member.name().to_owned()))?;
+        syntax_of(&member.source.path).relatives(&self.lease, member)
     }
 
     /// Markdown, or empty.
@@ -260,23 +259,7 @@ impl LanguageServer<'_> {
     /// Renames the symbol itself, even where the server would only give it a local alias.
     pub fn rename(&self, document: &Document, offset: usize, old: &str, new: &str) -> Result<Edit> {
         self.prepare_search(Search::Name(old.to_owned()))?;
-        let (dialect, mut edit) = (&self.running.dialect, Edit::default());
-        dialect.in_every_build(&self.lease, document, offset, &mut |document, offset| {
-            let part = dialect.rename(&self.lease, document, offset, old, new)?;
-            let reached = part.text_edits().map(|(path, _)| path.clone()).collect();
-            edit.join(part);
-            Ok(reached)
-        })?;
-        if dialect.reads_more_than_it_edits(&self.lease, old) {
-            let place = word_at(document.text.as_str(), offset)
-                .map(|word| Location::new(document.path.clone(), &document.text, word));
-            self.rename_also(&mut edit, place.as_slice(), old, new)?;
-        }
-        let edited: HashSet<_> = edit
-            .text_edits()
-            .map(|(path, each)| (path.as_path(), each.span.start.line as usize + 1))
-            .collect();
-        self.note_hidden_uses(old, &|path, line| edited.contains(&(path, line)))?;
+        let edit = self.running.dialect.rename(&self.lease, document, offset, old, new)?;
         rename::ensure_replaces_old_name(&self.lease, &edit, old, new)?;
         Ok(edit)
     }
@@ -337,11 +320,6 @@ impl LanguageServer<'_> {
         let gone: HashSet<_> = left_out.iter().map(|(file, _)| file).collect();
         files.retain(|file| !gone.contains(file));
         Ok((files, left_out.into_iter().filter_map(|(file, fate)| Some((file, fate.unchecked()?))).collect()))
-    }
-
-    pub fn split_by_project(&self, files: Vec<PathBuf>) -> Result<(Vec<PathBuf>, Vec<PathBuf>)> {
-        let (inside, outside) = self.select::<()>(files)?;
-        Ok((inside, outside.into_iter().map(|(file, _)| file).collect()))
     }
 
     /// Each file's diagnostics that are at least as severe as `mildest`. A file that cannot be checked
@@ -438,15 +416,6 @@ impl LanguageServer<'_> {
         let mut files = self.sources();
         files.retain(|file| self.can_judge(file));
         self.diagnose(&files, Severity::Hint)
-    }
-}
-
-impl Overlay<'_> {
-    /// Leaves the text with the server, because it is now on disk too.
-    pub fn keep(mut self) {
-        if let Some(inner) = self.inner.take() {
-            inner.keep();
-        }
     }
 }
 

@@ -3,6 +3,7 @@
 mod apply;
 pub mod commit;
 pub mod diff;
+mod draft;
 mod failure;
 mod journal;
 mod merge;
@@ -15,4 +16,5 @@ mod steps;
 mod switch;
 mod undo;
 
+pub use draft::Draft;
 pub use steps::{Edit, IfExisting, Step, TextEdit};

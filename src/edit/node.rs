@@ -55,6 +55,11 @@ impl Node {
         }
     }
 
+    /// As `bytes`, to be shared.
+    pub fn contents(&self) -> Option<Arc<Vec<u8>>> {
+        if let Node::File { bytes, .. } = self { Some(bytes.clone()) } else { None }
+    }
+
     pub fn is_folder(&self) -> bool {
         matches!(self, Node::Folder(_))
     }

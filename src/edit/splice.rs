@@ -18,6 +18,16 @@ type Replacement<'a> = (Range<usize>, Cow<'a, str>);
 
 /// The new bytes and the number of changes, or why the edits cannot apply.
 pub fn splice(text: &Text, edits: &[TextEdit], encoding: Encoding) -> Result<(Vec<u8>, usize), String> {
+    let (replacements, changes) = replacements(text, edits, encoding)?;
+    Ok((text.splice(&replacements), changes))
+}
+
+/// The edits as sorted, disjoint ranges of the text, and the number of changes.
+pub fn replacements<'a>(
+    text: &Text,
+    edits: &'a [TextEdit],
+    encoding: Encoding,
+) -> Result<(Vec<Replacement<'a>>, usize), String> {
     let whole = text.as_str();
     let mut ranges = Vec::with_capacity(edits.len());
     for edit in edits {
@@ -59,7 +69,7 @@ pub fn splice(text: &Text, edits: &[TextEdit], encoding: Encoding) -> Result<(Ve
     {
         *new = tokens(new).map(|token| if is_line_break(token) { line_break } else { token }).collect();
     }
-    Ok((text.splice(&replacements), changes))
+    Ok((replacements, changes))
 }
 
 fn is_line_break(token: &str) -> bool {

@@ -68,7 +68,7 @@ impl Edit {
 }
 
 /// The edits of texts as they were at the start, by their paths then, and the steps that must follow those.
-fn separate(steps: Vec<Step>) -> (BTreeMap<PathBuf, Vec<TextEdit>>, Vec<Step>) {
+pub(super) fn separate(steps: Vec<Step>) -> (BTreeMap<PathBuf, Vec<TextEdit>>, Vec<Step>) {
     let mut texts = BTreeMap::new();
     let mut later = Vec::new();
     for step in steps {

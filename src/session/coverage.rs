@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use crate::error::Error;
+use crate::error::{Code, Error};
 use crate::fate::{Caveat, Fate, Settled};
 
 #[derive(Clone, Debug, Default)]
@@ -34,7 +34,9 @@ impl Coverage {
             match fate {
                 Fate::Excluded(_) => 0,
                 Fate::Checked(()) => 1,
-                Fate::Failed(_) => 2,
+                // A server that is missing may be excused, and must not hide one that broke down.
+                Fate::Failed(cause) if cause.code == Code::ServerNotFound => 2,
+                Fate::Failed(_) => 3,
             }
         }
         let stands = self.files.get(&file).is_some_and(|earlier| weight(earlier) >= weight(&fate));

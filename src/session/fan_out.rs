@@ -78,6 +78,11 @@ impl Job<'_> {
                 }
             }
         }
+        if stub.is_some() && coverage.failures().iter().any(|(cause, _)| cause.code == Code::ServerNotFound) {
+            for workspace in self.session.workspaces() {
+                workspace.forget_stubs();
+            }
+        }
         Covered { value: shares, coverage }
     }
 
@@ -96,13 +101,12 @@ impl Job<'_> {
             let route = match workspace.route(&file) {
                 Ok(route) => route,
                 Err(cause) => {
-                    coverage.record(file, Fate::Failed(explain(&workspace, cause, stub.clone())));
+                    coverage.record(file, Fate::Failed(explain(cause, stub.as_ref())));
                     continue;
                 }
             };
             if let Some(missing) = &route.missing {
-                coverage
-                    .record(file.clone(), Fate::Failed(explain(&workspace, missing.clone(), stub.clone())));
+                coverage.record(file.clone(), Fate::Failed(explain(missing.clone(), stub.as_ref())));
             }
             let mut servers = route.servers.iter().filter(|launch| chosen(launch)).peekable();
             if servers.peek().is_none() {

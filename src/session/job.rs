@@ -1,6 +1,6 @@
 //! One request's way to its servers: routing, starting, and trying again after a crash.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
@@ -14,7 +14,7 @@ use crate::edit::commit;
 use crate::error::{Code, Error, Result};
 use crate::fate::Caveat;
 use crate::fate::Fate;
-use crate::wait::{Access, Deadline, in_parallel, lock};
+use crate::wait::{Access, Deadline, lock};
 use crate::workspace::Workspace;
 
 pub struct Job<'a> {
@@ -25,14 +25,6 @@ pub struct Job<'a> {
     /// All that the request has gathered so far.
     coverage: Mutex<Coverage>,
     collected: Mutex<HashSet<PathBuf>>,
-}
-
-/// What became of some files.
-pub struct Outcome<T> {
-    /// `None` if no server would take them.
-    pub launch: Option<Arc<LaunchPlan>>,
-    pub files: Vec<PathBuf>,
-    pub result: Result<T>,
 }
 
 pub(super) enum Attempt<T> {
@@ -83,8 +75,9 @@ impl<'a> Job<'a> {
         Covered { value, coverage: std::mem::take(&mut lock(&self.coverage)) }
     }
 
-    pub fn caveats(&self) -> Vec<Caveat> {
-        lock(&self.coverage).caveats().to_vec()
+    /// Looks at the coverage gathered so far.
+    pub fn with_coverage<R>(&self, look: impl FnOnce(&Coverage) -> R) -> R {
+        look(&lock(&self.coverage))
     }
 
     /// The source files at and below `folder` that some enabled server takes. What could not be
@@ -115,17 +108,17 @@ impl<'a> Job<'a> {
 
     /// The workspace of a path, with every change made before this request collected.
     pub fn workspace_of(&self, path: &Path) -> Arc<WorkspaceSession> {
-        let pool = self.session.workspace_of(path);
+        let session = self.session.workspace_of(path);
         let mut collected = lock(&self.collected);
-        if !collected.contains(&pool.workspace.root) {
-            if !Arc::ptr_eq(&pool, &self.session.home) {
-                self.recover(&pool.workspace);
+        if !collected.contains(&session.workspace.root) {
+            if !Arc::ptr_eq(&session, &self.session.home) {
+                self.recover(&session.workspace);
             }
-            pool.workspace.collect_unless_unlisted();
-            collected.insert(pool.workspace.root.clone());
+            session.workspace.collect_unless_unlisted();
+            collected.insert(session.workspace.root.clone());
         }
         drop(collected);
-        pool
+        session
     }
 
     /// Deals with an edit that a killed process left, so that no answer is about half of one.
@@ -145,11 +138,16 @@ impl<'a> Job<'a> {
         access: Access,
         work: impl Fn(&LanguageServer) -> Result<T>,
     ) -> Result<T> {
-        let (pool, mut stub) = (self.workspace_of(file), None);
+        let (workspace, mut stub) = (self.workspace_of(file), None);
         'routing: loop {
-            let route = pool.route(file).map_err(|error| explain(&pool, error, stub.take()))?;
+            let route = workspace.route(file).map_err(|error| {
+                if stub.is_some() {
+                    workspace.forget_stubs();
+                }
+                explain(error, stub.as_ref())
+            })?;
             for launch in &route.servers {
-                match self.attempt(&pool, launch, access, Some(file), |lease| {
+                match self.attempt(&workspace, launch, access, Some(file), |lease| {
                     if lease.will_offer(feature)? { work(lease).map(Some) } else { Ok(None) }
                 }) {
                     Attempt::Done(Ok((None, _))) => {}
@@ -179,76 +177,9 @@ impl<'a> Job<'a> {
         }
     }
 
-    /// Runs `work` with every server of these files, side by side, each with its own share of them.
-    pub fn ask_each<T: Send>(
-        &self,
-        files: Vec<PathBuf>,
-        access: Access,
-        work: impl Fn(&LanguageServer, &[PathBuf]) -> Result<T> + Sync,
-    ) -> Vec<Outcome<T>> {
-        self.ask_chosen(files, |_| true, access, work)
-    }
-
-    /// As `ask_each`, for the servers that pass `chosen`.
-    pub fn ask_chosen<T: Send>(
-        &self,
-        mut files: Vec<PathBuf>,
-        chosen: impl Fn(&LaunchPlan) -> bool,
-        access: Access,
-        work: impl Fn(&LanguageServer, &[PathBuf]) -> Result<T> + Sync,
-    ) -> Vec<Outcome<T>> {
-        let (mut outcomes, mut asked, mut stub) = (Vec::new(), HashSet::new(), None);
-        while !files.is_empty() {
-            let mut groups = BTreeMap::new();
-            for file in std::mem::take(&mut files) {
-                let pool = self.workspace_of(&file);
-                let route = pool.route(&file);
-                for launch in route.iter().flat_map(|route| &route.servers).filter(|launch| chosen(launch)) {
-                    let key = (launch.name().to_owned(), launch.root.clone(), launch.program.clone());
-                    if !asked.contains(&key) {
-                        groups
-                            .entry(key)
-                            .or_insert_with(|| (pool.clone(), launch.clone(), Vec::new()))
-                            .2
-                            .push(file.clone());
-                    }
-                }
-                if let Some(error) = route.map_or_else(Some, |route| route.missing.clone()) {
-                    outcomes.push(Outcome {
-                        launch: None,
-                        files: vec![file],
-                        result: Err(explain(&pool, error, stub.clone())),
-                    });
-                }
-            }
-            asked.extend(groups.keys().cloned());
-            let groups: Vec<_> = groups.into_values().collect();
-            let attempts = in_parallel(&groups, |(pool, launch, share)| {
-                let focus = share.first().filter(|_| share.len() == 1);
-                self.attempt(pool, launch, access, focus.map(PathBuf::as_path), |lease| work(lease, share))
-            });
-            for ((_, launch, share), attempt) in groups.into_iter().zip(attempts) {
-                match attempt {
-                    Attempt::Done(result) => {
-                        let result = result.map(|(answer, caveats)| {
-                            caveats.into_iter().for_each(|caveat| self.note(caveat));
-                            answer
-                        });
-                        outcomes.push(Outcome { launch: Some(launch), files: share, result })
-                    }
-                    Attempt::Reroute(said) => {
-                        stub = Some(said);
-                        files.extend(share);
-                    }
-                }
-            }
-        }
-        outcomes
-    }
-
     pub(super) fn attempt<T>(
         &self,
-        pool: &WorkspaceSession,
+        workspace: &WorkspaceSession,
         launch: &Arc<LaunchPlan>,
         access: Access,
         focus: Option<&Path>,
@@ -257,11 +188,11 @@ impl<'a> Job<'a> {
         let deadline = if self.per_answer { self.deadline.per_answer() } else { self.deadline.clone() };
         let mut may_retry = true;
         loop {
-            let server = match deadline.check("its turn").and_then(|()| pool.server(launch)) {
+            let server = match deadline.check("its turn").and_then(|()| workspace.server(launch)) {
                 Ok(server) => server,
                 Err(error) => return Attempt::Done(Err(error)),
             };
-            let compiler = match pool.compiler(launch) {
+            let compiler = match workspace.compiler(launch) {
                 Ok(compiler) => compiler,
                 Err(error) => return Attempt::Done(Err(error)),
             };
@@ -275,9 +206,9 @@ impl<'a> Job<'a> {
                 server.note_timeout();
             }
             match (&result, server.ending()) {
-                (Ok(_), _) => pool.supervisor(launch).note_success(),
+                (Ok(_), _) => workspace.supervisor(launch).note_success(),
                 (Err(_), Some(Ending::Stub(said))) => {
-                    pool.note_stub(&launch.program);
+                    workspace.note_stub(&launch.program);
                     return Attempt::Reroute(
                         said.after(format_args!("{} is only a stand-in: ", launch.program.display())),
                     );
@@ -296,12 +227,9 @@ impl<'a> Job<'a> {
 }
 
 /// Adds to "not found" what the stand-in that was found had to say.
-pub(super) fn explain(pool: &WorkspaceSession, error: Error, stub: Option<Error>) -> Error {
-    match stub.filter(|_| error.code == Code::ServerNotFound) {
-        Some(said) => {
-            pool.forget_stubs();
-            error.code.because(format!("{error}\n{said}"))
-        }
-        None => error,
+pub(super) fn explain(error: Error, stub: Option<&Error>) -> Error {
+    match stub {
+        Some(said) if error.code == Code::ServerNotFound => error.code.because(format!("{error}\n{said}")),
+        _ => error,
     }
 }

@@ -155,7 +155,7 @@ impl Session {
     }
 
     pub fn servers(&self) -> Vec<Arc<RunningServer>> {
-        self.workspaces().iter().flat_map(|pool| pool.servers()).collect()
+        self.workspaces().iter().flat_map(|workspace| workspace.servers()).collect()
     }
 
     /// The workspace that serves a file or folder.
@@ -188,7 +188,8 @@ impl Session {
         lock(&self.running).take();
         let _turn =
             self.order.take(Access::Exclusive, &Deadline::new(Duration::from_secs(600)), "the last edit");
-        let servers: Vec<_> = self.workspaces().iter().flat_map(|pool| pool.retire(|_| true)).collect();
+        let servers: Vec<_> =
+            self.workspaces().iter().flat_map(|workspace| workspace.retire(|_| true)).collect();
         in_parallel(&servers, |server| server.stop());
         for workspace in self.workspaces() {
             workspace.stop_compilers();

@@ -10,6 +10,7 @@ use crate::client::Feature;
 use crate::client::answer::Severity;
 use crate::config::catalogue::CATALOGUE;
 use crate::error::Result;
+use crate::fate::Fates;
 use crate::wait::{self, Access, Deadline};
 
 /// A repository of examples may hold dozens of projects, few of which will be asked about.
@@ -49,8 +50,9 @@ impl Session {
             // From the middle, since the first files tend to be scripts and configuration.
             let samples =
                 projects.iter().take(MAX_WARMED).map(|files| files[files.len() / 2].clone()).collect();
-            Job::unattended(&session, Deadline::new(Duration::from_secs(60))).ask_each(
+            let _unread = Job::unattended(&session, Deadline::new(Duration::from_secs(60))).fan_out(
                 samples,
+                |_| true,
                 Access::Shared,
                 |server, files| {
                     let _open = server.open(&files[0])?;
@@ -62,7 +64,7 @@ impl Session {
                     if server.answers_diagnostics_on_request() {
                         server.diagnose(files, Severity::Warning)?;
                     }
-                    Ok(())
+                    Ok(Fates::<()>::new())
                 },
             );
         });

@@ -13,11 +13,13 @@ use crate::client::is_outdated;
 use crate::config::launch::LaunchPlan;
 use crate::config::routing::Route;
 use crate::config::{Config, trust};
+use crate::dialect::syntax::Dependencies;
 use crate::dialect::{self, Compiler, RunningServer};
 use crate::error::Result;
 use crate::printing::tell;
 use crate::rpc::Log;
 use crate::wait::lock;
+use crate::workspace::digests::Digests;
 use crate::workspace::tree::Following;
 use crate::workspace::{Inbox, Workspace, git, paths};
 
@@ -30,6 +32,8 @@ pub struct WorkspaceSession {
     /// Changes that `lsp_after_edit` has not reported on.
     pub edited: Inbox,
     pub history: Mutex<History>,
+    /// Of each code file.
+    pub dependencies: Digests<Dependencies>,
     setup: Setup,
     log: Log,
     routing: Mutex<Routing>,
@@ -70,6 +74,7 @@ impl WorkspaceSession {
         Arc::new(WorkspaceSession {
             edited: workspace.subscribe(),
             routing_news: workspace.subscribe(),
+            dependencies: Digests::new(workspace.subscribe()),
             workspace,
             history: Mutex::default(),
             setup: setup.clone(),

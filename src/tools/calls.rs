@@ -4,12 +4,14 @@ use serde::Serialize;
 
 use super::common::arguments::choice;
 use super::common::call::Call;
+use super::common::mentions::{Mentions, note_unresolved};
 use super::common::output::{Body, Output};
 use super::common::position::PositionArgs;
 use super::common::tool::{Run, tool};
 use super::common::view::{View, join_lines};
+use crate::analysis::callers;
 use crate::analysis::refusal::Outcome;
-use crate::analysis::target::{Identifier, Purpose};
+use crate::analysis::target::{Found, Identifier, Purpose};
 use crate::client::{Direction, Feature, answer};
 use crate::error::Code;
 use crate::printing::fold;
@@ -41,6 +43,8 @@ pub struct CallTree {
     calls: Vec<answer::Call>,
     #[serde(skip_serializing_if = "Option::is_none")]
     identifiers: Option<Vec<Identifier>>,
+    #[serde(flatten)]
+    mentions: Option<Mentions>,
 }
 
 impl Run for Calls {
@@ -56,10 +60,16 @@ impl Run for Calls {
             return Err(Code::BadRequest.because(format!("`depth` must be from 1 to {MAX_DEPTH}")).into());
         }
         let target = self.at.target(call, Purpose::Read)?;
+        if direction == Direction::Incoming {
+            let Found { answer, identifiers } = callers::callers(&call.job, &target, depth)?;
+            note_unresolved(call, &answer.unresolved_above, 0, &[]);
+            let mentions = Mentions::new(call, answer.audit.unwrap_or_default(), call.caller.max_references);
+            return Ok(CallTree { calls: answer.calls, identifiers, mentions: Some(mentions) });
+        }
         let found = target.find(&call.job, Feature::CALLS, Vec::is_empty, |server, spot| {
             server.calls(&spot.document, spot.offset, direction, depth)
         })?;
-        Ok(CallTree { calls: found.answer, identifiers: found.identifiers })
+        Ok(CallTree { calls: found.answer, identifiers: found.identifiers, mentions: None })
     }
 }
 

@@ -3,8 +3,8 @@
 use super::common::call::Call;
 use super::common::tool::{Run, tool};
 use super::common::written::{EditArgs, Written};
+use crate::analysis::moves;
 use crate::analysis::refusal::Outcome;
-use crate::analysis::rename;
 use crate::workspace::paths;
 use crate::workspace::text::unreadable;
 
@@ -27,6 +27,8 @@ tool! {
 impl Run for MoveFile {
     type Output = Written;
 
+    const WORK: &str = "Move";
+
     fn run(self, call: &mut Call) -> Outcome<Written> {
         let from = paths::real_parent(&call.named_path(&self.file_path));
         let mut to = paths::real_parent(&call.named_path(&self.new_path));
@@ -34,8 +36,8 @@ impl Run for MoveFile {
         if self.new_path.ends_with('/') && (to.is_dir() || !from.is_dir()) {
             to.extend(from.file_name());
         }
-        let mode = self.edit.mode();
-        let (plan, verified) = rename::move_file(&call.job, &from, &to, mode)?;
+        let mode = self.edit.mode(call)?;
+        let (plan, verified) = moves::move_file(&call.job, &from, &to, &mode)?;
         let names = format!("{} to {}, changing", call.view.path(&from), call.view.path(&to));
         let written =
             Written::new(&plan, mode.dry_run, &format!("Moved {names}"), &format!("Would move {names}"));
@@ -43,6 +45,6 @@ impl Run for MoveFile {
     }
 
     fn only_reads(&self) -> bool {
-        self.edit.mode().dry_run
+        self.edit.is_dry_run()
     }
 }

@@ -23,6 +23,8 @@ tool! {
     pub struct Rename {
         at: PositionArgs => target,
         new_name: String => positional(new),
+        /// Also in comments and documents
+        comments: Option<bool> => switch("also rename it in comments and documents"),
         edit: EditArgs => edit("apply it even if it adds errors"),
     }
 }
@@ -30,14 +32,17 @@ tool! {
 impl Run for Rename {
     type Output = Written;
 
+    const WORK: &str = "Rename";
+
     fn run(self, call: &mut Call) -> Outcome<Written> {
         let new = &self.new_name;
         if new.trim().is_empty() {
             return Err(Code::BadRequest.because("`newName` is empty").into());
         }
-        let mode = self.edit.mode();
+        let mode = self.edit.mode(call)?;
         let target = self.at.target(call, Purpose::Write)?;
-        let Renamed { old, plan, verified, leftovers } = rename::rename(&call.job, &target, new, mode)?;
+        let Renamed { old, plan, verified, leftovers } =
+            rename::rename(&call.job, &target, new, self.comments == Some(true), &mode)?;
         let names = format!("\"{old}\" to \"{new}\" in");
         let written =
             Written::new(&plan, mode.dry_run, &format!("Renamed {names}"), &format!("Would rename {names}"));
@@ -45,6 +50,6 @@ impl Run for Rename {
     }
 
     fn only_reads(&self) -> bool {
-        self.edit.mode().dry_run
+        self.edit.is_dry_run()
     }
 }

@@ -2,6 +2,7 @@
 
 mod changes;
 pub mod compare;
+pub mod digests;
 pub mod git;
 mod ignores;
 pub mod lexer;
@@ -16,6 +17,7 @@ pub mod stamp;
 pub mod store;
 pub mod text;
 pub mod tree;
+mod word_filter;
 pub mod words;
 
 use std::path::{Path, PathBuf};
@@ -26,7 +28,9 @@ use std::time::SystemTime;
 use crate::fate::Fates;
 use crate::platform::files::file_clock;
 use crate::wait::lock;
+use digests::Digests;
 use tree::{Change, Changes, Depth, Following, Tree};
+use word_filter::{Query, WordFilter};
 
 /// Changes that one reader has not yet taken.
 pub type Inbox = Arc<Mutex<Changes>>;
@@ -41,10 +45,12 @@ pub struct Workspace {
     tree: Mutex<Option<Tree>>,
     listed: AtomicBool,
     inboxes: Mutex<Vec<Weak<Mutex<Changes>>>>,
+    word_filters: Digests<WordFilter>,
 }
 
 impl Workspace {
     pub fn new(root: PathBuf, following: Following, launched: SystemTime) -> Workspace {
+        let word_changes = Inbox::default();
         Workspace {
             root,
             following,
@@ -52,7 +58,8 @@ impl Workspace {
             launched: launched.min(file_clock()),
             tree: Mutex::default(),
             listed: AtomicBool::new(false),
-            inboxes: Mutex::default(),
+            inboxes: Mutex::new(vec![Arc::downgrade(&word_changes)]),
+            word_filters: Digests::new(word_changes),
         }
     }
 
@@ -143,6 +150,20 @@ impl Workspace {
     /// for all below them, and files that pass `keep`. Its cost does not grow with the number of sources.
     pub fn omissions(&self, folder: &Path, keep: impl Fn(&Path) -> bool) -> Fates {
         self.with_tree(|tree| tree.omissions(folder, keep))
+    }
+
+    /// The source files that may mention `name`, among them all that do and all that cannot be read.
+    pub fn may_mention(&self, name: &str) -> Vec<PathBuf> {
+        // For one question, reading each file once costs less than indexing it.
+        if self.following == Following::No {
+            return self.sources(|_| true);
+        }
+        let filters = self.word_filters.get(|| self.sources(|_| true), WordFilter::of_file);
+        let query = Query::new(name);
+        let claimed = filters.iter().filter(|(_, filter)| filter.may_hold(&query));
+        self.with_tree(|tree| {
+            claimed.filter(|(file, _)| tree.is_source(file)).map(|(file, _)| file.to_path_buf()).collect()
+        })
     }
 
     /// The files that git tracks or does not ignore, less the `omissions`, whose path passes `keep`.

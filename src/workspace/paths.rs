@@ -47,6 +47,19 @@ pub fn real(path: &Path) -> PathBuf {
     resolved
 }
 
+/// Without `.` and `..`, going by its spelling alone.
+pub fn normalized(path: &Path) -> PathBuf {
+    let mut normal = PathBuf::new();
+    for part in path.components() {
+        if part == Component::ParentDir {
+            normal.pop();
+        } else {
+            normal.push(part);
+        }
+    }
+    normal
+}
+
 /// As `real`, but a final symlink stands for itself.
 pub fn real_parent(path: &Path) -> PathBuf {
     match (path.parent(), path.file_name()) {

@@ -44,7 +44,7 @@ impl Encoding {
 }
 
 /// A place as callers count it: lines from 1, code points from 0.
-#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct Position {
     pub line: usize,
     pub character: usize,

@@ -126,10 +126,7 @@ impl<'a> Locator<'a> {
             .into_iter()
             .filter_map(|each| Some(self.locate(&self.file(&each.uri)?, each.range)))
             .collect();
-        // Comparing paths is slow, and most neighbours share theirs.
-        locations
-            .sort_by(|a, b| if Arc::ptr_eq(&a.path, &b.path) { a.start().cmp(&b.start()) } else { a.cmp(b) });
-        locations.dedup_by(|a, b| a.start() == b.start() && a.path == b.path);
+        Location::sort(&mut locations);
         locations
     }
 }

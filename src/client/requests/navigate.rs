@@ -1,7 +1,11 @@
 //! Questions about the symbol at a position.
 
-use lsp_types::request::{GotoDefinition, GotoImplementation, GotoTypeDefinition, HoverRequest, References};
-use lsp_types::{GotoDefinitionParams, HoverParams, ReferenceContext, ReferenceParams};
+use lsp_types::request::{
+    GotoDeclaration, GotoDefinition, GotoImplementation, GotoTypeDefinition, HoverRequest, References,
+};
+use lsp_types::{
+    GotoDefinitionParams, HoverParams, ReferenceContext, ReferenceParams, TextDocumentPositionParams,
+};
 use serde::Deserialize;
 
 use super::locate::{WireLocation, located};
@@ -15,6 +19,7 @@ use crate::config::catalogue::ChangeDelivery;
 use crate::error::Result;
 use crate::workspace::words::word_at;
 
+question!(GotoDeclaration => List<WireLocation<'a>>);
 question!(GotoDefinition => List<WireLocation<'a>>);
 question!(GotoImplementation => List<WireLocation<'a>>);
 question!(GotoTypeDefinition => List<WireLocation<'a>>);
@@ -33,27 +38,55 @@ enum Markup {
     Marked { language: Option<String>, value: String },
 }
 
-/// Definitions, implementations or type definitions.
+/// Definitions, declarations, implementations or type definitions.
 pub fn go_to(lease: &Lease, feature: Feature, document: &Document, offset: usize) -> Result<Vec<Location>> {
-    let params = GotoDefinitionParams {
-        text_document_position_params: lease.at(document, offset),
-        work_done_progress_params: Default::default(),
-        partial_result_params: Default::default(),
-    };
-    // A server that parses file by file needs its index to get from a declaration to the body.
-    let reach = if lease.server.spec.changes == ChangeDelivery::Parse { Reach::Project } else { Reach::File };
-    let mut found = match feature {
+    let (params, reach) = (go_to_params(lease.at(document, offset)), reach_of_definitions(lease));
+    let found = match feature {
         Feature::IMPLEMENTATION => locations::<GotoImplementation>(lease, Reach::Project, params)?,
+        Feature::DECLARATION => locations::<GotoDeclaration>(lease, reach, params)?,
         Feature::TYPE_DEFINITION => locations::<GotoTypeDefinition>(lease, reach, params)?,
         _ => locations::<GotoDefinition>(lease, reach, params)?,
     };
+    Ok(narrowed(found, document, offset))
+}
+
+/// The definitions at each offset, asked for all at once. Where the server refuses, it knows of none.
+pub fn definitions(lease: &Lease, document: &Document, offsets: &[usize]) -> Result<Vec<Vec<Location>>> {
+    located(lease, |locator| {
+        let questions = offsets.iter().map(|offset| go_to_params(lease.at(document, *offset)));
+        let responses = lease.try_ask_each::<GotoDefinition>(reach_of_definitions(lease), questions)?;
+        let mut all = Vec::new();
+        for (offset, response) in offsets.iter().zip(responses) {
+            all.push(match response {
+                Ok(reply) => narrowed(locator.locate_all(reply.read(lease)?.0), document, *offset),
+                Err(_) => Vec::new(),
+            });
+        }
+        Ok(all)
+    })
+}
+
+pub fn go_to_params(at: TextDocumentPositionParams) -> GotoDefinitionParams {
+    GotoDefinitionParams {
+        text_document_position_params: at,
+        work_done_progress_params: Default::default(),
+        partial_result_params: Default::default(),
+    }
+}
+
+/// A server that parses file by file needs its index to get from a declaration to the body.
+fn reach_of_definitions(lease: &Lease) -> Reach {
+    if lease.server.spec.changes == ChangeDelivery::Parse { Reach::Project } else { Reach::File }
+}
+
+fn narrowed(mut found: Vec<Location>, document: &Document, offset: usize) -> Vec<Location> {
     let text = document.text.as_str();
     if let Some(word) = word_at(text, offset) {
         for location in &mut found {
             location.narrow_to(&text[word.clone()]);
         }
     }
-    Ok(found)
+    found
 }
 
 pub fn references(

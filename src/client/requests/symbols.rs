@@ -99,6 +99,7 @@ impl WireSymbol {
             name: self.name.clone(),
             kind: KINDS.get(self.kind.wrapping_sub(1)).copied().unwrap_or("symbol").to_owned(),
             lines: (extent.line.min(at.line), (extent.end_line - usize::from(ends_before_line)).max(at.line)),
+            extent: extent.start().min(at.start())..extent.end().max(at.end()),
             parents: parent
                 .iter()
                 .flat_map(|parent| parent.parents.clone())

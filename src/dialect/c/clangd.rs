@@ -10,9 +10,16 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
+use lsp_types::TextDocumentPositionParams;
+use serde::de::IgnoredAny;
+
 use super::database::{self, Database, HOW_TO_GENERATE};
 use super::includes::{includers, is_header, keeps_includes};
 use super::inputs;
+use crate::client::answer::Location;
+use crate::client::requests::navigate;
+use crate::client::wire::{List, question};
+use crate::client::{Document, Reach};
 use crate::client::{Lease, SyncRules};
 use crate::config::caches;
 use crate::config::launch::LaunchPlan;
@@ -24,6 +31,8 @@ use crate::wait::lock;
 use crate::workspace::text::read_bytes;
 use crate::workspace::tree::Change;
 use crate::workspace::{Workspace, store};
+
+question!(SymbolInfo, "textDocument/symbolInfo", TextDocumentPositionParams => List<IgnoredAny>);
 
 pub struct Clangd {
     launch: Arc<LaunchPlan>,
@@ -139,6 +148,26 @@ impl Dialect for Clangd {
         drop(index);
         lease.reindex(due);
         Ok(None)
+    }
+
+    /// In a macro's body, in a template and in a branch that is turned off, it guesses by the name alone.
+    /// It tells of a symbol only where it has parsed one.
+    fn definitions(
+        &self,
+        lease: &Lease,
+        document: &Document,
+        offsets: &[usize],
+    ) -> Result<Vec<Vec<Location>>> {
+        let mut found = navigate::definitions(lease, document, offsets)?;
+        let places = offsets.iter().map(|offset| lease.at(document, *offset));
+        for (definitions, response) in
+            found.iter_mut().zip(lease.try_ask_each::<SymbolInfo>(Reach::File, places)?)
+        {
+            if lease.accept(response)?.read(lease)?.0.is_empty() {
+                definitions.clear();
+            }
+        }
+        Ok(found)
     }
 
     fn left_out(&self, _: &Lease, files: &[PathBuf]) -> Result<Fates> {

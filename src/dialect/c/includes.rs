@@ -12,7 +12,7 @@ pub fn is_header(path: &Path) -> bool {
 }
 
 /// What follows `#include` or `#import`, if the line is one.
-fn included_by(line: &str) -> Option<&str> {
+pub(super) fn included_by(line: &str) -> Option<&str> {
     let directive = line.trim_start().strip_prefix('#')?.trim_start();
     ["include_next", "include", "import"]
         .iter()

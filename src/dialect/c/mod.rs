@@ -4,5 +4,7 @@ mod clangd;
 mod database;
 mod includes;
 mod inputs;
+mod syntax;
 
 pub use clangd::Clangd;
+pub use syntax::C;

@@ -1,9 +1,14 @@
 //! Python, and its servers.
 
+mod classes;
+mod imports;
 mod jedi;
+mod lookups;
 mod pyright;
+mod syntax;
 mod ty;
 
 pub use jedi::Jedi;
 pub use pyright::Pyright;
+pub use syntax::Python;
 pub use ty::Ty;

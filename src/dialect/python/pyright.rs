@@ -14,7 +14,6 @@ use crate::error::Result;
 use crate::fate::{Caveat, Fates};
 use crate::workspace::paths;
 use crate::workspace::text::Text;
-use crate::workspace::words::is_mentioned;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -152,11 +151,5 @@ impl Dialect for Pyright {
         // It calls a closed file clean unless it has listed it.
         await_ready(lease, Reach::Project)?;
         Ok(files.iter().map(|file| self.selects(file)).collect())
-    }
-
-    fn reads_more_than_it_edits(&self, lease: &Lease, name: &str) -> bool {
-        let mentions =
-            |file: &Path| lease.text_of(file).is_some_and(|text| is_mentioned(text.as_str(), name));
-        lease.open_files().iter().any(|file| self.is_left_out(file) && mentions(file))
     }
 }

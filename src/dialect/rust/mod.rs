@@ -6,8 +6,10 @@ mod messages;
 mod mirror;
 mod options;
 mod outcome;
+mod syntax;
 
 pub use cargo::Cargo;
+pub use syntax::Rust;
 
 use super::plain::Dialect;
 use crate::client::SyncRules;

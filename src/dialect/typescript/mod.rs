@@ -1,10 +1,13 @@
 //! TypeScript and JavaScript, and their servers.
 
+mod imports;
 mod inputs;
 mod projects;
 mod refactor;
 mod rename;
 mod server;
+mod syntax;
 mod tsserver;
 
 pub use server::TypeScript;
+pub use syntax::Scripts;

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use serde::Serialize;
 
 use super::call::Call;
+use super::mentions::Mentions;
 use super::output::{Body, Output};
 use super::page::{Page, PageArgs};
 use super::position::PositionArgs;
@@ -21,6 +22,8 @@ pub struct Locations {
     total: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     identifiers: Option<Vec<Identifier>>,
+    #[serde(flatten)]
+    mentions: Option<Mentions>,
     #[serde(skip)]
     noun: &'static str,
     #[serde(skip)]
@@ -40,9 +43,14 @@ impl Locations {
             total: locations.total,
             locations,
             identifiers: found.identifiers,
+            mentions: None,
             noun: feature.title,
             if_none,
         }
+    }
+
+    pub fn with(self, mentions: Mentions) -> Locations {
+        Locations { mentions: Some(mentions), ..self }
     }
 
     /// Where `feature` leads from a position.

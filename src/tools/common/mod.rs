@@ -7,6 +7,7 @@ pub mod call;
 pub mod caller;
 pub mod command;
 pub mod locations;
+pub mod mentions;
 pub mod output;
 pub mod page;
 pub mod position;

@@ -23,10 +23,19 @@ pub struct Page<T> {
 impl PageArgs {
     pub const DEFAULT: PageArgs = PageArgs { limit: None, offset: None };
 
+    /// 0 for none.
+    pub fn limit(&self, default: usize) -> usize {
+        self.limit.unwrap_or(default)
+    }
+
+    pub fn asks_for_all(&self) -> bool {
+        self.limit == Some(0)
+    }
+
     pub fn cut<T>(&self, mut items: Vec<T>, default_limit: usize) -> Page<T> {
         let total = items.len();
         let offset = self.offset.unwrap_or(0);
-        let limit = self.limit.unwrap_or(default_limit);
+        let limit = self.limit(default_limit);
         items.drain(..offset.min(total));
         if limit > 0 {
             items.truncate(limit);

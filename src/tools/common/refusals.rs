@@ -1,5 +1,6 @@
 //! Refusals in words, with paths and columns as the caller writes them.
 
+use super::mentions;
 use super::view::{View, counted};
 use crate::analysis::refusal::{Namesake, Refusal, Searched};
 use crate::error::{Code, Error};
@@ -10,7 +11,8 @@ const MAX_LISTED_ERRORS: usize = 10;
 const WAY_OUT: &str =
     "\nChoose another name or place, or turn `verify` off (--no-verify) to apply it anyway.";
 
-pub fn explain(refusal: &Refusal, view: &View) -> Error {
+/// `what` names the tool's work, as "Rename" does.
+pub fn explain(refusal: &Refusal, what: &str, view: &View) -> Error {
     let why = match refusal {
         Refusal::Ambiguous { written, own, namesakes } => return ambiguous(written, own, namesakes, view),
         Refusal::NotFound { written, searched, near } => return not_found(written, searched, near),
@@ -28,11 +30,23 @@ pub fn explain(refusal: &Refusal, view: &View) -> Error {
             format!("\"{old}\" is an import path, and the server would not move its file. Use lsp_move_file.")
         }
         Refusal::NoEdits { server, old } => format!("{server} has no edits for \"{old}\" here"),
-        Refusal::MissesFiles { count, first, reason } => format!(
-            "the name also stands in {} that the server did not edit, such as {}. {reason}",
-            counted(*count, "file"),
-            view.path(first)
+        Refusal::Unresolved { places, advice } => format!(
+            "{} may be a use, and no server can tell:\n{}{}\n\
+             Call again with {} change if all are uses, keep if none is, or the path:line of those that are.",
+            counted(places.len(), "mention"),
+            mentions::lines(places.iter().cloned(), places.len(), view).join("\n"),
+            mentions::advise(advice, "\n"),
+            unresolved_option(view)
         ),
+        Refusal::Unsearched(cause) => format!(
+            "not every file could be searched. {cause}\nTo go on without those, call again with {} keep.",
+            unresolved_option(view)
+        ),
+        Refusal::Inherited(member) => format!(
+            "it overrides or implements {}, which is not the project's, and callers there would miss it.{WAY_OUT}",
+            view.place(member)
+        ),
+        Refusal::FixedName(name) => format!("the language itself calls \"{name}\" by that name.{WAY_OUT}"),
         Refusal::Shadows { new, file, line } => format!(
             "\"{new}\" is already in use, and {}:{line} would come to mean something else.{WAY_OUT}",
             view.path(file)
@@ -46,7 +60,11 @@ pub fn explain(refusal: &Refusal, view: &View) -> Error {
         }
         Refusal::Unverifiable(cause) => format!("it could not be verified. {cause}"),
     };
-    Code::EditRefused.because(format!("Rename refused, nothing was changed: {why}"))
+    Code::EditRefused.because(format!("{what} refused, nothing was changed: {why}"))
+}
+
+fn unresolved_option(view: &View) -> &'static str {
+    if view.caller.shell.is_some() { "--unresolved" } else { "`unresolved`:" }
 }
 
 fn ambiguous(written: &str, own: &str, namesakes: &[Namesake], view: &View) -> Error {

@@ -61,6 +61,9 @@ pub(crate) use tool;
 pub trait Run: Field + Send + 'static {
     type Output: Output + 'static;
 
+    /// What a refusal calls its work.
+    const WORK: &'static str = "Edit";
+
     fn run(self, call: &mut Call) -> Outcome<Self::Output>;
 
     /// For a tool that writes: whether this call writes nothing, so that others may run beside it.
@@ -147,12 +150,18 @@ impl Tool {
 
 /// `Run`, without the type of its result.
 trait AnyRun: Send {
+    fn work(&self) -> &'static str;
+
     fn only_reads(&self) -> bool;
 
     fn run(self: Box<Self>, call: &mut Call) -> Outcome<Box<dyn AnyOutput>>;
 }
 
 impl<T: Run> AnyRun for T {
+    fn work(&self) -> &'static str {
+        T::WORK
+    }
+
     fn only_reads(&self) -> bool {
         Run::only_reads(self)
     }
@@ -188,9 +197,10 @@ impl Invocation {
     ) -> Result<Answer<'a>> {
         let view = View { caller, context: self.context.unwrap_or(caller.context) };
         let mut call = Call { job, caller, view, cancel };
+        let work = self.arguments.work();
         let outcome = self.arguments.run(&mut call).map_err(|stop| match stop {
             Stop::Failed(error) => error,
-            Stop::Refused(refusal) => refusals::explain(&refusal, &view),
+            Stop::Refused(refusal) => refusals::explain(&refusal, work, &view),
         });
         let covered = match outcome {
             Ok(output) => call.job.cover(output),

@@ -7,13 +7,17 @@ use percent_encoding::{AsciiSet, CONTROLS, percent_encode};
 use serde::Serialize;
 
 use super::arguments::arguments;
+use super::call::Call;
+use super::mentions::UnresolvedArg;
 use super::output::{Body, Output};
 use super::view::{Colour, View, counted, join_lines};
+use crate::analysis::audit::{Kind, Mention};
+use crate::analysis::unresolved::Unresolved;
 use crate::analysis::write::EditMode;
-use crate::client::answer::Location;
 use crate::edit::diff;
 use crate::edit::node::Node;
 use crate::edit::plan::Plan;
+use crate::error::Result;
 use crate::printing::printable;
 use crate::workspace::paths;
 
@@ -33,6 +37,8 @@ arguments! {
         preview: DryRunArgs,
         /// false: apply even if it adds errors
         verify: Option<bool>,
+        /// For mentions that may be uses: "change", "keep", or the path:line of those that are
+        unresolved: Option<UnresolvedArg>,
     }
 }
 
@@ -43,8 +49,18 @@ impl DryRunArgs {
 }
 
 impl EditArgs {
-    pub fn mode(&self) -> EditMode {
-        EditMode { dry_run: self.preview.is_dry_run(), verify: self.verify.unwrap_or(true) }
+    pub fn is_dry_run(&self) -> bool {
+        self.preview.is_dry_run()
+    }
+
+    pub fn mode(&self, call: &Call) -> Result<EditMode> {
+        let verify = self.verify.unwrap_or(true);
+        let unresolved = match &self.unresolved {
+            Some(given) => given.resolve(call)?,
+            None if verify => Unresolved::Refuse,
+            None => Unresolved::Keep,
+        };
+        Ok(EditMode { dry_run: self.is_dry_run(), verify, unresolved })
     }
 }
 
@@ -70,7 +86,7 @@ pub struct Written {
 
 #[derive(Serialize)]
 struct Leftovers {
-    leftovers: Vec<Location>,
+    leftovers: Vec<Mention>,
     #[serde(skip)]
     name: String,
 }
@@ -114,7 +130,7 @@ impl Written {
     }
 
     /// With the mentions of `name` that remain.
-    pub fn leaving(self, name: String, leftovers: Vec<Location>) -> Written {
+    pub fn leaving(self, name: String, leftovers: Vec<Mention>) -> Written {
         Written { leftovers: Some(Leftovers { leftovers, name }), ..self }
     }
 }
@@ -179,9 +195,10 @@ impl Output for Written {
             let count = counted(leftovers.len(), "mention");
             lines
                 .push(format!("{count} of \"{}\" left in comments, strings or other code:", printable(name)));
-            lines.extend(
-                leftovers.iter().take(MAX_LISTED_LEFTOVERS).map(|at| format!("  {}", view.location(at))),
-            );
+            lines.extend(leftovers.iter().take(MAX_LISTED_LEFTOVERS).map(|each| {
+                let remark = if each.kind == Kind::Unresolved { " (may be a use)" } else { "" };
+                format!("  {}{remark}", view.location(&each.site.location()))
+            }));
         }
         join_lines(lines)
     }
@@ -207,8 +224,8 @@ impl Output for Written {
     fn remarks(&self, view: &View) -> Vec<String> {
         let mut remarks = Vec::new();
         let Some(diff) = &self.diff else { return remarks };
-        for at in self.leftovers.iter().flat_map(|left| &left.leftovers) {
-            remarks.push(format!("the old name would stay at {}", view.place(at)));
+        for each in self.leftovers.iter().flat_map(|left| &left.leftovers) {
+            remarks.push(format!("the old name would stay at {}", view.place(&each.site.location())));
         }
         if self.verified == Some(false) {
             remarks.push("this patch has not been checked for new errors".to_owned());

@@ -1,30 +1,31 @@
-//! Go, and gopls.
+//! gopls.
 //!
 //! gopls sees one build at a time, and leaves out the files of other platforms. Asked from inside
 //! such a file, it answers for a build that holds it.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use lsp_types::request::GotoDefinition;
-use lsp_types::{GotoDefinitionParams, Position, TextDocumentPositionParams};
+use lsp_types::{Position, TextDocumentPositionParams};
 
-use super::plain::{Dialect, Search, diagnose_unless};
+use super::syntax::Go;
 use crate::client::answer::{Diagnostic, Location, Severity};
 use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::requests::{navigate, symbols};
-use crate::client::{Document, Feature, Lease, Reach, Reply, SyncRules, wire};
+use crate::client::{Document, Lease, Reach, Reply, SyncRules, wire};
 use crate::config::launch::LaunchPlan;
+use crate::dialect::plain::{Dialect, Search, diagnose_unless};
+use crate::dialect::syntax::Syntax;
 use crate::error::{Code, Result};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::rpc::ResponseError;
 use crate::wait::lock;
 use crate::workspace::search;
-use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
-use crate::workspace::words::{is_mentioned, mentions, word_at};
+use crate::workspace::words::is_mentioned;
 
 /// A file whose name ends in `_` and one of these is built only for that system or processor.
 const PLATFORMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris \
@@ -45,21 +46,13 @@ fn is_conditional(path: &Path, text: &str) -> bool {
         || ["//go:build", "import \"C\""].iter().any(|line| is_mentioned(text, line))
 }
 
-fn definition_params(at: TextDocumentPositionParams) -> GotoDefinitionParams {
-    GotoDefinitionParams {
-        text_document_position_params: at,
-        work_done_progress_params: Default::default(),
-        partial_result_params: Default::default(),
-    }
-}
-
 /// The cheapest question that makes gopls look for each file's package. An error tells that it found none.
 fn ask_about<'a>(
     lease: &Lease,
     files: impl Iterator<Item = &'a PathBuf>,
 ) -> Result<Vec<Result<Reply<GotoDefinition>, ResponseError>>> {
     let start = |file: &PathBuf| TextDocumentPositionParams::new(wire::identifier(file), Position::default());
-    lease.try_ask_all::<GotoDefinition>(Reach::File, files.map(start).map(definition_params))
+    lease.try_ask_all::<GotoDefinition>(Reach::File, files.map(start).map(navigate::go_to_params))
 }
 
 impl Gopls {
@@ -67,12 +60,9 @@ impl Gopls {
         Gopls { launch: launch.clone(), unplaced: Mutex::default() }
     }
 
-    /// The go command passes over `testdata`, and names that begin with `_` or a dot.
     fn is_ever_built(&self, file: &Path) -> bool {
-        let is_skipped =
-            |name: &std::ffi::OsStr| name == "testdata" || name.to_string_lossy().starts_with(['_', '.']);
         file.starts_with(&self.launch.root)
-            && file.strip_prefix(&self.launch.workspace).is_ok_and(|inner| !inner.iter().any(is_skipped))
+            && file.strip_prefix(&self.launch.workspace).is_ok_and(|inner| !Go.is_never_built(inner))
     }
 
     /// The fate of a file for which gopls has no package, even though it is open.
@@ -103,19 +93,6 @@ impl Gopls {
         }
         Ok(fates)
     }
-
-    /// With what encloses it. `None` for a local, which no other file can mention.
-    fn declared_name(lease: &Lease, at: &Location) -> Result<Option<(Vec<String>, String)>> {
-        let outline = symbols::outline(lease, &lease.open(&at.path)?)?;
-        let is_inside_function = outline
-            .iter()
-            .any(|symbol| symbol.is_callable() && (symbol.lines.0..=symbol.lines.1).contains(&at.line));
-        let listed = outline
-            .into_iter()
-            .find(|symbol| symbol.at.start() == at.start())
-            .map(|symbol| (symbol.parents, symbol.name));
-        Ok(listed.or_else(|| (!is_inside_function).then(|| (Vec::new(), at.text.clone()))))
-    }
 }
 
 impl SyncRules for Gopls {
@@ -136,6 +113,22 @@ impl Dialect for Gopls {
         ask_about(lease, unplaced.iter())?;
         lock(&self.unplaced).retain(|file| !unplaced.contains(file));
         Ok(None)
+    }
+
+    fn definitions(
+        &self,
+        lease: &Lease,
+        document: &Document,
+        offsets: &[usize],
+    ) -> Result<Vec<Vec<Location>>> {
+        let found = navigate::definitions(lease, document, offsets)?;
+        if found.iter().all(Vec::is_empty) && is_conditional(&document.path, document.text.as_str()) {
+            lease.note(Caveat::partial(format!(
+                "{} is in no build that gopls knows. {ADVICE}",
+                document.path.display()
+            )));
+        }
+        Ok(found)
     }
 
     fn left_out(&self, lease: &Lease, files: &[PathBuf]) -> Result<Fates> {
@@ -178,57 +171,5 @@ impl Dialect for Gopls {
             });
         }
         diagnose_unless(subjects, manifests, |sources| self.diagnose_sources(lease, sources))
-    }
-
-    fn in_every_build(
-        &self,
-        lease: &Lease,
-        document: &Document,
-        offset: usize,
-        ask: &mut dyn FnMut(&Document, usize) -> Result<Vec<PathBuf>>,
-    ) -> Result<()> {
-        let text = document.text.as_str();
-        let mut reached = HashSet::<_>::from_iter(ask(document, offset)?);
-        let Some(name) = word_at(text, offset).map(|word| &text[word]) else { return Ok(()) };
-        let mentioning = search::scan(&lease.sources(), |path, text| {
-            let text = text.as_str();
-            (self.is_ever_built(path) && is_mentioned(text, name) && is_conditional(path, text))
-                .then(|| path.to_owned())
-        });
-        for path in mentioning {
-            if reached.contains(&path) {
-                continue;
-            }
-            let Some(home) = navigate::go_to(lease, Feature::DEFINITION, document, offset)?.pop() else {
-                break;
-            };
-            let Some(declared) = Gopls::declared_name(lease, &home)? else { break };
-            let other = lease.hold(&path)?;
-            for at in mentions(other.text.as_str(), name) {
-                let response =
-                    lease.try_ask::<GotoDefinition>(Reach::File, definition_params(lease.at(&other, at)))?;
-                if response.is_err_and(|error| lease.has_no_project(&error)) {
-                    lease.note(Caveat::partial(format!(
-                        "{} is in no build that gopls knows. {ADVICE}",
-                        path.display()
-                    )));
-                    break;
-                }
-                let Some(found) = navigate::go_to(lease, Feature::DEFINITION, &other, at)?.pop() else {
-                    continue;
-                };
-                // Each platform may have its own declaration of one function.
-                let may_be_twin = found.path != home.path
-                    && found.path.parent() == home.path.parent()
-                    && Text::read(&home.path).is_ok_and(|text| is_conditional(&home.path, text.as_str()));
-                if found == home
-                    || (may_be_twin && Gopls::declared_name(lease, &found)?.as_ref() == Some(&declared))
-                {
-                    reached.extend(ask(&other, at)?);
-                    break;
-                }
-            }
-        }
-        Ok(())
     }
 }

@@ -1,0 +1,136 @@
+//! The kind of a mention that has not proved to be a use.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::path::PathBuf;
+
+use super::ledger::{Definition, HitId, Ledger, Standing, State};
+use super::mention::Kind;
+use super::sources::Family;
+use crate::dialect::syntax::{Declaration, Import, Modules, Word};
+use crate::workspace::Workspace;
+use crate::workspace::lexer::Prose;
+use crate::workspace::words::is_mentioned;
+
+pub struct Judge<'a> {
+    family: &'a Family,
+    workspace: &'a Workspace,
+    /// The symbol's declaration and its twins.
+    own: &'a [Declaration],
+    /// With the keys of all the family's files.
+    modules: OnceCell<Option<(Box<dyn Modules>, HashSet<PathBuf>)>>,
+}
+
+impl<'a> Judge<'a> {
+    pub fn new(family: &'a Family, workspace: &'a Workspace, own: &'a [Declaration]) -> Judge<'a> {
+        Judge { family, workspace, own, modules: OnceCell::new() }
+    }
+
+    /// Settles the mentions in one file about which no server need be asked.
+    pub fn sift(&self, ledger: &mut Ledger, file: usize) {
+        let (syntax, source) = (self.family.syntax, ledger.files[file].source.clone());
+        let mut open: Vec<_> = ledger.ids(file).collect();
+        open.retain(|id| *ledger.state(*id) == State::Open);
+        if open.is_empty() {
+            return;
+        }
+        let is_home = self.own.iter().any(|own| own.source.path == source.path);
+        let inner = source.path.strip_prefix(&self.workspace.root).unwrap_or(&source.path);
+        if !is_home && (!self.family.holds(&source.path) || syntax.is_never_built(inner)) {
+            let live: Vec<_> =
+                self.own.iter().flat_map(|own| syntax.live_parts(own, &source, self.workspace)).collect();
+            for id in open {
+                let is_live = live.iter().any(|part| part.contains(&ledger.word(id).start));
+                ledger.set(id, State::Settled(if is_live { Kind::Unresolved } else { Kind::Text }));
+            }
+            return;
+        }
+        for id in open {
+            let word = ledger.word(id);
+            let is_ruled_out = || self.own.iter().all(|own| syntax.cannot_mean(own, word));
+            let is_live = || self.own.iter().any(|own| syntax.is_live_prose(own, word)) && !is_ruled_out();
+            let kind = match word.prose().map(|region| region.kind) {
+                Some(Prose::Comment) if !is_live() => Kind::Comment,
+                Some(Prose::String) if !is_live() => Kind::String,
+                None if is_ruled_out() => Kind::Other,
+                _ => continue,
+            };
+            ledger.set(id, State::Settled(kind));
+        }
+    }
+
+    /// `None` for a use.
+    pub fn kind(&self, ledger: &Ledger, id: HitId) -> Option<Kind> {
+        let (syntax, word) = (self.family.syntax, ledger.word(id));
+        let numbers = match ledger.state(id) {
+            State::Use => return None,
+            State::Settled(kind) => return Some(*kind),
+            State::Open | State::Unread => return Some(Kind::Unresolved),
+            State::Leads(numbers) => numbers,
+        };
+        let definitions: Vec<_> = numbers.iter().map(|number| &ledger.definitions[*number]).collect();
+        let is_own_definition = definitions.iter().any(|definition| definition.hit == Some(id));
+        let is_doubted = definitions.iter().any(|definition| self.may_stand_for_ours(ledger, definition))
+            || self.own.iter().any(|own| syntax.doubts(own, word, is_own_definition));
+        if is_doubted {
+            return Some(Kind::Unresolved);
+        }
+        let is_caught_by_all = syntax.has_catch_all_members()
+            && (word.is_member_access() || word.prose().is_some() || word.after().starts_with('='))
+            && definitions
+                .iter()
+                .all(|each| !each.spells_name && (each.at.line, each.at.character) != (1, 0));
+        let is_shown_to_be_other = !definitions.is_empty()
+            && !is_caught_by_all
+            && !numbers.iter().any(|number| ledger.is_ours(*number));
+        if is_shown_to_be_other
+            || syntax.is_plainly_other(self.own, word, self.workspace)
+            || self.comes_from_a_dependency(word)
+            || word.follows(&["as"]) && numbers.iter().any(|number| !ledger.definitions[*number].spells_name)
+        {
+            return Some(Kind::Other);
+        }
+        // Without marks for its prose, such a language has nothing but what its server knows.
+        Some(if self.family.is_markup { Kind::Text } else { Kind::Unresolved })
+    }
+
+    /// A server gives an import as the definition if it cannot follow it.
+    fn may_stand_for_ours(&self, ledger: &Ledger, definition: &Definition) -> bool {
+        let Some(id) = definition.hit else { return definition.standing == Standing::Doubtful };
+        let word = ledger.word(id);
+        let imports = self.family.syntax.imports(word.source);
+        let import = imports.iter().find(|import| import.names.contains(&word.start));
+        let is_importable = self.own.iter().any(|own| !own.is_local() && own.owners.is_empty());
+        is_importable
+            && *ledger.state(id) != State::Use
+            && !word.follows(&["as"])
+            && import.is_some_and(|import| self.may_lead_into_workspace(word, import))
+    }
+
+    /// Whether it, or the name that qualifies it, is imported from a package that is not installed.
+    fn comes_from_a_dependency(&self, word: Word) -> bool {
+        let root = word.qualifier(".").unwrap_or(word);
+        let binds_it =
+            |import: &&Import| is_mentioned(&word.source.as_str()[import.statement.clone()], root.as_str());
+        let mut imports = self.family.syntax.imports(word.source).iter().filter(binds_it).peekable();
+        let is_in_import = imports.clone().any(|import| import.statement.contains(&word.start));
+        (is_in_import || !root.is_member_access())
+            && imports.peek().is_some()
+            && imports.all(|import| !import.is_star && !self.may_lead_into_workspace(word, import))
+    }
+
+    fn may_lead_into_workspace(&self, word: Word, import: &Import) -> bool {
+        let known = self.modules.get_or_init(|| {
+            let modules = self.family.syntax.modules(self.workspace)?;
+            let files = self.workspace.sources(|file| self.family.holds(file));
+            let keys = files.iter().flat_map(|file| modules.keys_of(file)).collect();
+            Some((modules, keys))
+        });
+        let Some((modules, keys)) = known else { return true };
+        let imported = self.family.syntax.imported_modules(word.source, import);
+        imported.iter().any(|module| {
+            module.starts_with('.')
+                || modules.resolve(&word.source.path, module).iter().any(|key| keys.contains(key))
+        })
+    }
+}

@@ -1,0 +1,118 @@
+//! Who calls a function, with each function's mentions accounted for.
+
+use std::collections::HashMap;
+
+use super::audit::{Audit, Effort, Mention, Site};
+use super::navigate;
+use super::target::{Found, Target};
+use crate::client::answer::{Call, Location, Symbol};
+use crate::client::{Direction, Feature};
+use crate::error::Result;
+use crate::fate::Caveat;
+use crate::session::Job;
+use crate::wait::Access;
+
+/// A tree of calls grows exponentially with its depth.
+const MAX_EXPANDED: usize = 500;
+
+pub struct Callers {
+    pub calls: Vec<Call>,
+    /// Of the function that was asked about.
+    pub audit: Option<Audit>,
+    /// Mentions of the functions further up the tree that may be calls.
+    pub unresolved_above: Vec<Mention>,
+}
+
+struct Walk<'a> {
+    job: &'a Job<'a>,
+    /// To what depth each function's callers have been listed. None is listed twice, which also ends recursion.
+    expanded: HashMap<Location, usize>,
+    unresolved: Vec<Mention>,
+}
+
+pub fn callers(job: &Job, target: &Target, depth: usize) -> Result<Found<Callers>> {
+    let mut walk = Walk { job, expanded: HashMap::new(), unresolved: Vec::new() };
+    let (Found { answer: mut calls, identifiers }, audit) = walk.direct_callers(target)?;
+    let declared = audit.iter().flat_map(|audit| &audit.uses).filter(|site| !is_among(site, &calls));
+    walk.expanded.extend(declared.map(|site| (site.location(), depth)));
+    walk.expand(&mut calls, depth - 1)?;
+    let identifiers = if calls.is_empty() { identifiers } else { None };
+    Ok(Found { answer: Callers { calls, audit, unresolved_above: walk.unresolved }, identifiers })
+}
+
+fn is_among(site: &Site, calls: &[Call]) -> bool {
+    let at = site.location();
+    let mut sites = calls.iter().flat_map(|call| &call.sites);
+    sites.any(|call| call.path == at.path && (call.start()..call.end()).contains(&at.start()))
+}
+
+impl Walk<'_> {
+    fn direct_callers(&self, target: &Target) -> Result<(Found<Vec<Call>>, Option<Audit>)> {
+        let mut found = target.find(self.job, Feature::CALLS, Vec::is_empty, |server, spot| {
+            let calls = server.calls(&spot.document, spot.offset, Direction::Incoming, 1)?;
+            // The audit makes up for what the server knows that it misses.
+            server.take_caveats();
+            Ok(calls)
+        })?;
+        let audit = navigate::references(self.job, target, true, Effort::Quick)?.answer;
+        for site in audit.iter().flat_map(|audit| &audit.uses) {
+            let is_call = site.word().after().starts_with('(') && site.word().prose().is_none();
+            if is_call && !is_among(site, &found.answer) {
+                self.add_call(site.location(), &mut found.answer)?;
+            }
+        }
+        found.answer.sort_by(|a, b| a.symbol.at.cmp(&b.symbol.at));
+        Ok((found, audit))
+    }
+
+    /// Adds a call that the server left out, unless it is a declaration.
+    fn add_call(&self, at: Location, calls: &mut Vec<Call>) -> Result<()> {
+        let outline = self.job.ask(&at.path, Feature::REFERENCES, Access::Shared, |server| {
+            if server.offers(Feature::OUTLINE) {
+                server.outline(&server.open(&at.path)?)
+            } else {
+                Ok(Vec::new())
+            }
+        })?;
+        if outline.iter().any(|symbol| symbol.at.start() == at.start()) {
+            return Ok(());
+        }
+        let around: Vec<_> =
+            outline.into_iter().filter(|symbol| symbol.extent.contains(&at.start())).collect();
+        let caller = around.iter().rfind(|symbol| symbol.is_callable()).or(around.first());
+        let symbol = caller.cloned().unwrap_or_else(|| Symbol::of_file(&at));
+        match calls
+            .iter_mut()
+            .find(|call| call.symbol.at.path == at.path && call.symbol.at.start() == symbol.at.start())
+        {
+            Some(known) => {
+                known.sites.push(at);
+                known.sites.sort_unstable();
+            }
+            None => calls.push(Call { symbol, sites: vec![at], calls: Vec::new() }),
+        }
+        Ok(())
+    }
+
+    fn expand(&mut self, calls: &mut [Call], depth: usize) -> Result<()> {
+        for call in calls {
+            let at = &call.symbol.at;
+            let is_listed = self.expanded.get(at).is_some_and(|listed| *listed >= depth);
+            if depth == 0 || is_listed || at.spanned() != call.symbol.bare_name() {
+                continue;
+            }
+            if self.expanded.len() >= MAX_EXPANDED {
+                let reason =
+                    format!("The tree was cut after {MAX_EXPANDED} functions. Ask with a smaller depth.");
+                self.job.note(Caveat::partial(reason));
+                return Ok(());
+            }
+            self.expanded.insert(at.clone(), depth);
+            let (found, audit) = self.direct_callers(&Target::new(at.path.to_path_buf(), at.start()))?;
+            self.unresolved.extend(audit.iter().flat_map(Audit::unresolved).cloned());
+            call.calls = found.answer;
+            self.expand(&mut call.calls, depth - 1)?;
+        }
+        Ok(())
+    }
+}

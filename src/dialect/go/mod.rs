@@ -1,0 +1,7 @@
+//! Go, and gopls.
+
+mod gopls;
+mod syntax;
+
+pub use gopls::Gopls;
+pub use syntax::Go;

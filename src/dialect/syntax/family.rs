@@ -1,0 +1,186 @@
+//! The trait behind which families of languages differ in how they are written.
+//!
+//! What must hold: each default is the cautious answer. A method that rules a mention out must be right
+//! for every program, and one that raises a doubt may be wrong at the cost of a question to the user.
+
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use super::declaration::{Declaration, Scope};
+use super::source::{Import, Source, Word};
+use crate::client::answer::{Location, Symbol};
+use crate::client::requests::navigate;
+use crate::client::{Feature, Lease};
+use crate::error::Result;
+use crate::workspace::Workspace;
+
+pub trait Syntax: Sync {
+    /// The imports in a source, in order.
+    fn read_imports(&self, _source: &Source) -> Vec<Import> {
+        Vec::new()
+    }
+
+    /// The modules that an import may load, for `Modules::resolve`.
+    fn imported_modules(&self, source: &Source, import: &Import) -> Vec<String> {
+        vec![source.as_str()[import.module.clone()].to_owned()]
+    }
+
+    /// `None` if any file of a project may depend on any other.
+    fn modules(&self, _workspace: &Workspace) -> Option<Box<dyn Modules>> {
+        None
+    }
+
+    /// Whether other files see what a source declares without importing it.
+    fn is_global(&self, _source: &Source) -> bool {
+        false
+    }
+
+    /// Whether the language's tools never read a file of this path, which is relative to the workspace.
+    fn is_never_built(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// The scope of a name that is declared inside `body`, which is a function or a value.
+    fn scope_inside(&self, _word: Word, _body: Range<usize>) -> Scope {
+        Scope::Unknown
+    }
+
+    /// Whether code cannot mean the symbol, going by where and how it is written. No server is asked then.
+    fn cannot_mean(&self, own: &Declaration, word: Word) -> bool {
+        own.is_hidden_from(word)
+    }
+
+    /// Whether a mention for which the server knows no definition is plainly something else.
+    fn is_plainly_other(&self, _own: &[Declaration], _word: Word, _workspace: &Workspace) -> bool {
+        false
+    }
+
+    /// Whether a mention may be a use, though the server takes it for another symbol.
+    fn doubts(&self, _own: &Declaration, _word: Word, _is_own_definition: bool) -> bool {
+        false
+    }
+
+    /// Whether a mention in a comment or a string may be run, or be looked up by name.
+    fn is_live_prose(&self, _own: &Declaration, word: Word) -> bool {
+        word.whole_string().is_some()
+    }
+
+    /// The parts of a file of another kind in which a mention may be a use.
+    fn live_parts(&self, _own: &Declaration, _foreign: &Source, _workspace: &Workspace) -> Vec<Range<usize>> {
+        Vec::new()
+    }
+
+    /// Whether one word stands for two symbols, as for a field and a variable in `{ name }`.
+    fn is_shorthand(&self, _word: Word) -> bool {
+        false
+    }
+
+    /// Whether a member can be reached through a definition of another name, such as an index signature.
+    fn has_catch_all_members(&self) -> bool {
+        false
+    }
+
+    /// Whether a word of which its server knows nothing may be a name in code that the build turns off.
+    fn may_be_turned_off(&self, _word: Word) -> bool {
+        false
+    }
+
+    /// Whether two files can declare one symbol twice. It spares reading the outlines of others.
+    fn may_hold_twins(&self, _own: &Path, _other: &Path) -> bool {
+        false
+    }
+
+    /// Whether two declarations in such files are one symbol to a user.
+    fn are_twins(&self, own: &Declaration, other: &Declaration) -> bool {
+        own.is_named_like(other)
+    }
+
+    /// Whether a file that is no source may have been built or installed from `own`.
+    fn may_be_copy(&self, _own: &Path, _other: &Path) -> bool {
+        false
+    }
+
+    /// The members that this one overrides or implements, and those that do so for it.
+    fn relatives(&self, lease: &Lease, member: &Declaration) -> Result<Vec<Location>> {
+        let document = lease.open(&member.source.path)?;
+        let ask = |feature| {
+            if !lease.offers(feature) {
+                return Ok(Vec::new());
+            }
+            navigate::go_to(lease, feature, &document, member.range.start)
+        };
+        let is_source = |at: &Location| lease.server.workspace.is_source(&at.path);
+        let mut found = ask(Feature::DECLARATION)?;
+        // What else implements a dependency's member has nothing to do with this one.
+        if found.iter().all(is_source) {
+            found.extend(ask(Feature::IMPLEMENTATION)?);
+        }
+        if member.owners.last().is_some_and(|owner| owner.kind == "interface") {
+            found.retain(is_source);
+        }
+        Ok(found)
+    }
+
+    /// Whether `relatives` gives only what a member overrides, so that each namesake must be asked in turn.
+    fn relates_upwards_only(&self) -> bool {
+        false
+    }
+
+    /// Whether the language calls a member of this name by itself.
+    fn is_fixed_name(&self, _own: &Declaration) -> bool {
+        false
+    }
+
+    /// Whether a file can depend on the symbol's name without mentioning it,
+    /// as by passing a value for an interface that has a member of that name.
+    fn reaches_beyond_mentions(&self, own: &Declaration, _workspace: &Workspace) -> bool {
+        !own.is_local()
+    }
+}
+
+impl dyn Syntax {
+    pub fn imports<'a>(&self, source: &'a Source) -> &'a [Import] {
+        source.imports.get_or_init(|| self.read_imports(source))
+    }
+
+    pub fn dependencies(&self, source: &Source) -> Dependencies {
+        let mut imports = Vec::new();
+        for import in self.imports(source) {
+            imports
+                .extend(self.imported_modules(source, import).into_iter().map(|name| (name, import.is_star)));
+        }
+        Dependencies { imports: imports.into(), is_global: self.is_global(source) }
+    }
+
+    pub fn declaration(&self, source: Arc<Source>, name: Range<usize>, outline: &[Symbol]) -> Declaration {
+        Declaration::read(source, name, outline, |word, body| self.scope_inside(word, body))
+    }
+}
+
+/// What ties a file to others.
+#[derive(Clone, Default)]
+pub struct Dependencies {
+    /// Each module, and whether it is imported with a star.
+    pub imports: Arc<[(String, bool)]>,
+    pub is_global: bool,
+}
+
+/// Which imports may lead to which files. Both are turned into keys, and an import may lead to a file
+/// if they share one. That may be so for too many files, but never for too few.
+pub trait Modules: Sync {
+    /// The file need not exist.
+    fn keys_of(&self, file: &Path) -> Vec<PathBuf>;
+
+    fn resolve(&self, importer: &Path, module: &str) -> Vec<PathBuf>;
+
+    /// What a file sees without importing it.
+    fn implied(&self, _importer: &Path) -> Option<PathBuf> {
+        None
+    }
+}
+
+/// A language of which lspipe knows at most the marks for comments and strings.
+pub struct Generic;
+
+impl Syntax for Generic {}

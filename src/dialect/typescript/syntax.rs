@@ -1,0 +1,210 @@
+//! How JavaScript and TypeScript are written, in files of their own and in components.
+
+use std::ops::Range;
+use std::path::Path;
+
+use super::imports;
+use crate::client::Lease;
+use crate::client::answer::Location;
+use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Syntax, Word};
+use crate::error::Result;
+use crate::workspace::words::{is_mentioned, is_word_char};
+use crate::workspace::{Workspace, paths};
+
+/// Functions that take a member's name as a string.
+const REFLECTION: &str = "spyOn stub spy method replace replaceProperty defineProperty deleteProperty hasOwn \
+    hasOwnProperty getOwnPropertyDescriptor toHaveProperty property pick omit";
+
+pub struct Scripts;
+
+fn is_component(source: &Source) -> bool {
+    source.has_extension(&["vue", "svelte", "astro"])
+}
+
+/// The path without the extensions of a script or of its declarations.
+fn module_of(file: &Path) -> std::path::PathBuf {
+    let module = file.with_extension("");
+    if module.extension().is_some_and(|own| own == "d") { module.with_extension("") } else { module }
+}
+
+/// Whether the braces around it take a value apart, as in `const { name } = value`.
+fn is_in_pattern(word: Word) -> bool {
+    let Some(pair) = word.source.brackets_around(word.start).next() else { return false };
+    let after = word.source.as_str().get(pair.end + 1..).unwrap_or_default().trim_start();
+    let after_parameters = after.strip_prefix(')').map(str::trim_start);
+    word.source.word(pair.start, 0).follows(&["const", "let", "var"])
+        || after_parameters.is_some_and(|rest| rest.starts_with("=>") || rest.starts_with('{'))
+            && word.source.code_before(pair.start).ends_with(['(', ','])
+}
+
+impl Syntax for Scripts {
+    fn read_imports(&self, source: &Source) -> Vec<Import> {
+        imports::read(source)
+    }
+
+    fn modules(&self, workspace: &Workspace) -> Option<Box<dyn Modules>> {
+        Some(Box::new(imports::Layout::of(workspace)))
+    }
+
+    fn is_global(&self, source: &Source) -> bool {
+        let is_outermost = |word: Word| word.bracket().is_none() && !word.after().starts_with('(');
+        let is_module = ["import", "export"].iter().any(|keyword| source.in_code(keyword).any(is_outermost))
+            || ["exports", "require"].iter().any(|name| source.in_code(name).next().is_some())
+            || is_component(source);
+        let augments = |word: Word| word.after().starts_with("global") || word.after().starts_with("module");
+        !is_module || source.in_code("declare").any(augments)
+    }
+
+    fn scope_inside(&self, word: Word, body: Range<usize>) -> Scope {
+        let is_parameter = word.bracket().is_some_and(|(bracket, _)| bracket == '(')
+            && !word.follows(&["public", "protected", "private", "readonly"]);
+        if is_parameter || word.follows(&["const", "let", "var", "function"]) {
+            return Scope::Local(body);
+        }
+        if is_in_pattern(word) { Scope::Unknown } else { Scope::Member }
+    }
+
+    /// `$` is a letter here.
+    fn cannot_mean(&self, own: &Declaration, word: Word) -> bool {
+        let text = word.source.as_str();
+        // In a Svelte component, `$name` reads the store `name`.
+        let has_prefix = text[..word.start].ends_with('$') && !word.source.has_extension(&["svelte"]);
+        own.is_hidden_from(word) || has_prefix || text[word.end..].starts_with('$')
+    }
+
+    /// The server knows every variable, so a bare word that it does not know is a keyword, a label or JSX text.
+    fn is_plainly_other(&self, own: &[Declaration], word: Word, _: &Workspace) -> bool {
+        let is_reachable = |own: &Declaration| match own.scope {
+            Scope::TopLevel => self.is_global(&own.source),
+            // A component's property, as an attribute or a key.
+            Scope::Member => word.after().starts_with([':', '=']) || self.is_shorthand(word),
+            Scope::Local(_) | Scope::Parameter(_) | Scope::Unknown => false,
+        };
+        let syntax: &dyn Syntax = &Scripts;
+        if word.is_member_access() || word.prose().is_some() {
+            return own.iter().all(Declaration::is_local);
+        }
+        !is_component(word.source)
+            && !own.iter().any(is_reachable)
+            && !syntax.imports(word.source).iter().any(|import| import.names.contains(&word.start))
+    }
+
+    /// A member that is taken from a value of unknown type counts as a new variable.
+    fn doubts(&self, own: &Declaration, word: Word, is_own_definition: bool) -> bool {
+        own.scope == Scope::Member && is_own_definition && self.is_shorthand(word) && is_in_pattern(word)
+    }
+
+    fn is_live_prose(&self, own: &Declaration, word: Word) -> bool {
+        let Some(string) = word.whole_string().filter(|_| !own.is_local()) else { return false };
+        let is_reflection = |callee: Word| {
+            REFLECTION.split_whitespace().any(|name| name == callee.as_str())
+                || callee
+                    .qualifier(".")
+                    .is_some_and(|owner| ["Reflect", "hasOwnProperty"].contains(&owner.as_str()))
+        };
+        let is_used_as_key = match string.bracket() {
+            Some(('[', _)) => true,
+            Some(('(', Some(callee))) => is_reflection(callee),
+            Some(('{', _)) => {
+                string.before().ends_with(['{', ',', ';']) && string.after().starts_with([':', '(', '?'])
+            }
+            _ => false,
+        };
+        is_used_as_key
+            || string.after().starts_with("in ")
+            || ["Pick<", "Omit<", "keyof "].iter().any(|operator| string.line().contains(operator))
+    }
+
+    fn live_parts(&self, own: &Declaration, foreign: &Source, _: &Workspace) -> Vec<Range<usize>> {
+        let text = foreign.as_str();
+        let is_html = foreign.has_extension(&["html", "htm"]);
+        let is_own_template =
+            is_html && foreign.path.with_extension("") == own.source.path.with_extension("");
+        let is_script = ["node", "deno", "bun", "tsx"].iter().any(|program| foreign.is_script_for(program));
+        let imports_it = |code: &str| {
+            code.lines()
+                .any(|line| line.trim_start().starts_with("import ") && is_mentioned(line, own.name()))
+        };
+        if own.is_local() {
+            return Vec::new();
+        }
+        if is_script || (is_own_template && own.scope == Scope::Member) {
+            return Vec::from_iter([0..text.len()]);
+        }
+        if is_html && own.scope == Scope::TopLevel && self.is_global(&own.source) {
+            return [foreign.between("<script", "</script"), foreign.between(" on", ">")].concat();
+        }
+        let mut parts = if is_html { foreign.between("<script", "</script") } else { Vec::new() };
+        if foreign.has_extension(&["mdx"]) {
+            parts.push(0..text.len());
+        }
+        parts.retain(|part| imports_it(&text[part.clone()]));
+        parts
+    }
+
+    fn is_shorthand(&self, word: Word) -> bool {
+        let Some(pair) = word.source.brackets_around(word.start).next() else { return false };
+        let list = word.source.word(pair.start, 0);
+        let is_import = list.follows(&["import", "export", "type"]) || list.line().starts_with("import ");
+        let (before, after) = (word.before(), word.after());
+        let is_assigned = after.starts_with('=') && is_in_pattern(word);
+        // `{name}` after `=` or `>` is an expression in JSX.
+        let is_jsx = word.source.as_str()[..pair.start].ends_with(['=', '>']) && !before.ends_with(',');
+        word.source.as_str()[pair.start..].starts_with('{')
+            && before.ends_with(['{', ','])
+            && (is_assigned || !after.starts_with(|next| is_word_char(next) || ":(.?<[=".contains(next)))
+            && !is_import
+            && !is_jsx
+    }
+
+    fn has_catch_all_members(&self) -> bool {
+        true
+    }
+
+    /// A script and its declarations.
+    fn may_hold_twins(&self, own: &Path, other: &Path) -> bool {
+        let declares = |file: &Path| module_of(file) != file.with_extension("");
+        declares(own) != declares(other) && module_of(own) == module_of(other)
+    }
+
+    fn may_be_copy(&self, own: &Path, other: &Path) -> bool {
+        let is_project =
+            |folder: &&Path| ["package.json", "tsconfig.json"].iter().any(|name| folder.join(name).exists());
+        let project = own.ancestors().skip(1).find(is_project);
+        project.is_some_and(|folder| {
+            other.starts_with(folder) && paths::packages_folder(other, folder).is_none()
+        })
+    }
+
+    /// The servers list a member's relatives among its references.
+    fn relatives(&self, _: &Lease, _: &Declaration) -> Result<Vec<Location>> {
+        Ok(Vec::new())
+    }
+
+    fn reaches_beyond_mentions(&self, own: &Declaration, _: &Workspace) -> bool {
+        let is_private = own.word().line().starts_with("private ") || own.name().starts_with('#');
+        matches!(own.scope, Scope::Member | Scope::Unknown) && !is_private
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_shorthand_is_a_key_and_a_variable_at_once() {
+        let is_shorthand =
+            |code: &&str| Scripts.is_shorthand(Source::example("a.tsx", code).in_code("x").next().unwrap());
+        let shorthands = ["f({ x })", "o = { a, x, b }", "const { x = 1 } = o"];
+        let others = [
+            "f({ x: 1 })",
+            "import { x } from 'a'",
+            "f(a, x)",
+            "<a b={x} />",
+            "o = { x() {} }",
+            "o = { a: x }",
+        ];
+        assert_eq!(shorthands.into_iter().filter(|code| !is_shorthand(code)).collect::<Vec<_>>(), [""; 0]);
+        assert_eq!(others.into_iter().filter(is_shorthand).collect::<Vec<_>>(), [""; 0]);
+    }
+}
