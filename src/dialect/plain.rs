@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::client::requests::commands::{self, Command};
 use crate::client::answer::{Diagnostic, Location, Severity};
+use crate::client::requests::commands::{self, Command};
 use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::requests::{navigate, rename};
 use crate::client::{Document, Lease, SyncRules};
