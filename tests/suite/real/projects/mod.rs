@@ -5,6 +5,7 @@ mod c;
 mod formatting;
 mod gate;
 mod go;
+mod java;
 mod names;
 mod python;
 mod reach;
