@@ -151,7 +151,7 @@ fn apply_with_command(
         if asked_for.steps.is_empty() && !command.is_harmless {
             job.note(Caveat::partial(format!("{untracked}.")));
         }
-        // The overlay's end has given the server what is on disk now, which hides a save from the usual check.
+        // Ending the overlay gave the server what is on disk now, so the usual check would miss a save.
         let now = write::plan(server, &edit)?;
         let saved = own
             .files()

@@ -31,7 +31,8 @@ pub fn format(job: &Job, file: &Path, dry_run: bool) -> Result<Plan> {
             command += &format!(" {}", as_shell_word(file.strip_prefix(folder).unwrap_or(file)));
         }
         Code::Unsupported.because(printable(&format!(
-            "Not formatted: this project uses {}, and no server here formats as that does. In {}, run: {command}",
+            "Not formatted: this project uses {}, and no server here formats as that does. \
+             In {}, run: {command}",
             formatter.name,
             folder.display()
         )))
@@ -59,7 +60,8 @@ fn format_with(job: &Job, server: &LanguageServer, file: &Path, dry_run: bool) -
     if let Some((line, action)) = first_altered_action(file, &document.text, after) {
         fail!(
             EditRefused,
-            "Not formatted: {}:{line} is part of a template, which {} does not understand and would alter: {}",
+            "Not formatted: {}:{line} is part of a template, which {} does not understand \
+             and would alter: {}",
             printable(&file.to_string_lossy()),
             server.name(),
             fold(&shorten(action, 200))

@@ -369,7 +369,8 @@ fn describe(tool: &Tool) -> Value {
     let annotations = match tool.effect {
         Effect::Reads | Effect::Immediate => json!({ "readOnlyHint": true }),
         effect => {
-            json!({ "readOnlyHint": false, "destructiveHint": effect == Effect::Writes, "openWorldHint": false })
+            let writes = effect == Effect::Writes;
+            json!({ "readOnlyHint": false, "destructiveHint": writes, "openWorldHint": false })
         }
     };
     json!({

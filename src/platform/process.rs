@@ -84,7 +84,8 @@ pub fn kill_all_with(variable: &[u8]) -> usize {
     killed
 }
 
-/// The processor time that a group's processes and their finished children have used. `None` where the system does not say.
+/// The processor time that a group's processes and their finished children have used.
+/// `None` where the system does not say.
 pub fn processor_time(group: u32) -> Option<Duration> {
     /// `/proc` counts in hundredths of a second, whatever the kernel's own tick.
     const TICK: Duration = Duration::from_millis(10);

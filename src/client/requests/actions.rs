@@ -22,7 +22,11 @@ use crate::edit::Edit;
 use crate::error::{Result, fail};
 use crate::workspace::text::Span;
 
-question!(CodeActions, request::CodeActionRequest::METHOD, CodeActionParams => List<WithOriginal<WireAction>>);
+question!(
+    CodeActions,
+    request::CodeActionRequest::METHOD,
+    CodeActionParams => List<WithOriginal<WireAction>>
+);
 question!(ResolveAction, request::CodeActionResolveRequest::METHOD, Box<RawValue> => WireAction);
 
 /// Not that of `lsp-types`, so that diagnostics go back exactly as they came.
@@ -131,7 +135,7 @@ pub fn code_actions(
     let whole = 0..text.as_str().len();
     let mut questions = vec![question(range.as_ref().unwrap_or(&whole), &near, kind)];
     let mut actions = Vec::new();
-    // Servers offer a fix only for the exact range of its diagnostic, and actions on the whole file only by kind.
+    // Servers offer a fix only for the exact range of its diagnostic, and whole-file actions only by kind.
     if kind.is_none_or(|kind| kind.starts_with("quickfix")) {
         for each in &near {
             let range = text.offset_of(each.at.start())..text.offset_of(each.at.end());

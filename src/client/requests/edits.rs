@@ -70,7 +70,8 @@ pub(super) fn send_doubtful_files(lease: &Lease, edit: &Edit) -> Result<bool> {
             // gopls writes 0 for a file that it read from disk.
             (Some(sent), Some(named)) if named != sent && named != 0 => fail!(
                 EditRefused,
-                "Edit refused, nothing was changed: {}: the server edited version {named} of it, not the current {sent}",
+                "Edit refused, nothing was changed: {}: \
+                 the server edited version {named} of it, not the current {sent}",
                 path.display()
             ),
             (Some(_), _) => drop(lease.hold(&path)?),

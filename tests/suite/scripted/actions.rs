@@ -82,7 +82,11 @@ fn a_save_while_the_command_runs_is_kept() {
 fn an_editor_s_command_hides_its_action_unless_that_has_an_edit() {
     let command = json!({ "title": "Show", "command": "editor.show" });
     let edit = json!({ "changes": { "$ROOT/a.tiny": [{ "range": span(0, 3, 6), "newText": "new" }] } });
-    let actions = json!([command, { "title": "Browse", "command": command }, { "title": "Renew", "edit": edit, "command": command }]);
+    let actions = json!([
+        command,
+        { "title": "Browse", "command": command },
+        { "title": "Renew", "edit": edit, "command": command },
+    ]);
     let lab = Lab::new(TWO_FILES, &[&format!("--reply=textDocument/codeAction={actions}")]);
     assert_eq!(lab.exits(0, "code-actions a.tiny").stdout, "Renew\n");
     lab.exits(0, "code-actions a.tiny --apply Renew");
