@@ -13,6 +13,7 @@ use crate::session::coverage::Coverage;
 use crate::wait::Access;
 use crate::workspace::search;
 use crate::workspace::text::Text;
+use crate::workspace::words::is_mentioned;
 
 /// Whether a server or its config went wrong, as opposed to there being none or the file being bad.
 pub fn is_breakdown(cause: &Error) -> bool {
@@ -79,6 +80,15 @@ pub fn holding(job: &Job, files: &[PathBuf], test: impl Fn(&str) -> bool + Sync)
         }
     }
     scanned.into_iter().filter(|(_, passes)| *passes).map(|(file, _)| file).collect()
+}
+
+/// Those of `files`, which are of one workspace, that mention `name`.
+pub fn mentioning(job: &Job, files: &[PathBuf], name: &str) -> Vec<PathBuf> {
+    let Some(first) = files.first() else { return Vec::new() };
+    let likely = job.workspace_of(first).workspace.may_mention(name);
+    let likely: HashSet<_> = likely.iter().map(|file| file.as_os_str()).collect();
+    let files: Vec<_> = files.iter().filter(|file| likely.contains(file.as_os_str())).cloned().collect();
+    holding(job, &files, |text| is_mentioned(text, name))
 }
 
 /// What the servers that navigate some files have answered.

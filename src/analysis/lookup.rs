@@ -22,7 +22,7 @@ use crate::fate::Caveat;
 use crate::session::Job;
 use crate::wait::{Access, lock};
 use crate::workspace::text::Text;
-use crate::workspace::words::{is_mentioned, is_word_char, mentions, words};
+use crate::workspace::words::{is_word_char, mentions, words};
 use crate::workspace::{compare, search};
 
 /// The outlines of so many files cost no more than a search.
@@ -87,7 +87,7 @@ struct Lookup<'a, 'n> {
 
 impl<'n> Lookup<'_, 'n> {
     fn in_workspace(&self, files: &[PathBuf]) -> Result<Vec<Candidate<'n>>> {
-        let files = fates::holding(self.job, files, |text| is_mentioned(text, self.name.own));
+        let files = fates::mentioning(self.job, files, self.name.own);
         let Polled { answers, obstacle } =
             fates::poll(self.job, files, |_| true, |server, files| self.in_project(server, files));
         let candidates: Vec<_> = answers.into_iter().flatten().collect();
@@ -231,7 +231,7 @@ impl<'n> Lookup<'_, 'n> {
 
             let mut files = fates::code_files(self.job, &session.workspace.root)?;
             files.retain(|file| servers.iter().any(|launch| launch.config.handles(file)));
-            let files = fates::holding(self.job, &files, |text| is_mentioned(text, qualifier));
+            let files = fates::mentioning(self.job, &files, qualifier);
             let is_alike = |other: &LaunchPlan| servers.iter().any(|launch| launch.name() == other.name());
             let Polled { answers, obstacle } = fates::poll(self.job, files, is_alike, |server, files| {
                 declares_type(server, files, qualifier)

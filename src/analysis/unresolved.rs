@@ -3,10 +3,10 @@
 use std::path::PathBuf;
 
 use super::audit::{Kind, Mention, Site};
-use super::fates::gravest;
 use super::refusal::{Outcome, Refusal};
-use crate::error::Code;
+use crate::error::{Code, Error};
 use crate::session::Job;
+use crate::session::coverage::Coverage;
 
 #[derive(Clone, PartialEq)]
 pub enum Unresolved {
@@ -35,7 +35,7 @@ impl Unresolved {
                 if !places.is_empty() {
                     return Err(Refusal::Unresolved { places, advice: advice.to_vec() }.into());
                 }
-                if let Some(cause) = job.with_coverage(gravest) {
+                if let Some(cause) = job.with_coverage(unsearched) {
                     return Err(Refusal::Unsearched(cause).into());
                 }
             }
@@ -60,4 +60,10 @@ impl Unresolved {
         };
         Ok(mentions.extract_if(.., is_use).map(|mention| mention.site).collect())
     }
+}
+
+/// Why the text of some file or folder could not be read, if that is so.
+fn unsearched(coverage: &Coverage) -> Option<Error> {
+    let mut causes = coverage.failures().into_iter().map(|(cause, _)| cause);
+    causes.find(|cause| matches!(cause.code, Code::UnreadableFile | Code::TooLarge)).cloned()
 }

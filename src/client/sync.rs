@@ -20,6 +20,7 @@ use super::wire;
 use crate::config::catalogue::ChangeDelivery;
 use crate::wait::lock;
 use crate::workspace::paths;
+use crate::workspace::stamp::may_have_changed_since;
 use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
 
@@ -74,20 +75,54 @@ fn notify_watchers(server: &Server, changes: &BTreeMap<PathBuf, Change>, watcher
     // Its registration may still be on its way, so it hears of its own sources unless opening them tells it.
     let hears_of_sources =
         watchers.is_empty() || !matches!(server.spec.changes, ChangeDelivery::Open | ChangeDelivery::Ask);
+    let event = |path: &Path, change| {
+        let typ = match change {
+            Change::Created => FileChangeType::CREATED,
+            Change::Changed => FileChangeType::CHANGED,
+            Change::Deleted => FileChangeType::DELETED,
+        };
+        FileEvent { uri: wire::uri(path), typ }
+    };
     let mut events = Vec::new();
+    for (folder, change) in folder_changes(server, changes) {
+        if watchers.is_empty() || is_watched(watchers, folder, change) {
+            events.push(event(folder, change));
+        }
+    }
     for (path, change) in changes {
         if is_watched(watchers, path, *change) || (hears_of_sources && server.launch.config.handles(path)) {
-            let typ = match change {
-                Change::Created => FileChangeType::CREATED,
-                Change::Changed => FileChangeType::CHANGED,
-                Change::Deleted => FileChangeType::DELETED,
-            };
-            events.push(FileEvent { uri: wire::uri(path), typ });
+            events.push(event(path, *change));
         }
     }
     if !events.is_empty() {
         server.channel.notify::<DidChangeWatchedFiles>(DidChangeWatchedFilesParams { changes: events });
     }
+}
+
+/// The folders that have gone with the server's source files, or may have come with them.
+/// A server that remembers a folder as missing looks for no file in it.
+fn folder_changes<'a>(server: &Server, changes: &'a BTreeMap<PathBuf, Change>) -> BTreeMap<&'a Path, Change> {
+    let is_recent = |folder: &Path| {
+        folder.metadata().is_ok_and(|metadata| may_have_changed_since(&metadata, server.started))
+    };
+    let mut folders = BTreeMap::new();
+    for (file, change) in changes {
+        if *change == Change::Changed || !server.launch.config.handles(file) {
+            continue;
+        }
+        let is_inside =
+            |folder: &&Path| folder.parent().is_some_and(|outer| outer.starts_with(&server.launch.root));
+        for folder in file.ancestors().skip(1).take_while(is_inside) {
+            let is_affected = match change {
+                Change::Created => folder.parent().is_some_and(is_recent) && is_recent(folder),
+                _ => !folder.exists(),
+            };
+            if !is_affected || folders.insert(folder, *change).is_some() {
+                break;
+            }
+        }
+    }
+    folders
 }
 
 /// Whether a closed file has to be opened for the server to take in its change.

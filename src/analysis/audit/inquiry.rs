@@ -85,7 +85,10 @@ pub fn audit(job: &Job, start: Start, effort: Effort) -> Result<Audit> {
         files_asked: 0,
     };
     let Some(first) = inquiry.ledger.hit_at(&at) else {
-        fail!(BadPosition, "{} changed while it was being asked about; ask again", at.path.display());
+        let code = if effort == Effort::ForWriting { Code::EditRefused } else { Code::BadPosition };
+        return Err(
+            code.because(format!("{} changed while it was being asked about; ask again", at.path.display()))
+        );
     };
     let is_unknown_to_server = listed.is_empty();
     inquiry.add_uses(listed);
@@ -459,8 +462,10 @@ impl Inquiry<'_> {
                     self.declaration_at(Arc::new(Source::new(at.path.clone(), Arc::new(text))), &at)?;
                 if self.own.iter().any(|own| own.is_named_like(&copy)) {
                     self.ledger.definitions[number].standing = Standing::Doubtful;
-                    self.advice
-                        .insert(format!("Some lead to {}, which may be built from it.", at.path.display()));
+                    self.advice.insert(format!(
+                        "Some lead to {}, which may be its build output.",
+                        at.path.display()
+                    ));
                 }
             }
             return Ok(());

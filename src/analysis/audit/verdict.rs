@@ -7,7 +7,7 @@ use std::path::PathBuf;
 use super::ledger::{Definition, HitId, Ledger, Standing, State};
 use super::mention::Kind;
 use super::sources::Family;
-use crate::dialect::syntax::{Declaration, Import, Modules, Word};
+use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Word};
 use crate::workspace::Workspace;
 use crate::workspace::lexer::Prose;
 use crate::workspace::words::is_mentioned;
@@ -36,7 +36,10 @@ impl<'a> Judge<'a> {
         }
         let is_home = self.own.iter().any(|own| own.source.path == source.path);
         let inner = source.path.strip_prefix(&self.workspace.root).unwrap_or(&source.path);
-        if !is_home && (!self.family.holds(&source.path) || syntax.is_never_built(inner)) {
+        let stands_alone =
+            || !syntax.imports(&source).iter().any(|import| self.may_lead_into_workspace(&source, import));
+        if !is_home && (!self.family.holds(&source.path) || (syntax.is_never_built(inner) && stands_alone()))
+        {
             let live: Vec<_> =
                 self.own.iter().flat_map(|own| syntax.live_parts(own, &source, self.workspace)).collect();
             for id in open {
@@ -83,7 +86,12 @@ impl<'a> Judge<'a> {
         let is_shown_to_be_other = !definitions.is_empty()
             && !is_caught_by_all
             && !numbers.iter().any(|number| ledger.is_ours(*number));
+        let merely_holds_ours = syntax.adds_callee_to_definitions()
+            && definitions.len() > 1
+            && word.after().starts_with(['(', '<'])
+            && self.own.iter().all(|own| own.scope == Scope::TopLevel);
         if is_shown_to_be_other
+            || merely_holds_ours
             || syntax.is_plainly_other(self.own, word, self.workspace)
             || self.comes_from_a_dependency(word)
             || word.follows(&["as"]) && numbers.iter().any(|number| !ledger.definitions[*number].spells_name)
@@ -104,7 +112,7 @@ impl<'a> Judge<'a> {
         is_importable
             && *ledger.state(id) != State::Use
             && !word.follows(&["as"])
-            && import.is_some_and(|import| self.may_lead_into_workspace(word, import))
+            && import.is_some_and(|import| self.may_lead_into_workspace(word.source, import))
     }
 
     /// Whether it, or the name that qualifies it, is imported from a package that is not installed.
@@ -116,10 +124,10 @@ impl<'a> Judge<'a> {
         let is_in_import = imports.clone().any(|import| import.statement.contains(&word.start));
         (is_in_import || !root.is_member_access())
             && imports.peek().is_some()
-            && imports.all(|import| !import.is_star && !self.may_lead_into_workspace(word, import))
+            && imports.all(|import| !import.is_star && !self.may_lead_into_workspace(word.source, import))
     }
 
-    fn may_lead_into_workspace(&self, word: Word, import: &Import) -> bool {
+    fn may_lead_into_workspace(&self, source: &Source, import: &Import) -> bool {
         let known = self.modules.get_or_init(|| {
             let modules = self.family.syntax.modules(self.workspace)?;
             let files = self.workspace.sources(|file| self.family.holds(file));
@@ -127,10 +135,10 @@ impl<'a> Judge<'a> {
             Some((modules, keys))
         });
         let Some((modules, keys)) = known else { return true };
-        let imported = self.family.syntax.imported_modules(word.source, import);
+        let imported = self.family.syntax.imported_modules(source, import);
         imported.iter().any(|module| {
             module.starts_with('.')
-                || modules.resolve(&word.source.path, module).iter().any(|key| keys.contains(key))
+                || modules.resolve(&source.path, module).iter().any(|key| keys.contains(key))
         })
     }
 }

@@ -81,6 +81,11 @@ pub trait Syntax: Sync {
         false
     }
 
+    /// Whether the definitions at a call hold the function that runs, beside the member that holds it.
+    fn adds_callee_to_definitions(&self) -> bool {
+        false
+    }
+
     /// Whether a word of which its server knows nothing may be a name in code that the build turns off.
     fn may_be_turned_off(&self, _word: Word) -> bool {
         false

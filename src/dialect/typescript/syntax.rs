@@ -161,6 +161,10 @@ impl Syntax for Scripts {
         true
     }
 
+    fn adds_callee_to_definitions(&self) -> bool {
+        true
+    }
+
     /// A script and its declarations.
     fn may_hold_twins(&self, own: &Path, other: &Path) -> bool {
         let declares = |file: &Path| module_of(file) != file.with_extension("");

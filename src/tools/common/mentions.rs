@@ -8,7 +8,7 @@ use serde_json::value::RawValue;
 
 use super::arguments::Argument;
 use super::call::Call;
-use super::view::{View, counted};
+use super::view::View;
 use crate::analysis::audit::{Audit, Kind, Mention};
 use crate::analysis::unresolved::Unresolved;
 use crate::client::answer::Location;
@@ -50,14 +50,20 @@ pub fn note_unresolved(call: &Call, unresolved: &[Mention], unexamined: usize, a
     if unresolved.is_empty() {
         return;
     }
-    let mut note =
-        format!("{} may be a use, and no server can tell", counted(unresolved.len(), "more mention"));
+    let mut note = may_be_uses(unresolved.len());
     if unexamined > 0 {
         note += &format!(" ({unexamined} were not examined; references with `limit` 0 examines all)");
     }
     let places = unresolved.iter().map(|each| each.site.location());
-    note += &format!(": {}", lines(places, unresolved.len(), &call.view).join("; "));
-    call.job.note(Caveat::partial(note + &advise(advice, ". ")));
+    note += &format!(": {}", lines(places, unresolved.len(), &call.view).join(" | "));
+    call.job.note(Caveat::partial(note + &advise(advice, " | ")));
+}
+
+pub fn may_be_uses(count: usize) -> String {
+    match count {
+        1 => "1 mention may be a use, and no server can tell".to_owned(),
+        _ => format!("{count} mentions may be uses, and no server can tell"),
+    }
 }
 
 /// `path:line: text` for each of the first lines that `count` places are on, and then how many places are left.

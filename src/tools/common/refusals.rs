@@ -31,9 +31,9 @@ pub fn explain(refusal: &Refusal, what: &str, view: &View) -> Error {
         }
         Refusal::NoEdits { server, old } => format!("{server} has no edits for \"{old}\" here"),
         Refusal::Unresolved { places, advice } => format!(
-            "{} may be a use, and no server can tell:\n{}{}\n\
+            "{}:\n{}{}\n\
              Call again with {} change if all are uses, keep if none is, or the path:line of those that are.",
-            counted(places.len(), "mention"),
+            mentions::may_be_uses(places.len()),
             mentions::lines(places.iter().cloned(), places.len(), view).join("\n"),
             mentions::advise(advice, "\n"),
             unresolved_option(view)

@@ -90,6 +90,13 @@ impl<'a> Client<'a> {
         (time, self.sandbox.relative(text.unwrap()))
     }
 
+    /// The time until the reply's last byte, and its `data`. Only for the line protocol.
+    pub fn data(&mut self, Question(tool, args): &Question) -> (Duration, Value) {
+        let (time, mut reply) = self.exchange(json!({ "id": 1, "tool": tool, "args": args }));
+        assert!(reply["ok"] == true, "{tool} {args} failed: {reply}");
+        (time, reply["data"].take())
+    }
+
     fn exchange(&mut self, request: Value) -> (Duration, Value) {
         let (request, mut reply, start) = (format!("{request}\n"), String::new(), Instant::now());
         self.process().send(request.as_bytes());

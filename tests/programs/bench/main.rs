@@ -1,5 +1,6 @@
 //! `bench LSPIPE [SECTION...]`: Markdown tables of timings. A wrong answer ends the run. Linux only.
 
+mod audit;
 mod bare;
 mod frontend;
 mod gate;
@@ -25,10 +26,16 @@ pub struct Bench {
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 4] =
-    [("overhead", overhead::run), ("scale", scale::run), ("tools", tools::run), ("gate", gate::run)];
+const SECTIONS: [Section; 5] = [
+    ("overhead", overhead::run),
+    ("scale", scale::run),
+    ("tools", tools::run),
+    ("audit", audit::run),
+    ("gate", gate::run),
+];
 
-const USAGE: &str = "usage: bench LSPIPE [overhead | scale | tools[:PROJECT] | gate[:PROJECT]]...";
+const USAGE: &str =
+    "usage: bench LSPIPE [overhead | scale | tools[:PROJECT] | audit[:PROJECT] | gate[:PROJECT]]...";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();

@@ -7,6 +7,9 @@ use crate::support::{Finished, LSPIPE, with};
 
 /// Values that fit a parameter's schema, and one that does not.
 fn samples(schema: &Value) -> (Vec<Value>, Value) {
+    if schema["anyOf"].is_array() {
+        return (vec![json!("keep"), json!(["change"])], json!({}));
+    }
     match (schema["enum"].as_array(), schema["type"].as_str().unwrap()) {
         (Some(choices), _) => (choices.clone(), json!("none of them")),
         (_, "string") => (vec![json!("tiny")], json!({})),

@@ -41,7 +41,8 @@ fn every_shape_of_definition_is_read() {
     }
     for result in [Value::Null, json!([])] {
         check("lsp_goto_definition", "definition", result.clone(), "No definition found");
-        check("lsp_find_references", "references", result, "No references found");
+        // Each mention leads to the definition, so all are uses though the server lists none.
+        check("lsp_find_references", "references", result, GREETS);
     }
 }
 
@@ -216,7 +217,9 @@ fn calls_form_a_tree_that_ends_at_recursion() {
 #[test]
 fn an_answer_from_a_server_that_searches_only_part_says_so() {
     let lab = Lab::posing(GREETING, &["pylsp"]);
-    (0..40).for_each(|number| lab.write(format!("user{number}.tiny"), "greet\n"));
+    for number in 0..40 {
+        lab.write(format!("user{number}.tiny"), "# greet\n");
+    }
     let reply = lab.talk(&[]).ok("lsp_find_references", lab.cursor());
     assert_eq!(reply["data"]["settled"], "partial");
     assert_has(reply["output"].as_str().unwrap().lines().last().unwrap(), &["only part", "Install"]);

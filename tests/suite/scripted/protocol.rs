@@ -156,7 +156,7 @@ fn each_cause_has_its_error_code() {
         assert_has(&talk.fails(code, "lsp_find_references", arguments), &[cause]);
     }
     assert_has(&talk.fails("unsupported", "lsp_hover", lab.cursor()), &["hover"]);
-    assert_eq!(talk.says("lsp_find_references", lab.cursor()), GREETS);
+    assert_has(&talk.says("lsp_find_references", lab.cursor()), &[GREETS, "Could not check /w/huge.tiny"]);
 }
 
 #[test]

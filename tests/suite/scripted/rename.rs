@@ -92,7 +92,6 @@ fn first_line_of(path: &str, version: Value, range: Value) -> Value {
 #[test]
 fn a_bad_edit_from_the_server_is_refused() {
     let cases = [
-        (replying(first_line_of("a.tiny", Value::Null, span(0, 3, 8))), "`greet` is not declared"),
         (replying(first_line_of("a.tiny", json!(999), span(0, 3, 8))), "version"),
         (replying(first_line_of("a.tiny", Value::Null, span(0, 4, 8))), "reet"),
         (replying(first_line_of("gone.tiny", Value::Null, span(0, 0, 5))), "gone.tiny"),
@@ -106,6 +105,14 @@ fn a_bad_edit_from_the_server_is_refused() {
             &[cause],
         );
     }
+}
+
+#[test]
+fn a_use_that_the_server_s_edit_leaves_is_renamed_too() {
+    let quirk = replying(first_line_of("a.tiny", Value::Null, span(0, 3, 8)));
+    let lab = Lab::new("//- a.tiny\nfn $0greet\n//- b.tiny\ngreet\n", &[&quirk]);
+    assert_eq!(lab.talk(&[]).data("lsp_rename", to(&lab, "hail"))["verified"], true);
+    assert_eq!(lab.read("b.tiny"), "hail\n");
 }
 
 #[test]
@@ -129,20 +136,15 @@ fn a_file_that_changes_while_the_server_works_is_not_damaged() {
 }
 
 #[test]
-fn leftovers_are_whole_words_in_files_of_the_language() {
+fn in_an_unknown_language_what_leads_nowhere_may_be_a_use() {
     let lab =
         Lab::new("//- a.tiny\nfn $0greet # greet greeting\n//- b.tiny\n# greet\n//- c.md\ngreet\n", &[]);
+    assert_has(&refusal(&lab, "hi"), &["2 mentions", "b.tiny:1: # greet"]);
     let mut talk = lab.talk(&[]);
-    let reply = talk.ok("lsp_rename", to(&lab, "hi"));
-    assert_eq!(column(&reply["data"]["leftovers"], "character"), json!([8, 2]));
-    assert_has(&talk.output(&reply), &["2 mentions", "/w/b.tiny:1:2"]);
-}
-
-#[test]
-fn a_server_that_sees_only_part_may_not_leave_mentions_behind() {
-    let lab = Lab::posing(GREETING, &["pylsp", "--push=versioned"]);
-    (0..40).for_each(|number| lab.write(format!("user{number}.tiny"), "# greet\n"));
-    assert_has(&refusal(&lab, "hail"), &["did not edit"]);
+    let reply = talk.ok("lsp_rename", with(to(&lab, "hi"), json!({ "unresolved": "keep" })));
+    assert_eq!(column(&reply["data"]["leftovers"], "character"), json!([8, 2, 0]));
+    assert_eq!(column(&reply["data"]["leftovers"], "kind"), json!(["unresolved", "unresolved", "text"]));
+    assert_has(&talk.output(&reply), &["3 mentions", "/w/b.tiny:1:2"]);
 }
 
 #[test]

@@ -27,15 +27,17 @@ fn compilation_database_is_found_in_the_build_folder() {
 }
 
 #[test]
-fn answers_are_partial_until_there_is_a_compilation_database() {
+fn without_a_compilation_database_each_file_is_asked() {
     on_each(CLANGD, SOURCES, |project| {
-        let (before, mut client) = (project.snapshot(), project.serve(&[]));
+        let mut client = project.serve(&[]);
+        assert_finds_all(project, &mut client);
+
+        project.write("src/more.c", "#ifdef MORE\nint more(void) { return greet(); }\n#endif\n");
         let reply = client.ok("lsp_find_references", project.cursor());
         assert_eq!(reply["data"]["settled"], "partial", "{reply}");
         let last_line = reply["output"].as_str().unwrap().lines().last().unwrap();
         assert!(last_line.contains("compile_commands.json"), "{reply}");
-        client.fails("edit_refused", "lsp_rename", with(project.cursor(), json!({ "newName": "salute" })));
-        assert_eq!(project.snapshot(), before);
+        fs::remove_file(project.root.join("src/more.c")).unwrap();
 
         write_compilation_database(project, "build", &["src/words.c", "src/main.c"]);
         assert_finds_all(project, &mut client);

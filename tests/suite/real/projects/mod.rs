@@ -1,6 +1,7 @@
 //! Projects as people lay them out, and as they change under a running lspipe.
 
 mod actions;
+mod audit;
 mod c;
 mod formatting;
 mod gate;

@@ -134,15 +134,12 @@ greet()
 }
 
 #[test]
-fn pylsp_s_search_cap_makes_references_partial_and_stops_a_rename() {
+fn what_lies_past_pylsp_s_search_cap_is_found() {
     on_each(&["pylsp"], "//- pyproject.toml\n//- words.py\ndef $0greet(): ...", |project| {
         for number in 0..40 {
             project.write(format!("user{number}.py"), "from words import greet\ngreet()\n");
         }
-        let (before, mut client) = (project.snapshot(), project.serve(&[]));
-        assert_eq!(client.ok("lsp_find_references", project.cursor())["data"]["settled"], "partial");
-        client.fails("edit_refused", "lsp_rename", with(project.cursor(), json!({ "newName": "salute" })));
-        assert_eq!(project.snapshot(), before);
+        assert_finds_all(project, &mut project.serve(&[]));
     });
 }
 

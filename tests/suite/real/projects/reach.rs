@@ -25,9 +25,7 @@ fn assert_refused(project: &Project, client: &mut Client, new_name: &str, part: 
     let (before, arguments) = (project.snapshot(), with(project.cursor(), json!({ "newName": new_name })));
     let message = client.fails("edit_refused", "lsp_rename", arguments);
     assert!(message.contains(part), "{message}");
-    let mut after = project.snapshot();
-    after.retain(|path, _| before.contains_key(path));
-    assert_eq!(after, before);
+    assert_eq!(project.snapshot(), before);
 }
 
 #[test]
@@ -101,21 +99,21 @@ fn a_use_behind_a_build_tag_is_partial() {
 fn a_use_behind_a_feature_is_partial() {
     let files = "[features]\nx = []\n//- src/lib.rs\npub fn $0greet() {}\n#[cfg(feature = \"x\")]\nmod gated;
 //- src/gated.rs\npub fn f() { crate::greet() }";
-    is_partial("rust-analyzer", &format!("{CRATE}{files}"), "cargo.features");
+    is_partial("rust-analyzer", &format!("{CRATE}{files}"), "gated.rs:1");
 }
 
 #[test]
-fn a_use_in_a_project_with_its_own_server_is_partial() {
+fn a_use_in_a_project_with_its_own_server_is_found() {
     let fixture = "//- a/go.mod\nmodule ex/a\n\ngo 1.21\n//- a/a.go\npackage a\n\nfunc $0Greet() {}
 //- b/go.mod\nmodule ex/b\n\ngo 1.21\n\nrequire ex/a v0.0.0\n\nreplace ex/a => ../a
 //- b/b.go\npackage b\n\nimport \"ex/a\"\n\nfunc init() { a.Greet() }";
     on_each(&["gopls"], fixture, |project| {
         let mut client = project.serve(&[]);
-        assert_eq!(client.ok("lsp_find_references", project.cursor())["data"]["settled"], "partial");
-        assert_refused(project, &mut client, "Salute", "b.go");
-        let from_the_user = client.ok("lsp_find_references", json!({ "symbol": "b/b.go:5:Greet" }));
-        assert_eq!(locations(project, &from_the_user), mentions(project, "Greet"));
-        assert_eq!(from_the_user["data"]["settled"], "confirmed");
+        let reply = client.ok("lsp_find_references", project.cursor());
+        assert_eq!(locations(project, &reply), mentions(project, "Greet"));
+        assert_eq!(reply["data"]["settled"], "confirmed");
+        rename(project, &mut client, "Salute");
+        assert_eq!((mentions(project, "Greet").len(), mentions(project, "Salute").len()), (0, 2));
     });
 }
 
