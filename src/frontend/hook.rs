@@ -70,7 +70,7 @@ fn read_and_answer(options: &Options) -> Result<()> {
 fn ask(setup: Setup, caller: Caller, event: HookEvent, leaves_at: SystemTime) -> Result<String> {
     let hello = Hello { protocol: Protocol::Hook(event.clone()), caller, warm_up: false };
     if let Some(mut link) = warm::join(&setup, &hello)? {
-        let _ = link.limit_waiting(Some(time_until(leaves_at + TIME_TO_ANSWER * 2)));
+        link.limit_waiting(Some(time_until(leaves_at + TIME_TO_ANSWER * 2)));
         return link.receive();
     }
     let session = Owned::start(setup, false)?;

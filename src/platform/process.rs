@@ -1,5 +1,11 @@
 //! Processes: groups, what they use, and starting this binary again.
 
+#[cfg(any(target_os = "macos", test))]
+mod procargs;
+#[cfg_attr(target_os = "linux", path = "process/linux.rs")]
+#[cfg_attr(target_os = "macos", path = "process/macos.rs")]
+mod system;
+
 use std::fs::File;
 use std::io;
 use std::os::unix::fs::OpenOptionsExt;
@@ -10,7 +16,7 @@ use std::time::Duration;
 
 use rustix::process::{Pid, Signal, kill_process, kill_process_group};
 
-/// This binary, even after an upgrade has replaced its file.
+/// This binary. On Linux, even after an upgrade has replaced its file.
 pub fn own_program() -> io::Result<Command> {
     let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
     let mut command = Command::new(program);
@@ -23,6 +29,17 @@ pub fn lead_a_group(command: &mut Command) {
     command.process_group(0);
 }
 
+/// Goes on as a new process with no parent and no terminal, while the one that was started ends. A harness
+/// may kill all descendants of a server as it closes. Call before any other thread exists.
+pub(super) fn detach() -> io::Result<()> {
+    // SAFETY: with only one thread, the copy holds no lock that it cannot release.
+    match unsafe { libc::fork() } {
+        ..0 => Err(io::Error::last_os_error()),
+        0 => Ok(rustix::process::setsid().map(drop)?),
+        1.. => std::process::exit(0),
+    }
+}
+
 pub fn kill_group(group: u32) {
     // The group 1 would mean every process.
     if let Some(group) = i32::try_from(group).ok().filter(|group| *group > 1).and_then(Pid::from_raw) {
@@ -30,9 +47,9 @@ pub fn kill_group(group: u32) {
     }
 }
 
-/// Whether a process is this program, started with `argument` first. False where the system does not say.
+/// Whether a process is this program, started with `argument` first.
 pub fn was_started_with(id: u32, argument: &str) -> bool {
-    let words = std::fs::read(format!("/proc/{id}/cmdline")).unwrap_or_default();
+    let words = i32::try_from(id).map(system::arguments).unwrap_or_default();
     words.starts_with(format!("lspipe\0{argument}\0").as_bytes())
 }
 
@@ -64,18 +81,11 @@ pub fn open_private_log(path: &Path) -> io::Result<File> {
     File::options().create(true).append(true).mode(0o600).open(path)
 }
 
-/// The ids of all processes, where the system lists them in `/proc`.
-fn all_processes() -> impl Iterator<Item = i32> {
-    let entries = std::fs::read_dir("/proc").into_iter().flatten().flatten();
-    entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-}
-
 /// Kills each process whose environment holds `variable`, written as `NAME=value`. Returns their number.
 pub fn kill_all_with(variable: &[u8]) -> usize {
     let mut killed = 0;
-    for id in all_processes() {
-        let environment = std::fs::read(format!("/proc/{id}/environ")).unwrap_or_default();
-        if environment.split(|byte| *byte == 0).any(|each| each == variable)
+    for id in system::all_processes() {
+        if system::environment(id).split(|byte| *byte == 0).any(|each| each == variable)
             && Pid::from_raw(id).is_some_and(|process| kill_process(process, Signal::KILL).is_ok())
         {
             killed += 1;
@@ -84,25 +94,10 @@ pub fn kill_all_with(variable: &[u8]) -> usize {
     killed
 }
 
-/// The processor time that a group's processes and their finished children have used.
-/// `None` where the system does not say.
+/// The processor time that a group's processes and their finished children have used. `None` if it has none.
 pub fn processor_time(group: u32) -> Option<Duration> {
-    /// `/proc` counts in hundredths of a second, whatever the kernel's own tick.
-    const TICK: Duration = Duration::from_millis(10);
-    let mut ticks = None;
-    for id in all_processes() {
-        let Ok(stat) = std::fs::read_to_string(format!("/proc/{id}/stat")) else { continue };
-        // The program's name, in parentheses, may hold anything. The state follows it.
-        let fields: Vec<_> = stat.rsplit(')').next().unwrap_or_default().split_whitespace().collect();
-        if let (Some(own_group), Some(times)) = (fields.get(2), fields.get(11..15))
-            && own_group.parse() == Ok(group)
-        {
-            let used: u32 =
-                times.iter().filter_map(|time| time.parse::<u32>().ok()).fold(0, u32::saturating_add);
-            ticks = Some(used.saturating_add(ticks.unwrap_or(0)));
-        }
-    }
-    ticks.map(|ticks| TICK * ticks)
+    let times = system::all_processes().into_iter().filter_map(|id| system::processor_time_in(group, id));
+    times.reduce(Duration::saturating_add)
 }
 
 /// By default glibc reserves 64 MiB for each thread, and keeps large blocks once they are freed.

@@ -6,9 +6,6 @@ pub use std::os::unix::net::{UnixListener as Listener, UnixStream as Stream};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
 
-use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::retry_on_intr;
-
 use super::files::{check_private, user};
 
 /// The system allows a socket's path about 100 bytes.
@@ -32,37 +29,47 @@ pub fn listen_for_child(socket: &Path) -> io::Result<Stdio> {
     Ok(OwnedFd::from(Listener::bind(socket)?).into())
 }
 
-/// The listener that is our standard input, and its path. From now on the starter's terminal cannot end us.
+/// The listener that is our standard input, and its path. Call before any other thread exists, since it
+/// also detaches this process.
 pub fn take_over() -> io::Result<(Listener, PathBuf)> {
     let listener = Listener::from(io::stdin().as_fd().try_clone_to_owned()?);
     let socket = listener.local_addr()?.as_pathname().map(Path::to_owned).unwrap_or_default();
-    let _ = rustix::process::setsid();
+    super::process::detach()?;
     // Listening anew makes us, and not our starter, the process that `listening_process` names.
     // SAFETY: the descriptor is open, and `listen` takes only numbers.
     unsafe { libc::listen(listener.as_raw_fd(), libc::SOMAXCONN) };
     Ok((listener, socket))
 }
 
-/// The process that was listening when `stream` connected. Only Linux says.
+/// The process that was listening when `stream` connected.
 pub fn listening_process(stream: &Stream) -> Option<u32> {
+    // Both answers begin with the process's id.
     #[cfg(target_os = "linux")]
-    {
-        let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
-        let mut size = size_of::<libc::ucred>() as libc::socklen_t;
-        let place = (&raw mut peer).cast();
-        // SAFETY: `place` points to a `ucred` of `size` bytes, which outlives the call.
-        unsafe {
-            libc::getsockopt(stream.as_raw_fd(), libc::SOL_SOCKET, libc::SO_PEERCRED, place, &mut size)
-        };
-        // It stays 0 after a failure, and for a process in another namespace.
-        if peer.pid > 0 {
-            return u32::try_from(peer.pid).ok();
-        }
-    }
-    None
+    let (level, option) = (libc::SOL_SOCKET, libc::SO_PEERCRED);
+    #[cfg(target_os = "macos")]
+    let (level, option) = (libc::SOL_LOCAL, libc::LOCAL_PEERPID);
+    let mut answer: [libc::pid_t; 3] = [0; 3];
+    let mut size = size_of_val(&answer) as libc::socklen_t;
+    // SAFETY: `answer` has `size` bytes, and outlives the call.
+    unsafe { libc::getsockopt(stream.as_raw_fd(), level, option, answer.as_mut_ptr().cast(), &mut size) };
+    // It stays 0 after a failure, and for a process in another namespace.
+    if answer[0] > 0 { u32::try_from(answer[0]).ok() } else { None }
 }
 
 /// Returns when the other end is gone, and not when it has merely stopped sending.
+#[cfg(target_os = "linux")]
 pub fn wait_for_hang_up(stream: &Stream) {
-    let _ = retry_on_intr(|| poll(&mut [PollFd::new(stream, PollFlags::HUP)], None));
+    use rustix::event::{PollFd, PollFlags, poll};
+
+    let _ = rustix::io::retry_on_intr(|| poll(&mut [PollFd::new(stream, PollFlags::HUP)], None));
+}
+
+/// Here `poll` reports a hang-up as soon as the other end stops sending, so the writing side is watched.
+#[cfg(target_os = "macos")]
+pub fn wait_for_hang_up(stream: &Stream) {
+    if let Ok(events) = super::kqueue::Queue::new()
+        && events.watch(stream, libc::EVFILT_WRITE, 0).is_ok()
+    {
+        while events.wait().is_ok_and(|flags| flags & libc::EV_EOF == 0) {}
+    }
 }

@@ -102,17 +102,18 @@ impl Link {
         let follows_roots =
             hello.protocol == Protocol::Mcp && roots::is_in_current_checkout(&hello.caller.root);
         let stream = say(socket, &serde_json::to_string(&Greeting { hello, follows_roots })?)?;
-        stream.set_read_timeout(Some(GREETING))?;
         let mut link = Link { replies: BufReader::new(stream) };
+        link.limit_waiting(Some(GREETING));
         for warning in link.read::<Vec<String>>()? {
             tell(format_args!("lspipe: warning: {warning}"));
         }
-        link.limit_waiting(None)?;
+        link.limit_waiting(None);
         Ok(link)
     }
 
-    pub fn limit_waiting(&self, limit: Option<Duration>) -> io::Result<()> {
-        self.replies.get_ref().set_read_timeout(limit)
+    pub fn limit_waiting(&self, limit: Option<Duration>) {
+        // macOS refuses once the other end has closed. What that sent can still be read, and without waiting.
+        let _ = self.replies.get_ref().set_read_timeout(limit);
     }
 
     pub fn sending_half(&self) -> Result<Stream> {
@@ -188,7 +189,8 @@ fn start(setup: &Setup, socket: &Path) -> io::Result<()> {
         let listener = sockets::listen_for_child(socket)?;
         let charge = Charge { setup: setup.clone(), socket_identity: paths::identity(socket) };
         command.arg(ARGUMENT).arg(serde_json::to_string(&charge)?).current_dir("/");
-        command.stdin(listener).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?;
+        // It returns as soon as the process has detached itself.
+        command.stdin(listener).stdout(Stdio::null()).stderr(Stdio::null()).status()?;
     }
     Ok(())
 }
