@@ -1,5 +1,6 @@
 //! Tests of the binary, from outside.
 
+mod agents;
 mod real;
 mod scripted;
 mod support;
