@@ -3,11 +3,13 @@
 use std::ffi::OsString;
 use std::sync::LazyLock;
 
-use argh::{ArgsInfo, CommandInfo, EarlyExit, FlagInfo, FlagInfoKind, FromArgs, SubCommands};
+use argh::{ArgsInfo, CommandInfo, CommandInfoWithArgs, EarlyExit, FromArgs, SubCommands};
 
 use super::gate::{Check, Diagnostics};
 use super::install::Install;
 use super::join::Join;
+use super::manual::Generate;
+use super::manual::grammar::{Flag, Grammar, own_flags, value_name};
 use super::options::Options;
 use crate::error::{Code, Error, Result};
 use crate::tools::TOOLS;
@@ -15,7 +17,7 @@ use crate::tools::common::command::{Words, subcommand};
 use crate::tools::common::tool::Tool;
 
 /// Complete, fresh answers from language servers, for agents, pipes and CI.
-#[derive(FromArgs)]
+#[derive(ArgsInfo, FromArgs)]
 #[argh(
     help_triggers("-h", "--help", "help"),
     example = "{command_name} references Parser.parse\n\
@@ -40,7 +42,7 @@ pub enum Command {
 }
 
 /// The subcommands that are more than one call of a tool.
-#[derive(FromArgs)]
+#[derive(ArgsInfo, FromArgs)]
 #[argh(subcommand)]
 pub enum OtherCommand {
     Diagnostics(Diagnostics),
@@ -54,6 +56,7 @@ pub enum OtherCommand {
     Mcp(Mcp),
     Hook(Hook),
     Tools(Tools),
+    Generate(Generate),
 }
 
 subcommand!(Stop, "stop", "Stop the servers that are kept warm.", "{command_name}", {});
@@ -92,6 +95,13 @@ impl SubCommands for Command {
             of_tools.chain(OtherCommand::COMMANDS.iter().copied()).collect()
         });
         &ALL
+    }
+}
+
+/// The derive on `Top` asks for it. `grammar` lists the commands.
+impl ArgsInfo for Command {
+    fn get_args_info() -> CommandInfoWithArgs {
+        CommandInfoWithArgs::default()
     }
 }
 
@@ -141,15 +151,15 @@ fn usage(problem: &str) -> Error {
     Code::BadRequest.because(format!("{}\nSee `lspipe --help`.", problem.trim_end()))
 }
 
-fn value_name(flag: &FlagInfo<'static>) -> Option<&'static str> {
-    match flag.kind {
-        FlagInfoKind::Option { arg_name } => Some(arg_name),
-        FlagInfoKind::Switch => None,
-    }
+fn shared_flags() -> impl Iterator<Item = Flag> {
+    own_flags(&Options::get_args_info())
 }
 
-fn shared_flags() -> impl Iterator<Item = &'static FlagInfo<'static>> {
-    Options::get_args_info().flags.iter().filter(|flag| flag.long != "--help")
+pub fn grammar() -> Grammar {
+    let of_tools = TOOLS.iter().filter_map(|tool| tool.command.as_ref()).map(|command| (command.full_info)());
+    let others = OtherCommand::get_subcommands().into_iter().map(|other| other.command);
+    let commands = of_tools.chain(others).collect();
+    Grammar { top: Top::get_args_info(), commands, shared_flags: shared_flags().collect() }
 }
 
 /// Splits off the shared options, which may stand anywhere, and turns `--name=value` into two words.

@@ -8,6 +8,7 @@ mod install;
 mod join;
 mod lifetime;
 mod lines;
+mod manual;
 mod mcp;
 mod options;
 mod roots;
@@ -64,6 +65,7 @@ fn perform(arguments: Vec<OsString>) -> Result<Status> {
         OtherCommand::Mcp(_) => converse(Protocol::Mcp, &options),
         OtherCommand::Hook(_) => Ok(hook::run(&options)),
         OtherCommand::Tools(_) => print_schemas(&options),
+        OtherCommand::Generate(kind) => print_text(&kind.text(&commands::grammar())).and(Ok(Status::Done)),
     }
 }
 

@@ -1,9 +1,11 @@
 //! The subcommand of a tool. argh parses it, and its words become the arguments of a request.
 
-use argh::{CommandInfo, EarlyExit};
+use argh::{CommandInfo, CommandInfoWithArgs, EarlyExit};
 
 pub struct Subcommand {
     pub info: &'static CommandInfo,
+    /// With its arguments, for the man page and completions.
+    pub full_info: fn() -> CommandInfoWithArgs,
     /// Takes the command's name, and the words after it.
     pub parse: fn(&[&str], &[&str]) -> Result<Words, EarlyExit>,
     /// What to say if it is given no argument, though each by itself is optional.
@@ -43,7 +45,7 @@ impl Word {
 macro_rules! subcommand {
     ($type:ident, $name:tt, $about:tt, $example:tt, { $($fields:tt)* }) => {
         // A bare `help` is no trigger here, since it may be the name of a symbol.
-        #[derive(argh::FromArgs)]
+        #[derive(argh::ArgsInfo, argh::FromArgs)]
         #[argh(subcommand, name = $name, description = $about, example = $example)]
         #[argh(help_triggers("-h", "--help"))]
         pub struct $type { $($fields)* }
@@ -86,7 +88,8 @@ macro_rules! command_line {
             Ok(vec![$((stringify!($key), $crate::tools::common::command::Word::$word($own))),*])
         }
 
-        Subcommand { info: <Parsed as argh::SubCommand>::COMMAND, parse, if_bare: $if_bare }
+        let full_info = <Parsed as argh::ArgsInfo>::get_args_info;
+        Subcommand { info: <Parsed as argh::SubCommand>::COMMAND, full_info, parse, if_bare: $if_bare }
     }};
     ($head:tt $fields:tt $words:tt $key:ident: target; $($rest:tt)*) => {
         command_line! { $head $fields $words @target $key Target $($rest)* }

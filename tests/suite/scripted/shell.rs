@@ -221,3 +221,29 @@ fn documentation_that_looks_like_a_note_is_printed_whole() {
         assert_eq!(lab.exits(0, line).stdout, format!("{text}\n"));
     }
 }
+
+#[test]
+fn the_man_page_and_completions_have_every_command_and_its_options() {
+    let lab = Lab::bare("");
+    let help = lab.exits(0, "--help").stdout;
+    let listed = help.split_once("Commands:\n").unwrap().1.split_once("\n\n").unwrap().0;
+    let names = listed.lines().filter_map(|line| line[2..].split(' ').next()).filter(|name| !name.is_empty());
+    let script = lab.exits(0, "generate bash").stdout;
+    let complete = |line: &str| {
+        let call = format!("{script}COMP_WORDS=({line}); COMP_CWORD=2; _lspipe; echo \"${{COMPREPLY[*]}}\"");
+        Finished::run(std::process::Command::new("bash").args(["-c", &call]), b"").stdout
+    };
+    let others = ["man", "zsh", "fish"].map(|kind| lab.exits(0, &format!("generate {kind}")).stdout);
+    assert_eq!(complete("lspipe --json refere"), "references\n");
+    for name in names {
+        let (help, offered) =
+            (lab.exits(0, &format!("{name} --help")).stdout, complete(&format!("lspipe {name} --")));
+        let options = help.lines().filter_map(|line| line.strip_prefix("  --")?.split(' ').next());
+        for option in options {
+            assert_has(&offered, &[&format!("--{option} ")]);
+            for text in &others {
+                assert_has(&text.replace('\\', ""), &[name, option]);
+            }
+        }
+    }
+}
