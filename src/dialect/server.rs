@@ -107,11 +107,12 @@ impl LanguageServer<'_> {
         self.running.dialect.can_judge(self.launch(), file)
     }
 
+    /// As `will_offer`. If the wait fails, so does whatever is asked next.
     pub fn offers(&self, feature: Feature) -> bool {
-        self.lease.offers(feature)
+        self.lease.will_offer(feature).unwrap_or(false)
     }
 
-    /// As `offers`, allowing for a server that has just started and registers its features late.
+    /// It allows for a server that has just started and registers its features late.
     pub fn will_offer(&self, feature: Feature) -> Result<bool> {
         self.lease.will_offer(feature)
     }

@@ -38,10 +38,11 @@ impl Run for ApplyEdit {
         let dry_run = self.preview.is_dry_run();
         let edit = decode(self.edit.0.get())?;
         // A worktree inside ours has its own lock and servers. An edit cannot reach any further out.
-        let home = &call.job.session.home.workspace.root;
+        let own = call.job.workspace_of(&call.caller.root);
+        let home = &own.workspace.root;
         let session = match first_path(&edit) {
             Some(path) if path.starts_with(home) => call.job.workspace_of(&path),
-            _ => call.job.workspace_of(home),
+            _ => own.clone(),
         };
         let plan = Plan::new(&edit, &session.workspace.root, &|_| None)?;
         write::commit(&call.job, &session.workspace, &plan, dry_run)?;
