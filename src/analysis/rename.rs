@@ -9,12 +9,13 @@ use super::audit::{self, Audit, Effort, Family, Kind, Mention, Site, Start};
 use super::dependents::{Through, dependents};
 use super::leftovers::leftovers;
 use super::refusal::{Outcome, Refusal, Stop, as_answer};
-use super::shadowing::Expectation;
+use super::shadowing::{Expectation, new_override};
 use super::target::{Purpose, Spot, Target};
 use super::trial::Trial;
 use super::write::{self, EditMode};
 use crate::client::answer::Location;
 use crate::client::{Feature, Renamable};
+use crate::dialect::syntax::Scope;
 use crate::dialect::{LanguageServer, spelling, syntax_of};
 use crate::edit::Draft;
 use crate::edit::plan::Plan;
@@ -279,9 +280,12 @@ fn verify_and_commit(
     }
 
     let expectation = if rivals.is_empty() { None } else { Expectation::of(job, at, draft, new)? };
-    let inspect = |server: &LanguageServer, files: &[PathBuf]| match &expectation {
-        Some(expectation) => expectation.objection(server, files),
-        None => Ok(None),
+    let is_member = audit.declarations.iter().any(|own| own.scope == Scope::Member);
+    let inspect = |server: &LanguageServer, files: &[PathBuf]| {
+        if is_member && let Some(refusal) = new_override(server, files, draft, new)? {
+            return Ok(Some(refusal));
+        }
+        expectation.as_ref().map_or(Ok(None), |expectation| expectation.objection(server, files))
     };
     Trial { plan, bystanders, renamed: vec![(&audit.name, new)], inspect: Some(&inspect) }
         .verify_and_commit(job, dry_run)

@@ -3,18 +3,20 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::refusal::Refusal;
 use super::target::Spot;
 use crate::client::Feature;
 use crate::client::answer::Location;
-use crate::dialect::LanguageServer;
+use crate::dialect::syntax::{Scope, Source};
+use crate::dialect::{LanguageServer, syntax_of};
 use crate::edit::Draft;
 use crate::error::Result;
 use crate::session::Job;
 use crate::wait::Access;
 use crate::workspace::text::Text;
-use crate::workspace::words::mentions;
+use crate::workspace::words::{is_mentioned, mentions};
 
 /// Where a symbol's uses are to be once it is renamed, by paths and offsets after the edit.
 pub struct Expectation {
@@ -99,6 +101,45 @@ impl Expectation {
         }
         Ok(None)
     }
+}
+
+/// Whether a renamed member has come to override another, or to be overridden, in a language whose servers
+/// list no relatives among references. Call while the server of `files` sees the renamed text.
+pub fn new_override(
+    server: &LanguageServer,
+    files: &[PathBuf],
+    draft: &Draft,
+    new: &str,
+) -> Result<Option<Refusal>> {
+    let is_renamed = |at: &Location| {
+        let (Some(file), Some(text)) = (draft.file(&at.path), server.text_of(&at.path)) else { return false };
+        let written = followed(draft, &at.path, file.replacements().map(|(range, _)| range));
+        written.iter().any(|range| range.contains(&text.offset_of(at.start())))
+    };
+    for file in files {
+        let syntax = syntax_of(file);
+        let text = server.text_of(file).or_else(|| Text::read(file).ok().map(Arc::new));
+        if !syntax.relates_upwards_only() || !text.is_some_and(|text| is_mentioned(text.as_str(), new)) {
+            continue;
+        }
+        let document = server.open(file)?;
+        let source = Arc::new(Source::new(document.path.clone(), document.text.clone()));
+        let outline = server.outline(&document)?;
+        for symbol in outline.iter().filter(|symbol| symbol.at.spanned() == new) {
+            let start = source.text.offset_of(symbol.at.start());
+            let member = syntax.declaration(source.clone(), start..start + new.len(), &outline);
+            if member.scope == Scope::Member
+                && server.relatives(&member)?.iter().any(|other| is_renamed(other) != is_renamed(&symbol.at))
+            {
+                return Ok(Some(Refusal::Shadows {
+                    new: new.to_owned(),
+                    file: file.clone(),
+                    line: symbol.at.line,
+                }));
+            }
+        }
+    }
+    Ok(None)
 }
 
 fn followed(draft: &Draft, path: &Path, ranges: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {

@@ -4,6 +4,7 @@ pub mod coverage;
 pub mod diagnostic_diff;
 mod fan_out;
 mod job;
+mod setup;
 mod supervisor;
 mod warm;
 mod workspace;
@@ -14,15 +15,14 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
 use crossbeam_channel::{RecvTimeoutError, Sender};
-use serde::{Deserialize, Serialize};
 
 pub use fan_out::Share;
 pub use job::Job;
+pub use setup::Setup;
 pub use workspace::WorkspaceSession;
 
 pub use crate::platform::process::own_program;
 
-use crate::config::Config;
 use crate::config::marker::{Marker, nearest};
 use crate::dialect::RunningServer;
 use crate::error::Result;
@@ -31,30 +31,6 @@ use crate::rpc::Log;
 use crate::wait::{self, Access, Canceller, Deadline, FairRwLock, Progress, Turn, in_parallel, lock};
 use crate::workspace::paths;
 use crate::workspace::tree::Following;
-
-/// What decides which servers run, and how. Sessions with equal setups are interchangeable.
-#[derive(Clone, Deserialize, Serialize)]
-pub struct Setup {
-    pub root: PathBuf,
-    pub config: Option<PathBuf>,
-    pub trust: bool,
-    pub log: Option<PathBuf>,
-}
-
-impl Setup {
-    pub fn workspace(&self) -> &Path {
-        paths::repository_of(&self.root).unwrap_or(&self.root)
-    }
-
-    /// The same setup from the top of the workspace, unless its config depends on where in it `root` lies.
-    pub fn widened(&self) -> Setup {
-        let load = |folder| Config::load(self.workspace(), folder, self.config.as_deref());
-        let is_alike =
-            || load(&self.root).is_ok_and(|own| load(self.workspace()).is_ok_and(|top| own.acts_like(&top)));
-        let root = if self.root == self.workspace() || is_alike() { self.workspace() } else { &self.root };
-        Setup { root: root.to_owned(), ..self.clone() }
-    }
-}
 
 pub struct Session {
     setup: Setup,

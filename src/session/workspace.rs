@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use super::Setup;
 use super::diagnostic_diff::History;
+use super::setup::Setup;
 use super::supervisor::Supervisor;
 use crate::client::is_outdated;
 use crate::config::launch::LaunchPlan;

@@ -17,8 +17,13 @@ pub struct Judge<'a> {
     workspace: &'a Workspace,
     /// The symbol's declaration and its twins.
     own: &'a [Declaration],
-    /// With the keys of all the family's files.
-    modules: OnceCell<Option<(Box<dyn Modules>, HashSet<PathBuf>)>>,
+    modules: OnceCell<Option<OwnModules>>,
+}
+
+struct OwnModules {
+    modules: Box<dyn Modules>,
+    /// Of all the family's files.
+    keys: HashSet<PathBuf>,
 }
 
 impl<'a> Judge<'a> {
@@ -132,9 +137,9 @@ impl<'a> Judge<'a> {
             let modules = self.family.syntax.modules(self.workspace)?;
             let files = self.workspace.sources(|file| self.family.holds(file));
             let keys = files.iter().flat_map(|file| modules.keys_of(file)).collect();
-            Some((modules, keys))
+            Some(OwnModules { modules, keys })
         });
-        let Some((modules, keys)) = known else { return true };
+        let Some(OwnModules { modules, keys }) = known else { return true };
         let imported = self.family.syntax.imported_modules(source, import);
         imported.iter().any(|module| {
             module.starts_with('.')

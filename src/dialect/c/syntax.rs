@@ -101,7 +101,7 @@ impl Syntax for C {
             return Vec::new();
         }
         if foreign.has_extension(&BUILT_ALONG) || name.ends_with(".h.in") || name.ends_with(".c.in") {
-            return Vec::from_iter([0..text.len()]);
+            return vec![foreign.whole()];
         }
         // What other languages bind by name.
         let is_bound = |at: &usize| {

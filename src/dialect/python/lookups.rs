@@ -81,7 +81,7 @@ pub fn live_parts(own: &Declaration, foreign: &Source) -> Vec<Range<usize>> {
         return Vec::new();
     }
     if foreign.is_script_for("python") || foreign.has_extension(&["pyx", "pxd", "pyw"]) {
-        return Vec::from_iter([0..text.len()]);
+        return vec![foreign.whole()];
     }
     if foreign.has_extension(&["ipynb"]) {
         return notebook_code(foreign);
@@ -119,7 +119,7 @@ fn notebook_code(notebook: &Source) -> Vec<Range<usize>> {
     }
 
     let text = notebook.as_str();
-    let Ok(Notebook { cells }) = serde_json::from_str(text) else { return Vec::from_iter([0..text.len()]) };
+    let Ok(Notebook { cells }) = serde_json::from_str(text) else { return vec![notebook.whole()] };
     let code = cells.iter().filter(|cell| cell.cell_type == "code").map(|cell| {
         let start = crate::workspace::words::offset_in(text, cell.source.get());
         start..start + cell.source.get().len()

@@ -14,7 +14,7 @@ use crate::workspace::text::{Encoding, Point, Span, Text};
 
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
-pub enum Message {
+pub enum Report {
     CompilerArtifact { manifest_path: PathBuf, target: Target, profile: Profile, filenames: Vec<PathBuf> },
     CompilerMessage { manifest_path: PathBuf, target: Target, message: CompilerMessage },
     BuildFinished { success: bool },

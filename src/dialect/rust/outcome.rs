@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use super::messages::{Message, Reader, Target};
+use super::messages::{Reader, Report, Target};
 use crate::client::answer::{Diagnostic, Severity};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::workspace::words::is_word_char;
@@ -40,10 +40,10 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn take_in(&mut self, message: Message, reader: &mut Reader, is_local: impl Fn(&Path) -> bool) {
+    pub fn take_in(&mut self, message: Report, reader: &mut Reader, is_local: impl Fn(&Path) -> bool) {
         match message {
-            Message::BuildFinished { success } => self.succeeded = Some(success),
-            Message::CompilerArtifact { manifest_path, target, profile, filenames }
+            Report::BuildFinished { success } => self.succeeded = Some(success),
+            Report::CompilerArtifact { manifest_path, target, profile, filenames }
                 if is_local(&manifest_path) =>
             {
                 self.built.insert((reader.original(&target.src_path), profile.test));
@@ -52,8 +52,8 @@ impl Outcome {
                     self.compiled.extend(files_in(&list).iter().map(|file| reader.original(file)));
                 }
             }
-            Message::CompilerArtifact { .. } => {}
-            Message::CompilerMessage { manifest_path, target, message } => {
+            Report::CompilerArtifact { .. } => {}
+            Report::CompilerMessage { manifest_path, target, message } => {
                 let package = reader.original(&manifest_path).with_file_name("");
                 for each in reader.diagnostics(&message, &target) {
                     if each.severity == Severity::Error {

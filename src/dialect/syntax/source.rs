@@ -54,6 +54,10 @@ impl Source {
         self.text.as_str()
     }
 
+    pub fn whole(&self) -> Range<usize> {
+        0..self.as_str().len()
+    }
+
     pub fn has_extension(&self, extensions: &[&str]) -> bool {
         self.path
             .extension()

@@ -21,8 +21,7 @@ pub fn rename_everywhere(
     let mut edit = rename::rename(lease, document, offset, new)?;
     let aliases = [format!("{old} as {new}"), format!("{new} as {old}")];
     let makes_alias = |edit: &Edit| edit.text_edits().any(|(_, each)| aliases.contains(&each.text));
-    let stays_in_file = edit.text_edits().all(|(path, _)| **path == *document.path);
-    if !edit.only_edits_text() || !(makes_alias(&edit) || stays_in_file) {
+    if !edit.only_edits_text() || !makes_alias(&edit) {
         return Ok(edit);
     }
     // Behind `import {other as old}` the symbol has another name, and the alias is what was meant.
@@ -30,14 +29,6 @@ pub fn rename_everywhere(
     let Some(declared) = definitions.into_iter().find(|found| found.spanned() == old) else {
         return Ok(edit);
     };
-    if !makes_alias(&edit) {
-        // A default import that repeats its declaration's name is meant as that symbol.
-        if declared.path != document.path && lease.server.workspace.is_source(&declared.path) {
-            let home = lease.hold(&declared.path)?;
-            edit.join(rename::rename(lease, &home, home.text.offset_of(declared.start()), new)?);
-        }
-        return Ok(edit);
-    }
 
     let home = lease.hold(&declared.path)?;
     let offset = home.text.offset_of(declared.start());

@@ -129,14 +129,14 @@ impl Syntax for Scripts {
             return Vec::new();
         }
         if is_script || (is_own_template && own.scope == Scope::Member) {
-            return Vec::from_iter([0..text.len()]);
+            return vec![foreign.whole()];
         }
         if is_html && own.scope == Scope::TopLevel && self.is_global(&own.source) {
             return [foreign.between("<script", "</script"), foreign.between(" on", ">")].concat();
         }
         let mut parts = if is_html { foreign.between("<script", "</script") } else { Vec::new() };
         if foreign.has_extension(&["mdx"]) {
-            parts.push(0..text.len());
+            parts.push(foreign.whole());
         }
         parts.retain(|part| imports_it(&text[part.clone()]));
         parts

@@ -256,6 +256,20 @@ fn a_use_that_is_captured_is_seen_beside_one_that_is_not() {
 }
 
 #[test]
+fn a_method_does_not_become_an_override() {
+    let fixture = "//- a.py\nimport json\n\nclass A(json.JSONEncoder):\n    def $0greet(self, o): ...
+//- b.py\nfrom a import A\n\nclass B(A):\n    def salute(self, o): ...";
+    on_each(&["ty"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        for (new, place) in [("salute", "b.py:4"), ("default", "a.py:4")] {
+            let message =
+                client.fails("edit_refused", "lsp_rename", with(project.cursor(), json!({ "newName": new })));
+            assert!(message.contains(place), "{message}");
+        }
+    });
+}
+
+#[test]
 fn a_script_and_its_declarations_are_renamed_together() {
     let fixture = "//- tsconfig.json\n{ \"compilerOptions\": { \"allowJs\": true, \"noEmit\": true } }
 //- words.js\nexport function greet() {}\n//- words.d.ts\nexport function greet(): void;
