@@ -4,6 +4,8 @@ mod biome;
 mod c;
 mod compiler;
 mod go;
+mod java;
+pub mod moving;
 mod outside;
 mod plain;
 mod projects;
@@ -16,5 +18,6 @@ pub mod syntax;
 mod typescript;
 
 pub use compiler::{Compiler, Contents};
-pub use registry::{compiler_for, dependencies_of, syntax_of};
+pub use registry::{compiler_for, dependencies_of, import_name, moving_of, syntax_of};
 pub use server::{LanguageServer, RunningServer};
+pub use typescript::update_aliases;

@@ -4,9 +4,10 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::compiler::Compiler;
+use super::moving::{ByPath, Moving};
 use super::plain::{Dialect, Plain};
 use super::syntax::{Dependencies, Generic, Source, Syntax};
-use super::{biome, c, go, python, rust, typescript};
+use super::{biome, c, go, java, python, rust, typescript};
 use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::rpc::Log;
@@ -48,6 +49,25 @@ pub fn syntax_of(file: &Path) -> &'static dyn Syntax {
         Some("c") => &c::C,
         _ => &Generic,
     }
+}
+
+pub fn moving_of(file: &Path) -> &'static dyn Moving {
+    match CATALOGUE.family_of(file) {
+        Some("typescript") => &typescript::Scripts,
+        Some("python") => &python::Python,
+        Some("c") => &c::C,
+        Some("go") => &go::Go,
+        Some("rust") => &rust::Rust,
+        Some("java") if CATALOGUE.language_of(file).is_some_and(|(_, id)| id == "java") => &java::Classes,
+        Some("bash") => &ByPath::Shell,
+        Some(_) if !CATALOGUE.is_markup(file) => &ByPath::Unknown,
+        _ => &ByPath::Data,
+    }
+}
+
+/// The word by which other files import this file or folder.
+pub fn import_name(path: &Path) -> String {
+    moving_of(path).import_name(path)
 }
 
 /// A file that cannot be read has none.

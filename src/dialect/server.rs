@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use super::compiler::{Compiler, Contents};
 use super::plain::{Dialect, Search};
-use super::registry::{dialect_for, syntax_of};
+use super::registry::{dialect_for, import_name, syntax_of};
 use super::syntax::Declaration;
 use crate::client::answer::{Call, Diagnostic, Location, Severity, Symbol};
 use crate::client::requests::commands::Command;
@@ -24,9 +24,9 @@ use crate::error::{Code, Result};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::rpc::Log;
 use crate::wait::{Access, Deadline, lock};
+use crate::workspace::Workspace;
 use crate::workspace::text::Text;
 use crate::workspace::words::word_at;
-use crate::workspace::{Workspace, paths};
 
 /// How many files are being diagnosed at once.
 const BATCH: usize = 32;
@@ -267,7 +267,7 @@ impl LanguageServer<'_> {
 
     /// The move itself, after the edits that keep imports working.
     pub fn move_file(&self, from: &Path, to: &Path) -> Result<Edit> {
-        self.prepare_search(Search::Name(paths::import_name(from)))?;
+        self.prepare_search(Search::Name(import_name(from)))?;
         rename::move_file(&self.lease, from, to)
     }
 

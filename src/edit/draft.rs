@@ -11,7 +11,7 @@ use std::sync::Arc;
 use super::failure::refusal;
 use super::plan::Plan;
 use super::splice::replacements;
-use super::steps::{Edit, Step, TextEdit, separate};
+use super::steps::{Edit, IfExisting, Step, TextEdit, separate};
 use crate::error::Result;
 use crate::workspace::paths;
 use crate::workspace::text::{Encoding, Span, Text};
@@ -110,6 +110,22 @@ impl Draft {
         }
         file.replacements.insert((range.start, range.end), new.to_owned());
         Ok(())
+    }
+
+    /// Moves a file or a folder once the texts are edited, unless the draft does so already.
+    pub fn move_file(&mut self, from: &Path, to: &Path) {
+        if self.destination(from) == from {
+            let existing = IfExisting::Refuse;
+            self.operations.push(Step::Rename { from: from.to_owned(), to: to.to_owned(), existing });
+        }
+    }
+
+    pub fn create_file(&mut self, path: &Path, text: String) {
+        self.operations.push(Step::Create { path: path.to_owned(), existing: IfExisting::Refuse });
+        if !text.is_empty() {
+            let edits = vec![TextEdit { span: Span::default(), text }];
+            self.operations.push(Step::Text { path: path.to_owned(), version: None, edits });
+        }
     }
 
     /// Adds what this lacks of `other`. Returns the places that both change, in different ways.

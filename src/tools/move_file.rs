@@ -3,7 +3,7 @@
 use super::common::call::Call;
 use super::common::tool::{Run, tool};
 use super::common::written::{EditArgs, Written};
-use crate::analysis::moves;
+use crate::analysis::moves::{self, Moved};
 use crate::analysis::refusal::Outcome;
 use crate::workspace::paths;
 use crate::workspace::text::unreadable;
@@ -37,11 +37,11 @@ impl Run for MoveFile {
             to.extend(from.file_name());
         }
         let mode = self.edit.mode(call)?;
-        let (plan, verified) = moves::move_file(&call.job, &from, &to, &mode)?;
+        let Moved { plan, verified, leftovers } = moves::move_file(&call.job, &from, &to, &mode)?;
         let names = format!("{} to {}, changing", call.view.path(&from), call.view.path(&to));
         let written =
             Written::new(&plan, mode.dry_run, &format!("Moved {names}"), &format!("Would move {names}"));
-        Ok(written.verified(verified))
+        Ok(written.verified(verified).leaving(call.view.path(&from).to_string(), leftovers))
     }
 
     fn only_reads(&self) -> bool {

@@ -166,23 +166,6 @@ pub fn looks_installed(path: &Path) -> bool {
     PLACES.iter().any(|place| spelled.contains(place)) || packages_folder(path, Path::new("/")).is_some()
 }
 
-/// The word by which other files import this file or folder.
-pub fn import_name(path: &Path) -> String {
-    let stem = |path: &Path| {
-        path.file_name()
-            .unwrap_or_default()
-            .to_string_lossy()
-            .split('.')
-            .find(|part| !part.is_empty())
-            .unwrap_or_default()
-            .to_owned()
-    };
-    match (stem(path).as_str(), path.parent()) {
-        ("index" | "__init__" | "mod" | "init", Some(folder)) => stem(folder),
-        (name, _) => name.to_owned(),
-    }
-}
-
 /// The entries of a sorted map at and below `folder`.
 pub fn below<'a, V>(
     map: &'a std::collections::BTreeMap<PathBuf, V>,

@@ -4,6 +4,7 @@ mod clangd;
 mod database;
 mod includes;
 mod inputs;
+mod moving;
 mod syntax;
 
 pub use clangd::Clangd;

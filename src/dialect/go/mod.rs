@@ -1,6 +1,7 @@
 //! Go, and gopls.
 
 mod gopls;
+mod moving;
 mod syntax;
 
 pub use gopls::Gopls;

@@ -4,6 +4,7 @@ mod classes;
 mod imports;
 mod jedi;
 mod lookups;
+mod moving;
 mod pyright;
 mod syntax;
 mod ty;

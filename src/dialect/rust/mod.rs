@@ -4,6 +4,7 @@ mod beyond;
 mod cargo;
 mod messages;
 mod mirror;
+mod moving;
 mod options;
 mod outcome;
 mod syntax;

@@ -8,7 +8,7 @@ use crate::client::answer::Location;
 use crate::config::marks::regions;
 use crate::workspace::lexer::{Prose, Region, Regions};
 use crate::workspace::text::Text;
-use crate::workspace::words::{is_word_char, mentions};
+use crate::workspace::words::{is_word_char, mentions, offset_in, words};
 
 pub struct Source {
     pub path: Arc<Path>,
@@ -64,6 +64,15 @@ impl Source {
             .is_some_and(|own| extensions.iter().any(|known| own.eq_ignore_ascii_case(known)))
     }
 
+    /// Whether it is written for people to read.
+    pub fn is_document(&self) -> bool {
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let is_text =
+            self.has_extension(&["txt"]) && name != "CMakeLists.txt" && !name.contains("requirements");
+        let is_notice = ["README", "CHANGELOG", "CHANGES", "NEWS", "LICENSE", "AUTHORS"].contains(&&*name);
+        is_text || is_notice || self.has_extension(&["md", "markdown", "mdx", "rst", "adoc", "patch", "diff"])
+    }
+
     /// Whether its first line begins with `#!` and names this program.
     pub fn is_script_for(&self, program: &str) -> bool {
         self.as_str().starts_with("#!") && self.text.line(1).contains(program)
@@ -87,6 +96,13 @@ impl Source {
         mentions(self.as_str(), name)
             .filter(|at| self.prose_at(*at).is_none())
             .map(|at| self.word(at, name.len()))
+    }
+
+    /// The names in a part of the text, outside comments and strings.
+    pub fn words_in_code(&self, range: Range<usize>) -> impl Iterator<Item = Word<'_>> {
+        let all =
+            words(&self.as_str()[range]).map(|name| self.word(offset_in(self.as_str(), name), name.len()));
+        all.filter(|word| word.prose().is_none())
     }
 
     /// Each stretch from `open` to the next `close`, in code or not.
@@ -174,6 +190,12 @@ impl<'a> Word<'a> {
     /// Without the white space at its start.
     pub fn after(&self) -> &'a str {
         self.source.as_str()[self.end..].trim_start()
+    }
+
+    /// The name that comes next, if only white space stands between them.
+    pub fn next_word(&self) -> Option<Word<'a>> {
+        let name = self.after().split(|next| !is_word_char(next)).next().filter(|name| !name.is_empty())?;
+        Some(self.source.word(offset_in(self.source.as_str(), name), name.len()))
     }
 
     /// Without its indentation.

@@ -101,6 +101,29 @@ impl Layout {
         layout
     }
 
+    /// The prefixes that stand for a folder, each with that folder. Those nearest to `importer` come first.
+    pub fn aliases_for(&self, importer: &Path) -> Vec<(String, PathBuf)> {
+        let mut aliases = Vec::new();
+        for (pattern, target) in &self.aliases {
+            if let (Some(prefix), Some(folder)) = (pattern.strip_suffix('*'), target.strip_suffix("/*"))
+                && !prefix.is_empty()
+            {
+                aliases.push((prefix.to_owned(), paths::normalized(Path::new(folder))));
+            }
+        }
+        aliases.sort_by_cached_key(|(_, folder)| {
+            std::cmp::Reverse(folder.iter().zip(importer).take_while(|(a, b)| a == b).count())
+        });
+        // Frameworks declare these in code, or in files that they generate.
+        for (prefix, folder) in [("@/", "src"), ("~/", "src"), ("~/", ""), ("$lib/", "src/lib")] {
+            let package = self.package_of(importer).unwrap_or(&self.root);
+            if !self.aliases.iter().any(|(pattern, _)| pattern.starts_with(prefix)) {
+                aliases.push((prefix.to_owned(), package.join(folder)));
+            }
+        }
+        aliases
+    }
+
     fn package_of<'a>(&self, path: &'a Path) -> Option<&'a Path> {
         path.ancestors().find(|folder| self.packages.contains_key(*folder))
     }

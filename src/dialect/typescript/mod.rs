@@ -2,6 +2,7 @@
 
 mod imports;
 mod inputs;
+mod moving;
 mod projects;
 mod refactor;
 mod rename;
@@ -9,5 +10,6 @@ mod server;
 mod syntax;
 mod tsserver;
 
+pub use moving::update_aliases;
 pub use server::TypeScript;
 pub use syntax::Scripts;

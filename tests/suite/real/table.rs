@@ -32,26 +32,25 @@ table! {
     tsc "tsc" { sample: &main::TYPESCRIPT }
     pyright "pyright" {
         sample: &main::PYTHON,
-        lacks: &[Implementation, Format, MoveFile],
+        lacks: &[Implementation, Format],
         // Its one action writes stubs for a library.
         except: &[CodeAction],
     }
     ty "ty" { sample: &main::PYTHON, lacks: &[Format] }
     pylsp "pylsp" {
         sample: &main::PYTHON,
-        runs: &[NAVIGATING, DIAGNOSING, RENAMING, &[TypeDefinition]],
-        lacks: &[WorkspaceSymbols, Implementation, Callers, MoveFile],
+        runs: &[NAVIGATING, DIAGNOSING, RENAMING, &[TypeDefinition, MoveFile]],
+        lacks: &[WorkspaceSymbols, Implementation, Callers],
     }
     ruff "ruff" {
         sample: &main::PYTHON_WITH_RUFF,
         beside: Some("ty"),
         runs: &[DIAGNOSING, &[CodeAction, Format]],
     }
-    gopls "gopls" { sample: &main::GO, lacks: &[MoveFile] }
+    gopls "gopls" { sample: &main::GO }
     rust_analyzer "rust-analyzer" { sample: &main::RUST }
     clangd "clangd" {
         sample: &main::C,
-        lacks: &[MoveFile],
         // It depends on the version, which the platform chooses.
         except: &[Callees],
     }
@@ -70,7 +69,7 @@ table! {
     #[ignore] bash "bash-language-server" {
         sample: &further::BASH,
         runs: &[NAVIGATING, DIAGNOSING, RENAMING],
-        lacks: &[Implementation, TypeDefinition, Callers, MoveFile],
+        lacks: &[Implementation, TypeDefinition, Callers],
     }
     #[ignore] intelephense "intelephense" {
         sample: &further::PHP,

@@ -7,6 +7,7 @@ mod formatting;
 mod gate;
 mod go;
 mod java;
+mod moves;
 mod names;
 mod python;
 mod reach;

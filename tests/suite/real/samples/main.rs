@@ -159,6 +159,7 @@ var $<value>Tile = Square{}
         Change("main.go", "package app\n", "package app\n\nimport \"app/shapes\"\n"),
         "Organize Imports",
     ),
+    relocation: ("words.go", "phrases.go", "package app"),
     ..BARE
 };
 
@@ -264,5 +265,6 @@ Square $<value>tile;
     newcomer: &[Change("extra.c", "", "#include \"words.h\"\nint more(void) { return greet(\"new\"); }\n")],
     untidiness: Change("words.c", "name[0] + 1", "  name[ 0 ]+1"),
     fixable: (Change("main.c", "= 1;", "= 1"), "insert ';'"),
+    relocation: ("words.h", "text/phrases.h", "#include \"text/phrases.h\""),
     ..BARE
 };

@@ -1,0 +1,49 @@
+//! What language servers make of a move.
+
+use std::path::Path;
+
+use crate::client::Feature;
+use crate::config::catalogue::CATALOGUE;
+use crate::dialect::moving::{Relocation, ServerRole};
+use crate::dialect::moving_of;
+use crate::edit::Draft;
+use crate::error::{Code, Result};
+use crate::session::Job;
+use crate::wait::Access;
+
+/// The edits of the servers of `samples`, which are files that move.
+pub fn draft(job: &Job, relocation: &Relocation, samples: &[&Path]) -> Result<Draft> {
+    let session = job.workspace_of(relocation.from);
+    let mut draft = Draft::default();
+    let mut asked = Vec::new();
+    for sample in samples {
+        let is_users_language = CATALOGUE.language_of(sample).is_none() && session.route(sample).is_ok();
+        let role =
+            if is_users_language { ServerRole::Needed } else { moving_of(sample).server_role(relocation) };
+        if role == ServerRole::NotAsked {
+            continue;
+        }
+        if let Ok(route) = session.route(sample) {
+            if asked.contains(&route.servers) {
+                continue;
+            }
+            asked.push(route.servers.clone());
+        }
+        let answer = job.ask(sample, Feature::MOVE_FILE, Access::Exclusive, |server| {
+            let _open = server.open(sample)?;
+            Draft::of(server.move_file(relocation.from, relocation.to)?, |path| server.text_of(path))
+        });
+        match answer {
+            // Where two servers differ, the first one's edit stands, and the trial judges it.
+            Ok(edit) => drop(draft.merge(edit)?),
+            Err(cause) => {
+                let has_none = matches!(cause.code, Code::Unsupported | Code::ServerNotFound);
+                let is_dispensable = role == ServerRole::Helps && has_none;
+                if !is_dispensable && job.stray_reason(sample, &cause).is_none() {
+                    return Err(cause);
+                }
+            }
+        }
+    }
+    Ok(draft)
+}

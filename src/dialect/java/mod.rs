@@ -1,0 +1,5 @@
+//! Java.
+
+mod moving;
+
+pub use moving::Classes;

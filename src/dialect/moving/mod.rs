@@ -1,0 +1,9 @@
+//! What a move asks of each language. Each family's answers are in `moving.rs` in its own folder.
+
+mod family;
+mod findings;
+mod relocation;
+
+pub use family::{ByPath, Moving, ServerRole, stem};
+pub use findings::{Finding, Findings, Verdict, qualifying_uses};
+pub use relocation::{Relocation, path_from};
