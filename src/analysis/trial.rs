@@ -2,8 +2,8 @@
 //!
 //! What must hold: an edit is called verified only if each file that can depend on it was diagnosed
 //! with the new texts, and has no error that it lacked with the old ones. Servers are shown the new
-//! texts without their being written, and a compiler gets a copy. Only where files come or go, or a
-//! server reads nothing but the disk, is the edit written first, and undone if it fails.
+//! texts without their being written, and a compiler gets a copy. Only where a server must see files
+//! come or go, or reads nothing but the disk, is the edit written first, and undone if it fails.
 
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
@@ -124,7 +124,11 @@ impl<'a> Trial<'a> {
         let reads_the_disk = |file: &PathBuf| {
             session.route(file).is_ok_and(|route| route.servers[0].config.spec.diagnoses_saved_text)
         };
-        self.plan.files().any(|each| !is_text(&each.before) || !is_text(&each.after))
+        let is_copied = |node: &Node| is_text(node) || *node == Node::Absent;
+        // A compiler's copy can gain and lose files, as a server's view cannot.
+        let can_show: &dyn Fn(&Node) -> bool =
+            if files.iter().all(|file| session.is_compiled(file)) { &is_copied } else { &is_text };
+        self.plan.files().any(|each| !can_show(&each.before) || !can_show(&each.after))
             || files.iter().filter(|file| self.plan.difference_at(file).is_some()).any(reads_the_disk)
     }
 

@@ -228,6 +228,11 @@ impl WorkspaceSession {
         Ok(compiler)
     }
 
+    /// Whether a compiler gives this file's diagnostics, in place of its server.
+    pub fn is_compiled(&self, file: &Path) -> bool {
+        self.route(file).is_ok_and(|route| matches!(self.compiler(&route.servers[0]), Ok(Some(_))))
+    }
+
     pub(super) fn stop_compilers(&self) {
         let compilers = std::mem::take(&mut *lock(&self.compilers));
         for compiler in compilers.into_iter().filter_map(|known| known.compiler) {

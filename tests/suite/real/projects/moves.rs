@@ -86,7 +86,8 @@ import { icon } from "@/mailer";
 fn paths_to_a_script_and_from_it_follow() {
     on_each(&["tsc", "typescript-language-server"], WEB, |project| {
         let mut client = project.serve(&[]);
-        let reply = client.ok("lsp_move_file", json!({ "filePath": "src/mailer.ts", "newPath": "src/io/post.ts" }));
+        let reply =
+            client.ok("lsp_move_file", json!({ "filePath": "src/mailer.ts", "newPath": "src/io/post.ts" }));
         assert_holds(project, "src/io/post.ts", &["\"../my style.css\"", "URL(\"../star.svg\""]);
         let mocks = ["\"./io/post.js\"", "mock(\"./io/post\")", "mock(\"@/io/post\")", "icon, \"mailer\""];
         assert_holds(project, "src/mailer.test.ts", &mocks);
@@ -354,7 +355,11 @@ fn a_rust_module_moves_under_another_parent() {
         move_with(&mut client, "src/cart/tax.rs", "src/rules/levy.rs", json!({ "dryRun": true }));
         assert_eq!(project.snapshot(), before);
         move_to(&mut client, "src/cart/tax.rs", "src/rules/levy.rs");
-        assert_holds(project, "src/rules.rs", &["//! Rules.\n\n/// What is owed.\n#[allow(unused)]\npub mod levy;"]);
+        assert_holds(
+            project,
+            "src/rules.rs",
+            &["//! Rules.\n\n/// What is owed.\n#[allow(unused)]\npub mod levy;"],
+        );
         judge(project, "cargo test -q");
         move_to(&mut client, "src/rules/levy.rs", "src/law/local/levy.rs");
         move_to(&mut client, "src/law/local/levy.rs", "src/law/local/duty.rs");
@@ -393,7 +398,9 @@ fn a_java_class_and_a_package_move() {
         //- src/shop/Main.java\npackage shop;\nimport shop.cart.*;\npublic class Main { Cart c; Item i = new shop.cart.Item(); }";
     on_each(&["jdtls"], fixture, |project| {
         let mut client = project.serve(&["--timeout", "140"]);
-        for (from, to) in [("src/shop/cart/Item.java", "src/shop/model/Article.java"), ("src/shop/cart", "src/shop/basket")] {
+        for (from, to) in
+            [("src/shop/cart/Item.java", "src/shop/model/Article.java"), ("src/shop/cart", "src/shop/basket")]
+        {
             client.ok("lsp_move_file", json!({ "filePath": from, "newPath": to }));
             judge(project, "javac -d build $(find src -name '*.java')");
         }
