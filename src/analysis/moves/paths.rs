@@ -118,32 +118,60 @@ impl Reader<'_> {
             return Some(Verdict::Becomes(written.to_owned()));
         }
         let new = respell(written, &base, &lead.after);
+        let is_in_settings = self.moving.has_bare_paths();
+        let has_extension = lead.before.is_file() && lead.before.extension().is_some();
         let is_plain = match place {
             Place::Phrase if !is_target_moved => return None,
             Place::Phrase if !written.contains('/') => return Some(Verdict::Prose),
             Place::Phrase => false,
-            _ if is_mere_word => is_known_path,
-            _ if is_beside => is_anchored || is_target_moved,
-            _ => written.trim_start_matches('/').contains('/') || written.starts_with('/'),
+            // It may be the route of a URL.
+            _ if self.begins_at_root(word) && !has_extension => {
+                if !is_in_settings || self.source.is_document() {
+                    return if is_target_moved { Some(Verdict::Prose) } else { None };
+                }
+                false
+            }
+            _ if is_mere_word || is_known_path => is_known_path,
+            _ if !is_target_moved => is_beside && is_anchored,
+            _ if is_in_settings => is_beside || written.contains('/'),
+            _ => is_explicit(written) || (has_extension && written.contains('/')),
         };
         Some(if is_plain { Verdict::Becomes(new) } else { Verdict::MayBecome(new) })
     }
 
-    /// Whether it is a whole quoted value in a file of settings, and not a key or a project's name.
+    /// Whether it begins with a slash that follows no variable. In a list of patterns, that is the list's folder.
+    fn begins_at_root(&self, word: Word) -> bool {
+        let before = &self.source.as_str()[..word.start];
+        let is_pattern = word.line().trim_start_matches('!').starts_with(word.as_str())
+            && self.source.path.extension().is_none();
+        word.as_str().starts_with('/') && !before.ends_with(['}', ')', '>']) && !is_pattern
+    }
+
+    /// Whether it is a whole value in a file of settings, and not a key or a project's name.
     fn is_whole_setting(&self, word: Word) -> bool {
+        if !self.moving.has_bare_paths() || self.source.is_document() {
+            return false;
+        }
         let text = self.source.as_str();
-        let after = text[word.end..].strip_prefix(QUOTES);
-        self.moving.has_bare_paths()
-            && !self.source.is_document()
-            && text[..word.start].ends_with(QUOTES)
-            && after.is_some_and(|rest| !rest.trim_start().starts_with(':'))
-            && !text[..word.start].trim_end_matches(['"', '\'', ' ', ':', '=']).ends_with("name")
+        let before = &text[self.source.line_start(word.start)..word.start];
+        let after = &text[word.end..self.source.line_end(word.end)];
+        let is_whole = match after.strip_prefix(QUOTES) {
+            Some(rest) => before.ends_with(QUOTES) && !rest.trim_start().starts_with(':'),
+            None => {
+                (before.ends_with('(') && after.starts_with(')'))
+                    || ["cd ", "-C "].iter().any(|command| before.ends_with(command))
+                    || (before.trim_end().ends_with([':', '=', '-']) && after.trim().is_empty())
+            }
+        };
+        is_whole && !before.trim_end_matches(['"', '\'', ' ', ':', '=']).ends_with("name")
     }
 
     fn lead(&self, written: &str, place: Place) -> Option<Lead<'_>> {
         let is_beside_only =
             place == Place::Anchored && is_explicit(written) && !self.moving.has_bare_paths();
-        let bases = self.relocation.folders_above(&self.source.path);
+        let is_absolute = Path::new(written).starts_with(&self.relocation.workspace.root);
+        let top = if is_absolute { Some(Path::new("/")) } else { None };
+        let bases = top.into_iter().chain(self.relocation.folders_above(&self.source.path));
         bases.take(if is_beside_only { 1 } else { usize::MAX }).find_map(|base| {
             let before = normalized(&base.join(written.trim_start_matches('/')));
             let after = self.moving.follow(&before, self.relocation)?;
@@ -162,7 +190,7 @@ impl Reader<'_> {
             let new = if still_leads_there { written.to_owned() } else { respell(written, &folder, &target) };
             return Some(Verdict::Becomes(new));
         }
-        let new = self.with_new_ending(written)?;
+        let new = self.with_new_ending(word)?;
         Some(match place {
             Place::Anchored | Place::Value if !self.source.is_document() => Verdict::MayBecome(new),
             _ => Verdict::Prose,
@@ -170,7 +198,8 @@ impl Reader<'_> {
     }
 
     /// What a path becomes if it leads, from some folder, to what moves or to what is built from that.
-    fn with_new_ending(&self, written: &str) -> Option<String> {
+    fn with_new_ending(&self, word: Word) -> Option<String> {
+        let written = word.as_str();
         let Relocation { from, to, .. } = *self.relocation;
         let parts: Vec<_> = written.split('/').collect();
         let (mut old, mut new) = (from.to_owned(), to.to_owned());
@@ -192,10 +221,114 @@ impl Reader<'_> {
         };
         let own_parts = old.iter().rev();
         let shared = parts[..=last].iter().rev().zip(own_parts).take_while(|(a, b)| *b == **a).count();
-        if shared == 0 {
+        // Below a folder of another name it is another file, unless that name stands for something.
+        let is_elsewhere = shared == 1
+            && old == from
+            && parts[..last].last().is_some_and(|folder| !["", ".", ".."].contains(folder))
+            && !(last == 1
+                && (self.source.as_str()[..word.start].ends_with('$') || written.starts_with(['@', '~'])));
+        if shared == 0 || is_elsewhere {
             return None;
         }
         let middle = respell("", old.ancestors().nth(shared)?, &new);
         Some([&parts[..=last][..last + 1 - shared], &[&middle], &parts[last + 1..]].concat().join("/"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::time::SystemTime;
+
+    use super::*;
+    use crate::dialect::moving::Finding;
+    use crate::workspace::Workspace;
+    use crate::workspace::tree::Following;
+
+    const FILES: &str = "src/users/list.ts src/users/index.ts src/app.ts src/logo.svg src/tax.c lib/logo.svg";
+
+    /// What becomes of `text` in `file`: `=new` if that is plain, `?new` if not, and `.` for prose.
+    fn outcome(from: &str, to: &str, file: &str, text: &str) -> String {
+        let scratch = tempfile::tempdir().unwrap();
+        let root = scratch.path().canonicalize().unwrap();
+        for path in FILES.split(' ').chain([file]).map(|name| root.join(name)) {
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, "").unwrap();
+        }
+        let workspace = &Workspace::new(root.clone(), Following::No, SystemTime::now());
+        let (from, to) = (&root.join(from), &root.join(to));
+        let relocation = Relocation { workspace, from, to, companions: Vec::new(), sources: Vec::new() };
+        let mut findings = Findings::default();
+        let source = Arc::new(Source::example(root.join(file).to_str().unwrap(), text));
+        audit(&relocation, &source, &mut findings);
+        let describe = |finding: &Finding| match &finding.verdict {
+            Verdict::Becomes(new) | Verdict::MayBecome(new) if *new == text[finding.range.clone()] => None,
+            Verdict::Becomes(new) => Some(format!("={new}")),
+            Verdict::MayBecome(new) => Some(format!("?{new}")),
+            Verdict::Prose => Some(".".to_owned()),
+        };
+        findings.places.iter().filter_map(describe).collect::<Vec<_>>().join(" ")
+    }
+
+    #[track_caller]
+    fn check(from: &str, to: &str, cases: &[(&str, &str, &str)]) {
+        for (file, text, expected) in cases {
+            assert_eq!(outcome(from, to, file, text), *expected, "{text} in {file}");
+        }
+    }
+
+    #[test]
+    fn paths_to_a_file() {
+        let cases = [
+            ("src/a.ts", "import a from './logo.svg?raw'", "=./art/sign.svg"),
+            ("src/a.ts", "read('src/logo.svg')", "=src/art/sign.svg"),
+            ("src/a.ts", "read('logo.svg')", "?art/sign.svg"),
+            ("src/a.ts", "join(__dirname, 'logo.svg')", "=art/sign.svg"),
+            ("src/a.ts", "run('cat src/logo.svg | wc')", "?src/art/sign.svg"),
+            ("src/a.ts", "fail('no logo.svg here') // src/logo.svg", ". ."),
+            ("src/a.ts", "logo.svg; 'lib/logo.svg'; 'other/logo.svg'; 'https://a.b/src/logo.svg'", ""),
+            ("a.py", "open(f'{folder}/logo.svg')", "?/art/sign.svg"),
+            (
+                "ci/a.yml",
+                "run: cp src/logo.svg $OUT/logo.svg\n# src/logo.svg",
+                "=src/art/sign.svg ?OUT/art/sign.svg .",
+            ),
+            ("src/CMakeLists.txt", "install(${HERE}/logo.svg logo.svg)", "=/art/sign.svg =art/sign.svg"),
+            ("docs/a.md", "![](../src/logo.svg) is src/logo.svg.", "=../src/art/sign.svg ."),
+        ];
+        check("src/logo.svg", "src/art/sign.svg", &cases);
+    }
+
+    #[test]
+    fn paths_to_a_folder_are_told_from_words_and_routes() {
+        let cases = [
+            ("src/a.ts", "import './users'; import(`./users/${a}.ts`)", "=./people =./people/"),
+            ("src/a.ts", "app.get('/users/list'); table('users')", "."),
+            ("src/a.ts", "dispatch('users/list')", "?people/list"),
+            ("a.json", r#"{"users": ["src/users/**/*.ts"], "name": "users"}"#, "=src/people/"),
+            ("src/a.yml", "folder: users\ntitle: all users\n/users: {}", "?people ?/people"),
+            (".gitignore", "/src/users/*.log", "=/src/people/"),
+        ];
+        check("src/users", "src/people", &cases);
+    }
+
+    #[test]
+    fn paths_from_a_file() {
+        let cases = [
+            ("src/app.ts", "import './users'; mock('./users/list.js')", "=../users =../users/list.js"),
+            ("src/app.ts", "new URL('./later.wasm', import.meta.url)", "=../later.wasm"),
+            ("src/app.ts", "join(__dirname, '..', 'lib')", "=../.."),
+            ("src/app.ts", "readFileSync('./logo.svg')", "?../logo.svg"),
+            ("src/app.ts", "read('lib/logo.svg'); a.split('.'); b.join('/'); c === '..'; 'users'", ""),
+        ];
+        check("src/app.ts", "src/deep/app.ts", &cases);
+    }
+
+    #[test]
+    fn what_is_built_from_a_file_may_follow_it() {
+        check(
+            "src/tax.c",
+            "src/levy.c",
+            &[("Makefile", "obj/tax.o: src/tax.c tax.h", "?obj/levy.o =src/levy.c")],
+        );
     }
 }

@@ -5,11 +5,12 @@ use std::path::Path;
 use crate::client::Feature;
 use crate::config::catalogue::CATALOGUE;
 use crate::dialect::moving::{Relocation, ServerRole};
-use crate::dialect::moving_of;
+use crate::dialect::{import_name, moving_of};
 use crate::edit::Draft;
 use crate::error::{Code, Result};
 use crate::session::Job;
 use crate::wait::Access;
+use crate::workspace::words::is_mentioned;
 
 /// The edits of the servers of `samples`, which are files that move.
 pub fn draft(job: &Job, relocation: &Relocation, samples: &[&Path]) -> Result<Draft> {
@@ -37,13 +38,25 @@ pub fn draft(job: &Job, relocation: &Relocation, samples: &[&Path]) -> Result<Dr
             // Where two servers differ, the first one's edit stands, and the trial judges it.
             Ok(edit) => drop(draft.merge(edit)?),
             Err(cause) => {
-                let has_none = matches!(cause.code, Code::Unsupported | Code::ServerNotFound);
-                let is_dispensable = role == ServerRole::Helps && has_none;
-                if !is_dispensable && job.stray_reason(sample, &cause).is_none() {
+                let is_dispensable = match cause.code {
+                    Code::Unsupported => role == ServerRole::Helps,
+                    Code::NoServer | Code::ServerNotFound => {
+                        role == ServerRole::Helps || !may_have_imports(relocation, sample)
+                    }
+                    _ => false,
+                };
+                if !is_dispensable {
                     return Err(cause);
                 }
             }
         }
     }
     Ok(draft)
+}
+
+/// Whether code in the language of `sample` mentions what moves.
+fn may_have_imports(relocation: &Relocation, sample: &Path) -> bool {
+    let name = import_name(relocation.from);
+    let mut same_family = relocation.sources_of(CATALOGUE.family_of(sample).unwrap_or_default());
+    same_family.any(|source| is_mentioned(source.as_str(), &name))
 }

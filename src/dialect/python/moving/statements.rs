@@ -26,6 +26,8 @@ struct Binding {
     root: Option<Root>,
     /// It is the start of a dotted name after `import`, which its uses spell out in full.
     is_prefix: bool,
+    /// The start of its statement.
+    statement: usize,
 }
 
 /// One of the names after `from ... import`.
@@ -70,6 +72,16 @@ impl<'a> Rewriter<'a> {
         self.imports.iter().any(|import| import.statement.contains(&offset))
     }
 
+    /// What follows a new statement that is put before the one at `offset`.
+    fn separator(&self, offset: usize) -> String {
+        let indent = self.text(&(self.source.line_start(offset)..offset));
+        if indent.trim().is_empty() {
+            format!("{}{indent}", self.source.text.line_break())
+        } else {
+            "; ".to_owned()
+        }
+    }
+
     /// The names in a part of a statement, each with its alias.
     fn items(&self, range: &Range<usize>) -> Vec<Item<'a>> {
         let source: &'a Source = self.source;
@@ -98,8 +110,10 @@ impl<'a> Rewriter<'a> {
         let first = name.split('.').next().unwrap_or(name);
         let is_prefix = alias.is_none() && first != name;
         let bound = if alias.is_some() { module } else { root.folder.join(first) };
-        self.bindings
-            .insert(alias.unwrap_or(first), Binding { module: bound, root: Some(root.clone()), is_prefix });
+        let binding =
+            Binding { module: bound, root: Some(root.clone()), is_prefix, statement: import.statement.start };
+        // The first import of a name is the one that all its uses follow.
+        self.bindings.entry(alias.unwrap_or(first)).or_insert(binding).is_prefix |= is_prefix;
         if alias.is_none() && !is_prefix && new != name {
             new = self.rebind(name, &new, root.is_certain, renamed);
         }
@@ -166,7 +180,12 @@ impl<'a> Rewriter<'a> {
             let (old, mut text) = (item.name.as_str(), self.text(&item.range()).to_owned());
             let mut home = modules.destination(&module);
             if modules.is_submodule(&module, old) {
-                let binding = Binding { module: module.join(old), root: root.clone(), is_prefix: false };
+                let binding = Binding {
+                    module: module.join(old),
+                    root: root.clone(),
+                    is_prefix: false,
+                    statement: import.statement.start,
+                };
                 self.bindings.insert(item.alias.unwrap_or(item.name).as_str(), binding);
                 let moved = modules.destination(&module.join(old));
                 home = moved.parent().unwrap_or(&moved).to_owned();
@@ -195,12 +214,7 @@ impl<'a> Rewriter<'a> {
         is_certain: bool,
     ) {
         let (source, written) = (self.source, self.text(&import.module));
-        let indent = self.text(&(source.line_start(import.statement.start)..import.statement.start));
-        let separator = if indent.trim().is_empty() {
-            format!("{}{indent}", source.text.line_break())
-        } else {
-            "; ".to_owned()
-        };
+        let separator = self.separator(import.statement.start);
         let statement = |(home, item): &(String, String)| {
             if home.is_empty() { format!("import {item}") } else { format!("from {home} import {item}") }
         };
@@ -246,6 +260,13 @@ impl<'a> Rewriter<'a> {
             }
             let tail: String = inner.iter().map(|part| format!(".{}", part.to_string_lossy())).collect();
             let moved = modules.destination(&modules.old);
+            let root = binding.root.as_ref().map(|root| &*root.folder);
+            let spelled = format!("{name}{tail}.");
+            let loads_it = |import: &Import| {
+                import.names.is_empty() && format!("{}.", self.text(&import.module)).starts_with(&spelled)
+            };
+            // Where it was, its package had loaded it.
+            let mut lacks_import = moved.parent() != Some(package) && !self.imports.iter().any(loads_it);
             for word in self.source.in_code(name) {
                 let rest = self.source.as_str()[word.end..].strip_prefix(&tail);
                 if word.is_member_access()
@@ -257,8 +278,16 @@ impl<'a> Rewriter<'a> {
                 let new = if moved.starts_with(&binding.module) && !moves_itself {
                     format!("{name}.{}", dotted(&binding.module, &moved)?)
                 } else {
-                    modules.absolute(&moved, binding.root.as_ref().map(|root| &*root.folder))?
+                    modules.absolute(&moved, root)?
                 };
+                if std::mem::take(&mut lacks_import) {
+                    let import = format!(
+                        "import {}{}",
+                        modules.absolute(&moved, root)?,
+                        self.separator(binding.statement)
+                    );
+                    self.findings.insert(self.source, binding.statement, import);
+                }
                 let verdict = match &binding.root {
                     Some(root) => root.verdict(new),
                     None => Verdict::Becomes(new),

@@ -78,7 +78,10 @@ fn judge(modules: &Modules, word: Word, is_python: bool) -> Option<Verdict> {
         return if is_distinct || is_statement { Some(Verdict::Prose) } else { None };
     }
     if is_distinct && (is_whole || is_settings) {
-        return Some(root.verdict(new));
+        // A key such as `user.name` looks like a member of a module at the top.
+        let is_submodule = has_member && member.is_some_and(|member| exists(&modules.old.join(member)));
+        let is_plain = written.contains('.') || is_imported || is_submodule || after.starts_with(':');
+        return Some(if is_plain { root.verdict(new) } else { Verdict::MayBecome(new) });
     }
     // A package's bare name may be in a list of applications or plugins, and a longer string may be run.
     let may_be_listed = is_python && is_whole && modules.old.is_dir() && tail == after;

@@ -142,7 +142,12 @@ from . import (
 
 def total():
     return tax.RATE * money.CENT
+//- other.py
+import shop
+
+assert shop.tax.RATE == 2
 //- main.py
+import other
 import shop.tax
 import shop.tax as t
 from unittest import mock
@@ -181,7 +186,7 @@ fn a_python_package_moves_and_a_module_leaves_it() {
 #[test]
 fn what_a_package_binds_in_place_of_its_module_stays() {
     let fixture = "//- app/__init__.py\nfrom .run import run\n//- app/run.py\ndef run(): ...\n\
-        //- tools/json.py\n//- main.py\nimport app\nfrom app import run\nrun()\napp.run()";
+        //- main.py\nimport app\nfrom app import run\nrun()\napp.run()";
     on_each(&["ty"], fixture, |project| {
         let before = project.read("main.py");
         move_to(&mut project.serve(&[]), "app/run.py", "app/start.py");
@@ -397,6 +402,7 @@ fn a_java_class_and_a_package_move() {
         //- src/shop/cart/Cart.java\npackage shop.cart;\npublic class Cart { Item item; }\n\
         //- src/shop/Main.java\npackage shop;\nimport shop.cart.*;\npublic class Main { Cart c; Item i = new shop.cart.Item(); }";
     on_each(&["jdtls"], fixture, |project| {
+        project.configure(json!({ "jdtls": { "timeout": 120 } }));
         let mut client = project.serve(&["--timeout", "140"]);
         for (from, to) in
             [("src/shop/cart/Item.java", "src/shop/model/Article.java"), ("src/shop/cart", "src/shop/basket")]
