@@ -5,7 +5,7 @@ let program;
 try {
   program = require.resolve(`${name}/bin/lspipe`);
 } catch {
-  console.error(`lspipe: the package ${name} is not installed. Either there is none, or optional packages were left out.`);
+  console.error(`lspipe: ${name} is missing: there is no such build, or optional packages were left out`);
   process.exit(2);
 }
 const words = process.argv.slice(2);

@@ -137,7 +137,7 @@ impl Harness {
             ],
             Harness::OpenCode => {
                 let configs = vec![top.join("opencode.jsonc"), top.join("opencode.json")];
-                // It reads Claude Code's instructions unless it has its own, which must not come to hide those.
+                // It reads CLAUDE.md where there is no AGENTS.md, so a new one would hide that.
                 let borrowed = if is_user { Harness::Claude.user_folder() } else { top.clone() };
                 vec![
                     Piece::at(

@@ -101,7 +101,9 @@ fn anthropic(call: Option<&Call>, turn: usize, model: &Value) -> Vec<Value> {
     };
     let usage = json!({ "input_tokens": 1, "output_tokens": 1 });
     let id = format!("msg_{turn}");
-    let message = json!({ "id": id, "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage });
+    let message = json!({
+        "id": id, "type": "message", "role": "assistant", "model": model, "content": [], "usage": usage,
+    });
     vec![
         json!({ "type": "message_start", "message": message }),
         json!({ "type": "content_block_start", "index": 0, "content_block": block }),
@@ -126,7 +128,8 @@ fn openai(call: Option<&Call>, turn: usize) -> Vec<Value> {
             })
         }
         None => {
-            json!({ "type": "message", "role": "assistant", "content": [{ "type": "output_text", "text": "Done." }] })
+            let text = json!({ "type": "output_text", "text": "Done." });
+            json!({ "type": "message", "role": "assistant", "content": [text] })
         }
     };
     let response = json!({ "id": format!("resp_{turn}") });
@@ -142,7 +145,6 @@ fn google(call: Option<&Call>) -> Vec<Value> {
         Some((name, arguments)) => json!({ "functionCall": { "name": name, "args": arguments } }),
         None => json!({ "text": "Done." }),
     };
-    vec![
-        json!({ "candidates": [{ "content": { "role": "model", "parts": [part] }, "finishReason": "STOP" }] }),
-    ]
+    let content = json!({ "role": "model", "parts": [part] });
+    vec![json!({ "candidates": [{ "content": content, "finishReason": "STOP" }] })]
 }

@@ -148,7 +148,10 @@ fn each_harness_is_answered_in_its_own_terms_and_once() {
     let nested = "/hookSpecificOutput/additionalContext";
     let cursor =
         json!({ "conversation_id": "c", "cursor_version": "3", "workspace_roots": [root], "cwd": elsewhere });
-    let claude_style = |name, input| json!({ "session_id": "s", "cwd": root, "hook_event_name": name, "tool_name": "Write", "tool_input": input });
+    let claude_style = |name, input| {
+        let call = json!({ "tool_name": "Write", "tool_input": input });
+        with(call, json!({ "session_id": "s", "cwd": root, "hook_event_name": name }))
+    };
     let events = [
         (claude_style("PostToolUseFailure", json!({ "file_path": "0.tiny" })), nested),
         (claude_style("AfterTool", json!({ "file_path": "1.tiny" })), nested),
@@ -157,7 +160,7 @@ fn each_harness_is_answered_in_its_own_terms_and_once() {
             "/additional_context",
         ),
         (
-            json!({ "sessionId": "s", "cwd": root, "toolName": "create", "toolArgs": r#"{"path": "3.tiny"}"# }),
+            json!({ "sessionId": "s", "cwd": root, "toolName": "edit", "toolArgs": r#"{"path":"3.tiny"}"# }),
             "/additionalContext",
         ),
         (
