@@ -52,8 +52,30 @@ pub enum Refusal {
         file: PathBuf,
         line: usize,
     },
+    /// What stands at these places rules the refactoring out.
+    Hindered(Hindrance, Vec<Location>),
     AddsErrors(Vec<Diagnostic>),
     Unverifiable(Error),
+}
+
+pub enum Hindrance {
+    /// The symbol to delete is used.
+    InUse,
+    /// The parameter to remove is used.
+    ParameterInUse,
+    /// An argument that may have an effect would be dropped, or be evaluated at another time.
+    HasEffect,
+    /// A new parameter would take an argument that is meant for another.
+    Displaces,
+    /// A use is no call whose arguments can be read.
+    Unchangeable,
+}
+
+impl Refusal {
+    pub fn unless_none(hindrance: Hindrance, mut places: Vec<Location>) -> Outcome<()> {
+        Location::sort(&mut places);
+        if places.is_empty() { Ok(()) } else { Err(Refusal::Hindered(hindrance, places).into()) }
+    }
 }
 
 pub struct Namesake {

@@ -4,6 +4,7 @@ mod biome;
 mod c;
 mod compiler;
 mod go;
+pub mod grammar;
 mod java;
 pub mod moving;
 mod outside;
@@ -18,6 +19,6 @@ pub mod syntax;
 mod typescript;
 
 pub use compiler::{Compiler, Contents};
-pub use registry::{compiler_for, dependencies_of, import_name, moving_of, syntax_of};
+pub use registry::{compiler_for, dependencies_of, grammar_of, import_name, moving_of, syntax_of};
 pub use server::{LanguageServer, RunningServer};
 pub use typescript::update_aliases;

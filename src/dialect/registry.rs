@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::compiler::Compiler;
+use super::grammar::Grammar;
 use super::moving::{ByPath, Moving};
 use super::plain::{Dialect, Plain};
 use super::syntax::{Dependencies, Generic, Source, Syntax};
@@ -68,6 +69,19 @@ pub fn moving_of(file: &Path) -> &'static dyn Moving {
 /// The word by which other files import this file or folder.
 pub fn import_name(path: &Path) -> String {
     moving_of(path).import_name(path)
+}
+
+/// `None` for a language that lspipe cannot refactor by itself.
+pub fn grammar_of(file: &Path) -> Option<&'static dyn Grammar> {
+    match CATALOGUE.family_of(file)? {
+        "typescript" => Some(&typescript::Scripts),
+        "python" => Some(&python::Python),
+        "go" => Some(&go::Go),
+        "rust" => Some(&rust::Rust),
+        "c" => Some(&c::C),
+        "java" if file.extension().is_some_and(|own| own == "java") => Some(&java::JavaGrammar),
+        _ => None,
+    }
 }
 
 /// A file that cannot be read has none.

@@ -33,6 +33,8 @@ tools! {
     pub mod code_actions;
     pub mod format;
     pub mod move_file;
+    pub mod change_signature;
+    pub mod delete_symbol;
     pub mod apply_edit;
     pub mod restart;
     pub mod status;

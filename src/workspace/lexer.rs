@@ -235,7 +235,13 @@ impl<'a> Lexer<'a> {
         if !self.marks.regex_literals || bytes[at] != b'/' {
             return None;
         }
-        let before = self.text[..at].trim_end();
+        let mut before = self.text[..at].trim_end();
+        for comment in self.regions.iter().rev().take_while(|region| region.kind == Prose::Comment) {
+            if comment.range.end < before.len() {
+                break;
+            }
+            before = self.text[..comment.range.start].trim_end();
+        }
         let follows_operator = before.ends_with(['(', ',', '=', ':', '[', '!', '&', '|', '?', ';', '{']);
         if !(follows_operator || before.ends_with("=>") || before.ends_with("return") || before.is_empty()) {
             return None;

@@ -2,6 +2,8 @@
 
 mod clangd;
 mod database;
+pub mod declarator;
+mod grammar;
 mod includes;
 mod inputs;
 mod moving;

@@ -1,6 +1,7 @@
 //! Go, and gopls.
 
 mod gopls;
+mod grammar;
 mod moving;
 mod syntax;
 

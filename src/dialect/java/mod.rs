@@ -1,5 +1,7 @@
 //! Java.
 
+mod grammar;
 mod moving;
 
+pub use grammar::JavaGrammar;
 pub use moving::Classes;

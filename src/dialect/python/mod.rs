@@ -1,6 +1,7 @@
 //! Python, and its servers.
 
 mod classes;
+mod grammar;
 mod imports;
 mod jedi;
 mod lookups;

@@ -2,6 +2,7 @@
 
 mod beyond;
 mod cargo;
+mod grammar;
 mod messages;
 mod mirror;
 mod moving;

@@ -50,6 +50,11 @@ impl Source {
         Source { path, text, regions: OnceLock::new(), brackets: OnceLock::new(), imports: OnceLock::new() }
     }
 
+    /// For a text that is in no file. `path` gives its language.
+    pub fn of_text(path: &Path, text: String) -> Source {
+        Source::new(path.into(), Arc::new(Text::new(text)))
+    }
+
     pub fn as_str(&self) -> &str {
         self.text.as_str()
     }
@@ -247,7 +252,7 @@ fn last_word(source: &Source, end: usize) -> Option<Word<'_>> {
 #[cfg(test)]
 impl Source {
     pub fn example(file: &str, text: &str) -> Source {
-        Source::new(Path::new(file).into(), Arc::new(Text::new(text.to_owned())))
+        Source::of_text(Path::new(file), text.to_owned())
     }
 }
 

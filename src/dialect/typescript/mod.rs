@@ -1,5 +1,6 @@
 //! TypeScript and JavaScript, and their servers.
 
+mod grammar;
 mod imports;
 mod inputs;
 mod moving;

@@ -2,7 +2,7 @@
 
 use super::mentions;
 use super::view::{View, counted};
-use crate::analysis::refusal::{Namesake, Refusal, Searched};
+use crate::analysis::refusal::{Hindrance, Namesake, Refusal, Searched};
 use crate::error::{Code, Error};
 use crate::printing::fold;
 
@@ -51,6 +51,11 @@ pub fn explain(refusal: &Refusal, what: &str, view: &View) -> Error {
             "\"{new}\" is already in use, and {}:{line} would come to mean something else.{WAY_OUT}",
             view.path(file)
         ),
+        Refusal::Hindered(hindrance, places) => {
+            let (problem, way_out) = hindrance_in_words(hindrance);
+            let lines = mentions::lines(places.iter().cloned(), places.len(), view).join("\n");
+            format!("{problem}, in {}:\n{lines}\n{way_out}", counted(places.len(), "place"))
+        }
         Refusal::AddsErrors(errors) => {
             let mut why = format!("it would add {}:", counted(errors.len(), "error"));
             for error in errors.iter().take(MAX_LISTED_ERRORS) {
@@ -61,6 +66,25 @@ pub fn explain(refusal: &Refusal, what: &str, view: &View) -> Error {
         Refusal::Unverifiable(cause) => format!("it could not be verified. {cause}"),
     };
     Code::EditRefused.because(format!("{what} refused, nothing was changed: {why}"))
+}
+
+/// The problem, and the way out.
+fn hindrance_in_words(hindrance: &Hindrance) -> (&'static str, &'static str) {
+    match hindrance {
+        Hindrance::InUse => ("it is still used", "Remove those uses first."),
+        Hindrance::ParameterInUse => ("the parameter is still used", "Remove those uses first."),
+        Hindrance::HasEffect => (
+            "an argument that may have an effect would be dropped or reordered",
+            "Put it in a variable first, or turn `verify` off (--no-verify) to apply it anyway.",
+        ),
+        Hindrance::Displaces => {
+            ("the new parameter would take another's argument", "Give a `value`, or add it further back.")
+        }
+        Hindrance::Unchangeable => (
+            "it is used other than by a call whose arguments are plain to read",
+            "Leave those lines out of `unresolved`, and mend them by hand.",
+        ),
+    }
 }
 
 fn unresolved_option(view: &View) -> &'static str {

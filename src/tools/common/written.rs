@@ -225,7 +225,7 @@ impl Output for Written {
         let mut remarks = Vec::new();
         let Some(diff) = &self.diff else { return remarks };
         for each in self.leftovers.iter().flat_map(|left| &left.leftovers) {
-            remarks.push(format!("the old name would stay at {}", view.place(&each.site.location())));
+            remarks.push(format!("a mention would be left at {}", view.place(&each.site.location())));
         }
         if self.verified == Some(false) {
             remarks.push("this patch has not been checked for new errors".to_owned());

@@ -198,7 +198,15 @@ fn the_tool_list_is_small_and_marks_what_writes() {
         let tools = tools.as_array().unwrap().iter();
         tools.filter(|tool| tool["annotations"][hint] == value).map(|tool| tool["name"].clone()).collect()
     };
-    let writers = ["lsp_rename", "lsp_code_actions", "lsp_format", "lsp_move_file", "lsp_apply_edit"];
+    let writers = [
+        "lsp_rename",
+        "lsp_code_actions",
+        "lsp_format",
+        "lsp_move_file",
+        "lsp_change_signature",
+        "lsp_delete_symbol",
+        "lsp_apply_edit",
+    ];
     assert_eq!(marked("destructiveHint", true), json!(writers));
     assert_eq!(marked("readOnlyHint", false), json!([&writers[..], &["lsp_restart"]].concat()));
     assert_eq!(marked("openWorldHint", false), marked("readOnlyHint", false));

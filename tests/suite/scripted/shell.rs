@@ -8,8 +8,8 @@ use super::lab::{GREETING, Lab, assert_has, parse, span};
 use crate::support::{Finished, LSPIPE};
 
 const SUBCOMMANDS: &str = "definition references implementation type-definition hover read-symbol calls symbols \
-    diagnostics after-edit check prepare-rename rename code-actions format move-file apply-edit status restart \
-    stop doctor trust serve mcp hook tools";
+    diagnostics after-edit check prepare-rename rename code-actions format move-file change-signature \
+    delete-symbol apply-edit status restart stop doctor trust serve mcp hook tools";
 
 #[test]
 fn results_read_like_a_compiler_s() {

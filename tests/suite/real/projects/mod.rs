@@ -3,6 +3,7 @@
 mod actions;
 mod audit;
 mod c;
+mod deletion;
 mod formatting;
 mod gate;
 mod go;
@@ -11,7 +12,9 @@ mod moves;
 mod names;
 mod python;
 mod reach;
+mod refactoring;
 mod rust;
+mod signatures;
 mod typescript;
 
 use std::fs;

@@ -1,0 +1,267 @@
+//! Carrying a change of signature through to every declaration and call.
+//!
+//! What must hold: each use ends as a declaration, as a call whose new arguments are certain, or as an
+//! unresolved mention.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use super::body::refuse_if_names_change_meaning;
+use super::call::Call;
+use super::constructor::{is_constructor, usage_of_function};
+use super::header::{Change, Header, added_by};
+use crate::analysis::audit::{Kind, Site};
+use crate::analysis::leftovers::leftovers;
+use crate::analysis::refusal::{Hindrance, Outcome, Refusal};
+use crate::analysis::rename::refuse_if_fixed;
+use crate::analysis::target::Target;
+use crate::analysis::usage::{Refactored, Usage, definitions_in};
+use crate::analysis::write::EditMode;
+use crate::client::answer::Location;
+use crate::dialect::grammar::{Entry, Grammar, List, Parameter, Receiver, Rewrite, tokens};
+use crate::dialect::syntax::{Scope, Source};
+use crate::edit::Draft;
+use crate::error::{Code, Result};
+use crate::session::Job;
+
+const NO_CALL: &str =
+    "Those that are no plain calls cannot be changed for you. Keep them, and mend them after.";
+const HANDED_OVER: &str = "A decorator or attribute may hand the function to code that calls it.";
+
+struct Work<'a> {
+    job: &'a Job<'a>,
+    grammar: &'static dyn Grammar,
+    change: &'a Change,
+    added: Option<Parameter>,
+    name: String,
+    is_member: bool,
+    /// The first is the one that the caller means.
+    headers: Vec<Header>,
+    calls: Vec<(Call, Vec<Entry>)>,
+    /// The calls in which a new parameter would take another's argument.
+    displaced: Vec<Location>,
+}
+
+pub fn change_signature(job: &Job, target: &Target, change: &Change, mode: &EditMode) -> Outcome<Refactored> {
+    let mut usage = usage_of_function(job, target)?;
+    if mode.verify && !is_constructor(&usage) {
+        refuse_if_fixed(&usage.audit)?;
+    }
+    let mut work = Work::begin(job, &usage, change)?;
+    for site in work.take_in(std::mem::take(&mut usage.audit.uses))? {
+        usage.doubt(site, NO_CALL);
+    }
+    for header in work.headers.iter().filter(|header| work.grammar.is_handed_over(header.site.word())) {
+        usage.doubt(header.site.clone(), HANDED_OVER);
+    }
+    let mut mentions = std::mem::take(&mut usage.audit.mentions);
+    mentions.retain(|each| each.kind == Kind::Unresolved && !usage.is_import(&each.site));
+    usage.audit.mentions = mentions;
+    let unclear = work.take_in(usage.settle(job, mode)?)?;
+    Refusal::unless_none(Hindrance::Unchangeable, unclear.iter().map(Site::location).collect())?;
+
+    let draft = work.draft()?;
+    if mode.verify {
+        work.refuse_if_meaning_changes(&draft)?;
+    }
+    let plan = draft.plan(&job.workspace_of(&target.file).workspace.root)?;
+    let is_generic = work.headers.iter().any(|header| work.grammar.is_generic(header.site.word()));
+    let verified = usage.commit(job, &plan, is_generic || is_constructor(&usage), mode)?;
+    let mut kept = usage.audit.mentions;
+    kept.retain(|each| !work.is_header(&each.site));
+    Ok(Refactored { name: work.name, leftovers: leftovers(kept, &draft, &plan), plan, verified })
+}
+
+impl<'a> Work<'a> {
+    fn begin(job: &'a Job<'a>, usage: &Usage, change: &'a Change) -> Result<Work<'a>> {
+        let (grammar, audit) = (usage.grammar, &usage.audit);
+        let is_member = audit.declarations.iter().any(|own| own.scope == Scope::Member);
+        let (name, headers, calls, displaced) = (audit.name.clone(), Vec::new(), Vec::new(), Vec::new());
+        let mut work = Work { job, grammar, change, added: None, name, is_member, headers, calls, displaced };
+        let declared = audit
+            .declarations
+            .iter()
+            .map(|own| Site { source: own.source.clone(), range: own.range.clone() });
+        let Some(mut model) =
+            declared.chain(audit.uses.iter().cloned()).find_map(|site| work.header_at(&site))
+        else {
+            return Err(Code::BadRequest.because(format!(
+                "`{}` is not a function that the workspace declares with its parameters in parentheses",
+                audit.name
+            )));
+        };
+        work.added = added_by(grammar, &model.site.source, change)?;
+        model.check(change, work.added.as_ref())?;
+        model.new = model.changed(grammar, &model, change, work.added.as_ref());
+        work.headers.push(model);
+        Ok(work)
+    }
+
+    fn header_at(&self, site: &Site) -> Option<Header> {
+        let word = site.word();
+        if word.as_str() != self.name || word.prose().is_some() {
+            return None;
+        }
+        Header::read(self.grammar, site.clone(), self.grammar.parameters_at(word, self.is_member)?)
+    }
+
+    fn is_header(&self, site: &Site) -> bool {
+        self.headers
+            .iter()
+            .any(|each| each.site.range == site.range && each.site.source.path == site.source.path)
+    }
+
+    /// Returns the sites that cannot be changed.
+    fn take_in(&mut self, sites: Vec<Site>) -> Result<Vec<Site>> {
+        let (mut calls, mut unclear) = (Vec::new(), Vec::new());
+        for site in sites {
+            if self.is_header(&site) {
+                continue;
+            }
+            let model = &self.headers[0];
+            if let Some(mut header) = self.header_at(&site) {
+                header.new = header.changed(self.grammar, model, self.change, self.added.as_ref());
+                self.headers.push(header);
+            } else if let Some(call) = Call::read(self.grammar, &site, &model.site.source) {
+                calls.push(call);
+            } else {
+                unclear.push(site);
+            }
+        }
+        for in_one_file in calls.chunk_by_mut(|a, b| Arc::ptr_eq(&a.site.source, &b.site.source)) {
+            self.find_receivers(in_one_file)?;
+        }
+        for call in calls {
+            if let Change::Add { value: None, .. } = self.change {
+                if self.candidates(&call).iter().any(|header| call.feeds_new_parameter(self.grammar, header))
+                {
+                    self.displaced.push(call.site.location());
+                }
+                continue;
+            }
+            match self.entries_of(&call)? {
+                Some(entries) => self.calls.push((call, entries)),
+                None => unclear.push(call.site),
+            }
+        }
+        Ok(unclear)
+    }
+
+    fn find_receivers(&self, calls: &mut [Call]) -> Result<()> {
+        let model = &self.headers[0];
+        let (mut asked, mut offsets) = (Vec::new(), Vec::new());
+        for (index, call) in calls.iter_mut().enumerate() {
+            match self.grammar.receiver(call.site.word(), model.site.word(), &model.old) {
+                Receiver::Passed => call.passes_receiver = true,
+                Receiver::PassedIfType(owner) if owner.prose().is_none() && !call.list.items.is_empty() => {
+                    asked.push(index);
+                    offsets.push(owner.start);
+                }
+                Receiver::Implied | Receiver::PassedIfType(_) => {}
+            }
+        }
+        if !asked.is_empty() {
+            let found = definitions_in(self.job, &calls[0].site.source, &offsets)?;
+            for (index, definitions) in asked.into_iter().zip(found) {
+                calls[index].passes_receiver = definitions.iter().any(|at| self.grammar.defines_type(at));
+            }
+        }
+        Ok(())
+    }
+
+    /// The declarations that a call may mean, going by its arguments.
+    fn candidates(&self, call: &Call) -> Vec<&Header> {
+        let fitting: Vec<_> = self.headers.iter().filter(|header| call.fits(self.grammar, header)).collect();
+        if fitting.is_empty() && self.grammar.filler().is_some() {
+            self.headers.iter().collect()
+        } else {
+            fitting
+        }
+    }
+
+    /// The server is asked only if it matters which declaration the call means.
+    fn entries_of(&self, call: &Call) -> Result<Option<Vec<Entry>>> {
+        let value = match self.change {
+            Change::Add { value: Some(value), .. } => value,
+            _ => "",
+        };
+        let agreed = |headers: &[&Header]| {
+            let mut all = headers.iter().map(|header| call.entries(self.grammar, header, value));
+            let first = all.next()?;
+            if all.all(|other| other == first) { Some(first) } else { None }
+        };
+        let mut candidates = self.candidates(call);
+        if let Some(entries) = agreed(&candidates) {
+            return Ok(entries);
+        }
+        if candidates.is_empty() || call.site.word().prose().is_some() {
+            return Ok(None);
+        }
+        let meant = definitions_in(self.job, &call.site.source, &[call.site.range.start])?.concat();
+        candidates.retain(|header| {
+            let own = header.site.location();
+            meant.iter().any(|at| at.path == own.path && at.line == own.line)
+        });
+        Ok(agreed(&candidates).flatten())
+    }
+
+    fn draft(&self) -> Result<Draft> {
+        let is_prototype = |header: &Header| {
+            let mut rest = tokens::after(&header.site.source, header.list.inside.end + 1);
+            rest.find(|token| token.text == ";" || token.text.starts_with('{'))
+                .is_some_and(|end| end.text == ";")
+        };
+        let has_prototype = self.headers.iter().any(is_prototype);
+        let mut lists = Vec::<(&Source, &List, Vec<Entry>)>::new();
+        for header in &self.headers {
+            let spelled = match self.change {
+                Change::Add { parameter, .. } => {
+                    self.grammar.spell_parameter(parameter, header.site.word(), &header.list, has_prototype)
+                }
+                _ => String::new(),
+            };
+            lists.push((&header.site.source, &header.list, header.entries(self.grammar, &spelled)));
+        }
+        lists.extend(
+            self.calls.iter().map(|(call, entries)| (&*call.site.source, &call.list, entries.clone())),
+        );
+        lists.sort_by_key(|(source, list, _)| (source.path.clone(), Reverse(list.inside.start)));
+        lists.dedup_by_key(|(source, list, _)| (source.path.clone(), list.inside.start));
+
+        let mut draft = Draft::default();
+        for in_one_file in lists.chunk_by(|a, b| a.0.path == b.0.path) {
+            let source = in_one_file[0].0;
+            if in_one_file
+                .iter()
+                .any(|(other, ..)| !Arc::ptr_eq(&other.text, &source.text) && other.text != source.text)
+            {
+                let message =
+                    format!("{} changed while the edit was worked out; ask again", source.path.display());
+                return Err(Code::EditRefused.because(message));
+            }
+            let mut rewrite = Rewrite::new(source.as_str());
+            for (_, list, entries) in in_one_file {
+                rewrite.arrange(list, entries);
+            }
+            for (range, new) in rewrite.finish() {
+                draft.replace(&source.path, &source.text, range, &new)?;
+            }
+        }
+        Ok(draft)
+    }
+
+    /// Looks for the harm that is no error.
+    fn refuse_if_meaning_changes(&self, draft: &Draft) -> Outcome<()> {
+        Refusal::unless_none(Hindrance::Displaces, self.displaced.clone())?;
+        let disturbed =
+            self.calls.iter().filter(|(call, entries)| call.disturbs_an_effect(self.grammar, entries));
+        Refusal::unless_none(
+            Hindrance::HasEffect,
+            disturbed.map(|(call, _)| call.site.location()).collect(),
+        )?;
+        for header in &self.headers {
+            refuse_if_names_change_meaning(self.job, header, draft)?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,89 @@
+//! Constructors, which are called by their class's name.
+
+use crate::analysis::audit::{Kind, Site};
+use crate::analysis::target::Target;
+use crate::analysis::usage::{Usage, extent_of, outline_of};
+use crate::client::answer::Symbol;
+use crate::dialect::grammar::Grammar;
+use crate::dialect::syntax::Declaration;
+use crate::error::{Result, fail};
+use crate::session::Job;
+
+/// The usage of the function at the target. A class stands for its constructor.
+pub fn usage_of_function(job: &Job, target: &Target) -> Result<Usage> {
+    let mut usage = Usage::of(job, target)?;
+    let own = &usage.audit.declarations[0];
+    if let Some(class) = own.symbol.as_ref().filter(|symbol| symbol.is_type()) {
+        let outline = outline_of(job, &own.source)?;
+        let mut found = constructors(usage.grammar, class, &outline).map(|symbol| symbol.at.clone());
+        let Some(first) = found.next() else {
+            fail!(
+                BadRequest,
+                "{} is a type that declares no constructor, so it has no parameters",
+                class.name
+            );
+        };
+        let mut target = Target::new(first.path.to_path_buf(), first.start());
+        target.overloads = found.collect();
+        usage = Usage::of(job, &target)?;
+    }
+    if usage.grammar.constructor_name() == Some(&usage.audit.name) {
+        add_constructions(job, &mut usage)?;
+    }
+    Ok(usage)
+}
+
+pub fn is_constructor(usage: &Usage) -> bool {
+    let is_one = |own: &Declaration| own.symbol.as_ref().is_some_and(|symbol| symbol.kind == "constructor");
+    usage.grammar.constructor_name() == Some(&usage.audit.name) || usage.audit.declarations.iter().any(is_one)
+}
+
+fn constructors<'a>(
+    grammar: &dyn Grammar,
+    class: &'a Symbol,
+    outline: &'a [Symbol],
+) -> impl Iterator<Item = &'a Symbol> {
+    let name = grammar.constructor_name().unwrap_or(class.bare_name());
+    outline.iter().filter(move |each| {
+        each.bare_name() == name
+            && each.parents.last() == Some(&class.name)
+            && class.extent.contains(&each.at.start())
+    })
+}
+
+/// Adds the calls of its class, and of the classes that inherit it.
+fn add_constructions(job: &Job, usage: &mut Usage) -> Result<()> {
+    let grammar = usage.grammar;
+    let own = &usage.audit.declarations[0];
+    let mut classes = Vec::from_iter(own.owners.last().map(|class| (own.source.clone(), class.clone())));
+    let mut next = 0;
+    while let Some((source, class)) = classes.get(next).cloned() {
+        next += 1;
+        let of_class = Usage::of(job, &Target::new(source.path.to_path_buf(), class.at.start()))?.audit;
+        let is_called = |site: &Site| grammar.arguments_at(site.word()).is_some();
+        for site in of_class.uses {
+            if is_called(&site) {
+                usage.audit.uses.push(site);
+            } else if let Some(heir) = grammar.heir(site.word()) {
+                let outline = outline_of(job, &site.source)?;
+                let symbol = outline.iter().find(|each| each.at == heir.location());
+                if let Some(symbol) = symbol
+                    && constructors(grammar, symbol, &outline).next().is_none()
+                    && classes.iter().all(|(_, known)| known.at != symbol.at)
+                {
+                    classes.push((site.source.clone(), symbol.clone()));
+                }
+            }
+        }
+        let unnamed = grammar.own_constructions(&source, extent_of(&source, &class));
+        usage
+            .audit
+            .uses
+            .extend(unnamed.iter().map(|word| Site { source: source.clone(), range: word.range() }));
+        let doubted = of_class.mentions.into_iter().filter(|each| each.kind == Kind::Unresolved);
+        usage.audit.mentions.extend(doubted.filter(|each| is_called(&each.site)));
+    }
+    usage.audit.uses.sort_by_key(|site| (site.source.path.clone(), site.range.start));
+    usage.audit.uses.dedup_by_key(|site| (site.source.path.clone(), site.range.start));
+    Ok(())
+}

@@ -1,0 +1,12 @@
+//! Adding, removing and reordering a function's parameters.
+
+mod body;
+mod call;
+mod change;
+mod constructor;
+mod header;
+#[cfg(test)]
+mod tests;
+
+pub use change::change_signature;
+pub use header::Change;

@@ -1,0 +1,229 @@
+//! The trait behind which families of languages differ in their functions, calls and imports.
+
+use std::ops::Range;
+
+use super::list::List;
+use super::tokens::{self, Token};
+use crate::client::answer::Location;
+use crate::dialect::syntax::{Source, Word};
+
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: Option<String>,
+    pub role: Role,
+    pub is_optional: bool,
+    /// The type that it takes from the parameter after it, as `a` does in `a, b int`.
+    pub shared_type: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Role {
+    Receiver,
+    Plain,
+    /// It takes all further positional arguments.
+    Rest,
+    /// It takes all further keyword arguments.
+    Keywords,
+    /// Those after it are passed by keyword only.
+    KeywordMark,
+    /// Those before it are passed by position only.
+    PositionMark,
+    /// It says that there are no parameters.
+    Nothing,
+}
+
+impl Parameter {
+    pub fn new(name: Option<&str>, role: Role, is_optional: bool) -> Parameter {
+        Parameter { name: name.map(str::to_owned), role, is_optional, shared_type: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Argument<'a> {
+    Positional,
+    /// A positional one that needs parentheses unless it is alone.
+    Bare,
+    Keyword(&'a str),
+    Spread,
+    KeywordSpread,
+}
+
+/// Whether a call's first argument is the receiver.
+pub enum Receiver<'a> {
+    Implied,
+    Passed,
+    /// It is if this name is a type's.
+    PassedIfType(Word<'a>),
+}
+
+/// A statement that imports names, or passes them on.
+#[derive(Clone)]
+pub struct Clause {
+    pub statement: Range<usize>,
+    /// A list, whose items may hold lists in brackets.
+    pub names: Range<usize>,
+    /// Other files may need its names.
+    pub is_export: bool,
+    /// It must stay even with no names.
+    pub is_lasting: bool,
+    /// A statement around it that goes when all its clauses do.
+    pub group: Option<Range<usize>>,
+}
+
+impl Clause {
+    pub fn new(statement: Range<usize>, names: Range<usize>, is_export: bool) -> Clause {
+        Clause { statement, names, is_export, is_lasting: false, group: None }
+    }
+}
+
+pub trait Grammar: Sync {
+    /// Where the construct ends that `token` begins, if commas inside it separate no items, and else where
+    /// the token ends. `item` is where its item begins. `None` if that cannot be told.
+    fn construct_end(&self, source: &Source, token: Token, _item: usize, in_type: bool) -> Option<usize> {
+        Some(end_of_angles_or_token(source, token, in_type))
+    }
+
+    /// Where the parameters open, if the word is the name in a function's declaration.
+    fn parameters_at(&self, name: Word, is_member: bool) -> Option<usize>;
+
+    /// One for each item of the list. `name` is the function's.
+    fn parameters(&self, name: Word, list: &List) -> Vec<Parameter>;
+
+    /// Where the arguments open, if the word is called.
+    fn arguments_at(&self, name: Word) -> Option<usize> {
+        tokens::parenthesis_after(name.source, name.end)
+    }
+
+    fn argument<'a>(&self, _code: &'a str) -> Argument<'a> {
+        Argument::Positional
+    }
+
+    /// `declared` is the name in a declaration, whose parameters follow.
+    fn receiver<'a>(&self, _call: Word<'a>, _declared: Word, _parameters: &[Parameter]) -> Receiver<'a> {
+        Receiver::Implied
+    }
+
+    /// For `Receiver::PassedIfType`.
+    fn defines_type(&self, _definition: &Location) -> bool {
+        false
+    }
+
+    /// What stands before an argument that is passed by keyword.
+    fn keyword(&self, _name: &str) -> Option<String> {
+        None
+    }
+
+    /// What a call passes to leave out an argument before others.
+    /// A language that has it also takes calls and implementations with too few or too many.
+    fn filler(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether functions of one name may be unrelated but for that.
+    fn has_overloading(&self) -> bool {
+        false
+    }
+
+    /// A new parameter as one declaration must spell it. `has_prototype`: some declaration has no body.
+    fn spell_parameter(&self, text: &str, _name: Word, _list: &List, _has_prototype: bool) -> String {
+        text.to_owned()
+    }
+
+    /// What stands in a list of no parameters.
+    fn no_parameters(&self, _source: &Source) -> Option<&'static str> {
+        None
+    }
+
+    /// Whether the type of a call may follow from its arguments.
+    fn is_generic(&self, name: Word) -> bool {
+        name.after().starts_with(['<', '[', '=', ':'])
+    }
+
+    /// Whether the code only makes a function, and runs nothing.
+    fn is_function_literal(&self, source: &Source, code: Range<usize>) -> bool;
+
+    /// The words and marks that make an expression do something, apart from calls and assignments.
+    fn effects(&self) -> &'static [&'static str];
+
+    /// The name of every constructor, if that is not its class's.
+    fn constructor_name(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// The class that has the word as a base, if its server does not follow constructors that are inherited.
+    fn heir<'a>(&self, _base: Word<'a>) -> Option<Word<'a>> {
+        None
+    }
+
+    /// The calls by which code in a class's body makes an instance without naming the class.
+    fn own_constructions<'a>(&self, _source: &'a Source, _body: Range<usize>) -> Vec<Word<'a>> {
+        Vec::new()
+    }
+
+    /// Whether a decorator or attribute may hand the declared symbol to other code.
+    fn is_handed_over(&self, _name: Word) -> bool {
+        false
+    }
+
+    /// What the lines begin with that belong to the declaration below them.
+    fn attribute_marks(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether a use of a type is in the header of something that is a part of that type.
+    fn begins_part_of_type(&self, _name: Word) -> bool {
+        false
+    }
+
+    /// What must stand in a block that has lost its last statement, which took up `removed`.
+    fn empty_block(&self, _source: &Source, _removed: Range<usize>) -> Option<&'static str> {
+        None
+    }
+
+    fn clauses(&self, source: &Source) -> Vec<Clause>;
+
+    /// The name that an item of a clause brings into its file.
+    fn bound_name<'a>(&self, item: &'a str) -> Option<&'a str> {
+        item.rsplit(|mark| !tokens::is_name_char(mark)).next().filter(|name| !name.is_empty())
+    }
+
+    /// Whether a word that a server lists among a symbol's uses only marks its declaration.
+    fn is_modifier(&self, _word: Word) -> bool {
+        false
+    }
+}
+
+pub fn end_of_angles_or_token(source: &Source, token: Token, in_type: bool) -> usize {
+    let end = match token.text {
+        "<" if in_type => tokens::angles_end(source, token.start),
+        "<" => tokens::type_arguments_end(source, token.start),
+        _ => None,
+    };
+    end.unwrap_or(token.end())
+}
+
+impl dyn Grammar {
+    /// Whether evaluating the code may do more than give a value.
+    pub fn may_have_effect(&self, source: &Source, code: Range<usize>) -> bool {
+        if self.is_function_literal(source, code.clone()) {
+            return false;
+        }
+        let text = source.as_str();
+        let is_effect = |at: usize, character: char| {
+            let (before, rest) = (&text[code.start..at], &text[at..code.end]);
+            let token = Token { text: &rest[..character.len_utf8()], start: at, is_comment: false };
+            let is_marked = |mark: &&str| {
+                let is_part_of_name = mark.starts_with(tokens::is_name_char)
+                    && (before.ends_with(tokens::is_name_char)
+                        || rest.get(mark.len()..).is_some_and(|rest| rest.starts_with(tokens::is_name_char)));
+                rest.starts_with(mark) && !is_part_of_name
+            };
+            let is_callee = |last| tokens::is_name_char(last) || ")]}>!.".contains(last);
+            (character == '(' && before.trim_end().ends_with(is_callee))
+                || tokens::is_assignment(source, token)
+                || self.effects().iter().any(is_marked)
+        };
+        let mut characters = text[code.clone()].char_indices().map(|(at, each)| (code.start + at, each));
+        characters.any(|(at, character)| source.prose_at(at).is_none() && is_effect(at, character))
+    }
+}

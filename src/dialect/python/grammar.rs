@@ -1,0 +1,196 @@
+//! Python's functions, calls and imports.
+
+use std::ops::Range;
+
+use super::classes::is_in_class_body;
+use super::imports;
+use super::syntax::Python;
+use crate::client::answer::Location;
+use crate::dialect::grammar::tokens::{self, Token};
+use crate::dialect::grammar::{Argument, Clause, Grammar, List, Parameter, Receiver, Role};
+use crate::dialect::syntax::{Source, Word};
+use crate::workspace::words::{is_word_char, words};
+
+/// Decorators that neither register what they decorate nor change how it is called.
+const PLAIN_DECORATORS: &str = "staticmethod classmethod abstractmethod overload override final deprecated \
+    contextmanager asynccontextmanager cache lru_cache wraps no_type_check dataclass total_ordering unique \
+    runtime_checkable property cached_property setter getter deleter";
+
+fn has_decorator(name: Word, wanted: &str) -> bool {
+    tokens::annotations(name.source, name.start).any(|each| each == wanted)
+}
+
+fn indentation(source: &Source, offset: usize) -> usize {
+    let line = &source.as_str()[source.line_start(offset)..];
+    line.len() - line.trim_start_matches([' ', '\t']).len()
+}
+
+/// Each `__all__ = [...]`.
+fn export_lists(source: &Source) -> impl Iterator<Item = Clause> {
+    source.in_code("__all__").filter_map(|word| {
+        let mut line = tokens::within(source, word.end..source.line_end(word.end));
+        line.find(|token| token.text == "=")?;
+        let list = line.next().filter(|token| token.text.len() > 1 && token.text.ends_with([']', ')']))?;
+        let clause = Clause::new(word.start..list.end(), list.start + 1..list.end() - 1, true);
+        Some(Clause { is_lasting: true, ..clause })
+    })
+}
+
+impl Grammar for Python {
+    fn construct_end(&self, source: &Source, token: Token, _: usize, _: bool) -> Option<usize> {
+        let last = match token.text {
+            "lambda" => ":",
+            "for" => "in",
+            _ => return Some(token.end()),
+        };
+        Some(tokens::after(source, token.end()).find(|each| each.text == last)?.end())
+    }
+
+    fn parameters_at(&self, name: Word, _: bool) -> Option<usize> {
+        if !name.follows(&["def"]) {
+            return None;
+        }
+        let list = tokens::after(name.source, name.end).find(|token| !token.text.starts_with('['))?;
+        if list.text.starts_with('(') { Some(list.start) } else { None }
+    }
+
+    fn parameters(&self, name: Word, list: &List) -> Vec<Parameter> {
+        let has_receiver =
+            name.follows(&["def"]) && is_in_class_body(name) && !has_decorator(name, "staticmethod");
+        let mut parameters = Vec::new();
+        for item in &list.items {
+            let code = &name.source.as_str()[item.code.clone()];
+            let role = match code {
+                "*" => Role::KeywordMark,
+                "/" => Role::PositionMark,
+                _ if code.starts_with("**") => Role::Keywords,
+                _ if code.starts_with('*') => Role::Rest,
+                _ if has_receiver && parameters.is_empty() => Role::Receiver,
+                _ => Role::Plain,
+            };
+            let is_optional = tokens::within(name.source, item.code.clone()).any(|token| token.text == "=");
+            parameters.push(Parameter::new(words(code).next(), role, is_optional));
+        }
+        parameters
+    }
+
+    fn arguments_at(&self, name: Word) -> Option<usize> {
+        let rest = &name.source.as_str()[name.end..];
+        let mut next = tokens::after(name.source, name.end).next()?;
+        // A generic class may be given its types first.
+        if name.as_str().starts_with(char::is_uppercase) && rest.starts_with('[') {
+            next = tokens::after(name.source, next.end()).next()?;
+        }
+        let is_on_same_line = !name.source.as_str()[name.end..next.start].contains('\n');
+        let is_call = next.text.starts_with('(') && is_on_same_line && !name.follows(&["class", "def"]);
+        if is_call { Some(next.start) } else { None }
+    }
+
+    fn argument<'a>(&self, code: &'a str) -> Argument<'a> {
+        let after_name = code.trim_start_matches(is_word_char);
+        let rest = after_name.trim_start();
+        if code.starts_with("**") {
+            return Argument::KeywordSpread;
+        }
+        if code.starts_with('*') {
+            return Argument::Spread;
+        }
+        if rest.starts_with('=') && !rest.starts_with("==") {
+            return Argument::Keyword(&code[..code.len() - after_name.len()]);
+        }
+        if words(code).any(|word| word == "for") {
+            let source = Source::of_text("argument.py".as_ref(), code.to_owned());
+            if tokens::after(&source, 0).any(|token| token.text == "for") {
+                return Argument::Bare;
+            }
+        }
+        Argument::Positional
+    }
+
+    fn receiver<'a>(&self, call: Word<'a>, declared: Word, parameters: &[Parameter]) -> Receiver<'a> {
+        let has_receiver = parameters.first().is_some_and(|first| first.role == Role::Receiver);
+        if !has_receiver || call.as_str() != declared.as_str() || has_decorator(declared, "classmethod") {
+            return Receiver::Implied;
+        }
+        match call.qualifier(".") {
+            Some(owner) if owner.as_str() == "self" => Receiver::Implied,
+            Some(owner) if ["cls", "__class__"].contains(&owner.as_str()) => Receiver::Passed,
+            Some(owner) => Receiver::PassedIfType(owner),
+            None if !call.is_member_access() || call.before().ends_with("type(self).") => Receiver::Passed,
+            None => Receiver::Implied,
+        }
+    }
+
+    fn defines_type(&self, definition: &Location) -> bool {
+        definition.text.trim_start().starts_with("class ")
+    }
+
+    fn keyword(&self, name: &str) -> Option<String> {
+        Some(format!("{name}="))
+    }
+
+    fn is_generic(&self, name: Word) -> bool {
+        name.after().starts_with('[') || name.source.in_code("TypeVar").next().is_some()
+    }
+
+    fn is_function_literal(&self, source: &Source, code: Range<usize>) -> bool {
+        tokens::within(source, code).next().is_some_and(|first| first.text == "lambda")
+    }
+
+    fn effects(&self) -> &'static [&'static str] {
+        &["await", "yield"]
+    }
+
+    fn constructor_name(&self) -> Option<&'static str> {
+        Some("__init__")
+    }
+
+    fn heir<'a>(&self, base: Word<'a>) -> Option<Word<'a>> {
+        base.bracket()?.1.filter(|class| class.follows(&["class"]) && !base.before().ends_with('='))
+    }
+
+    fn own_constructions<'a>(&self, source: &'a Source, body: Range<usize>) -> Vec<Word<'a>> {
+        let mut callees: Vec<_> = source.in_code("cls").chain(source.in_code("__class__")).collect();
+        let types = source.in_code("type").filter(|word| word.after().starts_with("(self)"));
+        callees.extend(types.map(|word| source.word(word.start, "type(self)".len())));
+        callees.retain(|word| body.contains(&word.start) && word.after().starts_with('('));
+        callees
+    }
+
+    fn is_handed_over(&self, name: Word) -> bool {
+        let is_plain = |decorator| PLAIN_DECORATORS.split_whitespace().any(|plain| plain == decorator);
+        name.follows(&["def", "class"]) && !tokens::annotations(name.source, name.start).all(is_plain)
+    }
+
+    fn attribute_marks(&self) -> &'static [&'static str] {
+        &["@"]
+    }
+
+    fn empty_block(&self, source: &Source, removed: Range<usize>) -> Option<&'static str> {
+        let first = tokens::after(source, removed.start).next()?;
+        let next = tokens::after(source, removed.end).next();
+        let is_last =
+            next.is_none_or(|next| indentation(source, next.start) < indentation(source, first.start));
+        if is_last && source.code_before(removed.start).ends_with(':') { Some("pass") } else { None }
+    }
+
+    fn clauses(&self, source: &Source) -> Vec<Clause> {
+        let is_package = source.path.file_stem().is_some_and(|stem| stem == "__init__");
+        let mut clauses = Vec::new();
+        for import in imports::read(source) {
+            let (statement, mut names) = (import.statement, import.names);
+            if names.is_empty() {
+                names = statement.start + "import".len()..statement.end;
+            }
+            let is_directive = &source.as_str()[import.module] == "__future__";
+            clauses.push(Clause::new(statement, names, is_package || is_directive));
+        }
+        clauses.dedup_by_key(|clause| clause.statement.start);
+        clauses.extend(export_lists(source));
+        clauses
+    }
+
+    fn bound_name<'a>(&self, item: &'a str) -> Option<&'a str> {
+        words(item.rsplit(" as ").next()?).next()
+    }
+}

@@ -1,0 +1,268 @@
+//! `lsp_change_signature` in each language that has it.
+
+use super::refactoring::{GO, JAVA, PYTHON, RUST, TYPESCRIPT, scenario};
+use super::*;
+
+const TOOL: &str = "lsp_change_signature";
+
+#[test]
+fn typescript() {
+    let files = r#"
+//- lib.ts
+export interface Store { get(key: string): number; }
+export class Memory implements Store {
+  constructor(readonly size: number) {}
+  get(key: string) { return key.length; }
+}
+export class Big extends Memory {
+  constructor() { super(9); }
+}
+export function pick(a: string): string;
+export function pick(a: number): number;
+export function pick(a: unknown) { return a; }
+export const twice = (n: number) => n * 2;
+//- main.ts
+import { Memory, pick as choose, twice, type Store } from "./lib";
+const store: Store = new Memory(1);
+store.get(choose(choose("a, b")));
+export const all = [twice(1), [1].map(twice)];
+"#;
+    scenario(TOOL, &["tsc", "typescript-language-server"], TYPESCRIPT, files, |it| {
+        it.changes(
+            json!({ "symbol": "Store.get", "add": "fresh: boolean = false", "value": "true" }),
+            &[
+                ("get(key: string):", "get(key: string, fresh?: boolean):"),
+                ("get(key: string) {", "get(key: string, fresh: boolean = false) {"),
+                ("b\")));", "b\")), true);"),
+            ],
+        );
+        it.changes(
+            json!({ "symbol": "lib.ts:pick", "add": "n: 0", "value": "0", "at": 1 }),
+            &[("pick(a", "pick(n: 0, a"), ("choose(", "choose(0, ")],
+        );
+        it.changes(
+            json!({ "symbol": "lib.ts:Memory", "add": "name: string", "value": "''" }),
+            &[
+                ("size: number)", "size: number, name: string)"),
+                ("super(9)", "super(9, '')"),
+                ("y(1)", "y(1, '')"),
+            ],
+        );
+        let add = json!({ "symbol": "lib.ts:twice", "add": "by: string", "value": "''" });
+        it.refuses(add.clone(), &["main.ts:4"]);
+        it.refuses(with(add.clone(), json!({ "unresolved": "change" })), &["other than by a call"]);
+        it.refuses(with(add, json!({ "unresolved": "keep" })), &["would add 1 error"]);
+    });
+}
+
+#[test]
+fn python() {
+    let files = r#"
+//- shop.py
+rate = 2
+
+
+class Base:
+    def __init__(self, size: int):
+        self.size = size
+
+    def price(self, count: int, unused: int = 0) -> int:
+        return count * rate
+
+
+class Same(Base):
+    pass
+
+
+class Sale(Base):
+    def __init__(self):
+        super().__init__(5)
+
+    def price(self, count: int, unused: int = 0) -> int:
+        return Base.price(self, count, 7)
+//- main.py
+from shop import Base, Sale, Same as Other
+
+print(Base(1).price(count=2, unused=3), Sale().price(len("x"), 4), Other(size=6))
+"#;
+    scenario(TOOL, &["pyright", "ty"], PYTHON, files, |it| {
+        it.refuses(json!({ "symbol": "Base.price", "add": "rate: int = 1" }), &["shop.py:9"]);
+        it.refuses(
+            json!({ "symbol": "Base.price", "add": "tax: int = 1", "at": 2 }),
+            &["another's argument"],
+        );
+        it.refuses(json!({ "symbol": "Base.price", "order": ["unused", "count"] }), &["effect", "main.py:3"]);
+        it.changes(
+            json!({ "symbol": "Base.price", "remove": "unused" }),
+            &[(", unused: int = 0", ""), (", 7", ""), (", unused=3", ""), (", 4", "")],
+        );
+        it.changes(
+            json!({ "symbol": "Base.__init__", "add": "name: str", "value": "''" }),
+            &[
+                ("size: int)", "size: int, name: str)"),
+                ("(5)", "(5, '')"),
+                ("(1)", "(1, '')"),
+                ("=6", "=6, name=''"),
+            ],
+        );
+        it.refuses(json!({ "symbol": "Base.__init__", "remove": "size" }), &["still used", "shop.py:6"]);
+        let unknown = it.fails("bad_request", json!({ "symbol": "Base.price", "remove": "cost" }));
+        assert!(unknown.contains("no parameter `cost`"), "{unknown}");
+        it.fails("bad_request", json!({ "symbol": "Base.price", "add": "a, b" }));
+        it.fails("bad_request", json!({ "symbol": "Base.price", "add": "a", "at": 3 }));
+        it.fails("bad_request", json!({ "symbol": "shop.py:rate", "add": "a" }));
+    });
+}
+
+#[test]
+fn go() {
+    let files = r#"
+//- main.go
+package main
+
+type Store interface{ Get(int, int) int }
+
+type Memory struct{}
+
+func (m *Memory) Get(from, to int) int { return to - from }
+
+func main() {
+	var s Store = &Memory{}
+	println(s.Get(1, 2), (*Memory).Get(nil, 3, 4))
+}
+"#;
+    scenario(TOOL, &["gopls"], GO, files, |it| {
+        it.changes(
+            json!({ "symbol": "Memory.Get", "add": "fresh bool", "value": "true", "at": 2 }),
+            &[
+                ("(int, int)", "(int, bool, int)"),
+                ("from, to", "from int, fresh bool, to"),
+                ("1, 2", "1, true, 2"),
+                ("3, 4", "3, true, 4"),
+            ],
+        );
+    });
+}
+
+#[test]
+fn rust() {
+    let files = r#"
+//- src/lib.rs
+pub trait Shape {
+    fn area(&self, scale: u8, by: fn(u8, u8) -> u8) -> u8;
+}
+
+pub struct Dot;
+
+impl Shape for Dot {
+    fn area(&self, factor: u8, by: fn(u8, u8) -> u8) -> u8 {
+        by(factor, 1)
+    }
+}
+
+pub fn total() -> u8 {
+    assert_eq!(Dot.area(1, |a, b| a + b), 2);
+    Shape::area(&Dot, 2, u8::max)
+}
+"#;
+    scenario(TOOL, &["rust-analyzer"], RUST, files, |it| {
+        it.changes(
+            json!({ "symbol": "src/lib.rs:2:area", "order": "by,scale" }),
+            &[
+                ("scale: u8, by: fn(u8, u8) -> u8", "by: fn(u8, u8) -> u8, scale: u8"),
+                ("factor: u8, by: fn(u8, u8) -> u8", "by: fn(u8, u8) -> u8, factor: u8"),
+                ("1, |a, b| a + b", "|a, b| a + b, 1"),
+                ("2, u8::max", "u8::max, 2"),
+            ],
+        );
+    });
+}
+
+#[test]
+fn c_and_cpp() {
+    let files = r#"
+//- count.h
+int (count)(void);
+//- count.c
+#include "count.h"
+int count(void) { return 1; }
+int twice(void) { return 2 * count(); }
+//- box.hpp
+struct Box {
+  Box(int side);
+  int fit(int width);
+  int fit(int width, int height);
+};
+//- box.cpp
+#include "box.hpp"
+Box::Box(int side) {}
+int Box::fit(int width) { return fit(width, 1); }
+int Box::fit(int width, int height) { return width * height; }
+int use() {
+  Box small(2);
+  return small.fit(3) + Box(4).fit(5, 6);
+}
+"#;
+    scenario(TOOL, &["clangd"], "", files, |it| {
+        it.changes(
+            json!({ "symbol": "count.c:count", "add": "int step", "value": "7" }),
+            &[
+                ("(count)(void)", "(count)(int step)"),
+                ("count(void)", "count(int step)"),
+                ("count()", "count(7)"),
+            ],
+        );
+        it.changes(
+            json!({ "symbol": "box.cpp:4:fit", "add": "bool turn = false" }),
+            &[("height);", "height, bool turn = false);"), ("height) {", "height, bool turn) {")],
+        );
+        it.changes(
+            json!({ "symbol": "box.hpp:2:Box", "add": "char mark", "value": "'x'", "at": 1 }),
+            &[("(int side", "(char mark, int side"), ("(2)", "('x', 2)"), ("(4)", "('x', 4)")],
+        );
+    });
+}
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn java() {
+    let files = r#"
+//- src/app/Store.java
+package app;
+
+public interface Store {
+    int get(String key, java.util.Map<String, Integer> unused);
+}
+//- src/app/Memory.java
+package app;
+
+public class Memory implements Store {
+    Memory(int size) {}
+
+    @Override
+    public int get(String key, java.util.Map<String, Integer> unused) {
+        Store store = new Memory(1);
+        return store.get("a, b", null) + get(key, null);
+    }
+}
+"#;
+    scenario(TOOL, &["jdtls"], JAVA, files, |it| {
+        it.changes(
+            json!({ "symbol": "src/app/Memory.java:7:get", "remove": "unused" }),
+            &[(", java.util.Map<String, Integer> unused", ""), (", null", "")],
+        );
+        it.changes(
+            json!({ "symbol": "src/app/Memory.java:3:Memory", "add": "String name", "value": "null" }),
+            &[("int size", "int size, String name"), ("(1)", "(1, null)")],
+        );
+    });
+}
+
+#[test]
+fn another_language_is_unsupported() {
+    let project = Project::new("//- main.lua\nlocal function $0greet() end\n");
+    let mut client = project.serve(&[]);
+    let message = client.fails("unsupported", TOOL, with(project.cursor(), json!({ "add": "name" })));
+    assert!(message.contains("Python"), "{message}");
+    client.fails("unsupported", "lsp_delete_symbol", project.cursor());
+}
