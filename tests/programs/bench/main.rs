@@ -10,6 +10,7 @@ mod overhead;
 mod process;
 mod projects;
 mod questions;
+mod refactorings;
 mod sandbox;
 mod scale;
 mod tools;
@@ -26,16 +27,17 @@ pub struct Bench {
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 5] = [
+const SECTIONS: [Section; 6] = [
     ("overhead", overhead::run),
     ("scale", scale::run),
     ("tools", tools::run),
     ("audit", audit::run),
+    ("refactorings", refactorings::run),
     ("gate", gate::run),
 ];
 
-const USAGE: &str =
-    "usage: bench LSPIPE [overhead | scale | tools[:PROJECT] | audit[:PROJECT] | gate[:PROJECT]]...";
+const USAGE: &str = "usage: bench LSPIPE [overhead | scale | tools[:PROJECT] | audit[:PROJECT] | \
+    refactorings[:PROJECT] | gate[:PROJECT]]...";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();

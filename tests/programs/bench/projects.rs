@@ -19,6 +19,10 @@ pub struct Language {
     pub fault: &'static str,
     /// A line that a formatter changes.
     pub untidy: &'static str,
+    /// A parameter, and an argument for it.
+    pub parameter: (&'static str, &'static str),
+    /// A function that is named `NAME`.
+    pub function: &'static str,
 }
 
 /// A file, and text in it with `$` at the position meant.
@@ -64,7 +68,13 @@ const RUST_ANALYZER: Server = Server {
     ..server("rust-analyzer", "rust-analyzer", "rust")
 };
 
-const PYTHON: Language = Language { extension: "py", fault: "print(NAME)", untidy: "UNTIDY   =   1" };
+const PYTHON: Language = Language {
+    extension: "py",
+    fault: "print(NAME)",
+    untidy: "UNTIDY   =   1",
+    parameter: ("added: int", "0"),
+    function: "def NAME() -> None: ...",
+};
 
 const CLICK: Project = Project {
     name: "click",
@@ -92,7 +102,13 @@ const DJANGO: Project = Project {
 
 const RXJS: Project = Project {
     name: "rxjs",
-    language: &Language { extension: "ts", fault: "void NAME;", untidy: "export const   untidy   =   1;" },
+    language: &Language {
+        extension: "ts",
+        fault: "void NAME;",
+        untidy: "export const   untidy   =   1;",
+        parameter: ("added: number", "0"),
+        function: "export function NAME() {}",
+    },
     server: &TSC,
     call: ("src/internal/Observable.ts", "$isFunction(value.next)"),
     function: ("src/internal/util/isFunction.ts", "function $isFunction("),
@@ -111,7 +127,13 @@ static PROJECTS: [Project; 7] = [
     Project { server: &TSSERVER, times_tools: false, ..RXJS },
     Project {
         name: "x-mod",
-        language: &Language { extension: "go", fault: "var _ = NAME", untidy: "const   Untidy   =   1" },
+        language: &Language {
+            extension: "go",
+            fault: "var _ = NAME",
+            untidy: "const   Untidy   =   1",
+            parameter: ("added int", "0"),
+            function: "func NAME() {}",
+        },
         server: &GOPLS,
         call: ("zip/zip.go", "module.$CanonicalVersion("),
         function: ("module/module.go", "func $CanonicalVersion("),
@@ -126,6 +148,8 @@ static PROJECTS: [Project; 7] = [
             extension: "rs",
             fault: "const _: u8 = NAME;",
             untidy: "const   _: u8   =   1;",
+            parameter: ("added: u8", "0"),
+            function: "pub fn NAME() {}",
         },
         server: &RUST_ANALYZER,
         call: ("src/lib.rs", "eval::$matches_req("),

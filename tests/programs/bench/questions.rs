@@ -43,7 +43,7 @@ pub struct Case {
 }
 
 /// A mark's line and character from 0, and the text of that line. The marked lines are ASCII.
-fn locate(sandbox: &Sandbox, (file, marked): Mark) -> (usize, usize, String) {
+pub fn locate(sandbox: &Sandbox, (file, marked): Mark) -> (usize, usize, String) {
     let (text, plain) = (sandbox.read(file), marked.replace('$', ""));
     let (line, text) = text.lines().enumerate().find(|(_, text)| text.contains(&plain)).expect(marked);
     (line, text.find(&plain).unwrap() + marked.find('$').unwrap(), text.to_owned())
