@@ -4,11 +4,14 @@ use std::path::PathBuf;
 use std::sync::{Arc, OnceLock};
 
 use super::fates::gravest;
+use super::refusal::{Outcome, Stop};
 use super::target::{Purpose, Target};
+use super::trial::Trial;
 use super::{named_server, write};
 use crate::client::answer::Severity;
 use crate::client::requests::commands::Command;
 use crate::client::{Action, Feature};
+use crate::config::catalogue::CATALOGUE;
 use crate::dialect::LanguageServer;
 use crate::edit::Edit;
 use crate::edit::plan::Plan;
@@ -33,43 +36,84 @@ struct Offer {
     actions: Vec<Action>,
 }
 
+/// An action's edit, not yet verified or written.
+struct Planned {
+    plan: Plan,
+    /// Set if the action has a command that may have effects of its own, and says so.
+    untracked: Option<String>,
+}
+
 impl ActionQuery {
     pub fn list(&self, job: &Job) -> Result<Vec<Action>> {
         Ok(self.offers(job)?.into_iter().flat_map(|offer| offer.actions).collect())
     }
 
+    /// Names the installed servers that are not in use for the file, for a caller who misses an action.
+    pub fn other_servers(&self, job: &Job) -> Option<String> {
+        let session = job.workspace_of(&self.file);
+        let names = session.config().ok()?.alternatives(&self.file, &*session.route(&self.file).ok()?);
+        let (language, _) = CATALOGUE.language_of(&self.file)?;
+        if names.is_empty() {
+            return None;
+        }
+        Some(format!(
+            "Also installed for {}, and perhaps with other actions: {}. \
+             To use one, give it a higher `priority` in the config.",
+            language.name,
+            names.join(", ")
+        ))
+    }
+
+    /// With whether it was verified.
+    pub fn apply(&self, job: &Job, title: &str, dry_run: bool, verify: bool) -> Outcome<(Plan, bool)> {
+        let Planned { plan, untracked } = self.plan(job, title, dry_run)?;
+        let outcome = if verify {
+            Trial::of_any_edit(job, &plan).verify_and_commit(job, dry_run)
+        } else {
+            let workspace = &job.workspace_of(&plan.workspace).workspace;
+            write::commit(job, workspace, &plan, dry_run).map(|()| false).map_err(Stop::from)
+        };
+        match (outcome, untracked) {
+            // What a command did by itself, or would do, has not been tried.
+            (Ok(verified), untracked) => Ok((plan, verified && untracked.is_none())),
+            (Err(stop), None) => Err(stop),
+            (Err(stop), Some(untracked)) => Err(stop.with_remark(untracked)),
+        }
+    }
+
     /// Titles are compared as they are listed, on one line.
-    pub fn apply(&self, job: &Job, title: &str, dry_run: bool) -> Result<Plan> {
+    fn plan(&self, job: &Job, title: &str, dry_run: bool) -> Result<Planned> {
         let offers = self.offers(job)?;
         let is_wanted = |action: &Action| fold(&action.title) == fold(title);
         let not_offered = || {
             let titles: Vec<_> =
                 offers.iter().flat_map(|offer| &offer.actions).map(|action| fold(&action.title)).collect();
             Code::BadRequest.because(format!(
-                "`apply` must be one of the titles offered here, not {title:?}. They are:\n{}",
-                titles.join("\n")
+                "`apply` must be one of the titles offered here, not {title:?}. They are:\n{}{}",
+                titles.join("\n"),
+                self.other_servers(job).map(|hint| format!("\n{hint}")).unwrap_or_default()
             ))
         };
         let offer =
             offers.iter().find(|offer| offer.actions.iter().any(is_wanted)).ok_or_else(not_offered)?;
         // Work is tried again after a crash, but not once a command has been sent.
         let failed_command = OnceLock::<Error>::new();
-        let applied = named_server::ask(job, &self.file, &offer.server, |server| {
+        let planned = named_server::ask(job, &self.file, &offer.server, |server| {
             if let Some(failure) = failed_command.get() {
                 return Err(failure.clone());
             }
             let _open = server.open(&self.file)?;
             let find = || self.ask(server)?.into_iter().find(is_wanted).ok_or_else(not_offered);
             match server.resolve_action(find)? {
-                (edit, None) => write::plan_and_commit(job, server, &edit, dry_run),
+                (edit, None) => Ok(Planned { plan: write::plan(server, &edit)?, untracked: None }),
                 (edit, Some(command)) if dry_run && !command.is_harmless => {
                     preview_without_command(job, server, &edit, &command)
                 }
-                (edit, Some(command)) => apply_with_command(job, server, edit, &command, dry_run)
+                (edit, Some(command)) => plan_with_command(job, server, edit, &command)
                     .map_err(|failure| failed_command.get_or_init(|| failure).clone()),
             }
         })?;
-        applied.ok_or_else(not_offered)
+        planned.ok_or_else(not_offered)
     }
 
     /// Never empty.
@@ -95,7 +139,8 @@ impl ActionQuery {
             }
         }
         if offers.is_empty() {
-            let message = format!("No server for {} offers code actions", self.file.display());
+            let mut message = format!("No server for {} offers code actions", self.file.display());
+            message.extend(self.other_servers(job).map(|hint| format!(". {hint}")));
             return Err(failure.unwrap_or(Code::Unsupported.because(message)));
         }
         Ok(offers)
@@ -118,24 +163,23 @@ fn preview_without_command(
     server: &LanguageServer,
     edit: &Edit,
     command: &Command,
-) -> Result<Plan> {
-    let plan = write::plan_and_commit(job, server, edit, true)?;
+) -> Result<Planned> {
+    let plan = write::plan(server, edit)?;
     let reason = format!("{}'s command {:?} may have effects of its own", server.name(), command.name);
     if plan.differences.is_empty() {
         fail!(Unsupported, "This action has no dry run: {reason}. Nothing was run.");
     }
     job.note(Caveat::partial(format!("The rest of the action is not shown: {reason}, so it was not run.")));
-    Ok(plan)
+    Ok(Planned { plan, untracked: Some(format!("{reason}, so it was not run.")) })
 }
 
-/// The command runs while the server is shown the action's own edit, and both are then written as one.
-fn apply_with_command(
+/// The command runs while the server is shown the action's own edit, and both are then planned as one.
+fn plan_with_command(
     job: &Job,
     server: &LanguageServer,
     mut edit: Edit,
     command: &Command,
-    dry_run: bool,
-) -> Result<Plan> {
+) -> Result<Planned> {
     let own = write::plan(server, &edit)?;
     let texts = own.files().filter_map(|each| {
         let text = Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?;
@@ -164,10 +208,11 @@ fn apply_with_command(
             );
         }
         edit.steps.extend(asked_for.steps);
-        write::plan_and_commit(job, server, &edit, dry_run)
+        write::plan(server, &edit)
     };
     match finish() {
-        Err(error) if !command.is_harmless => Err(error.code.because(format!("{error}\n{untracked}."))),
-        outcome => outcome,
+        outcome if command.is_harmless => Ok(Planned { plan: outcome?, untracked: None }),
+        Ok(plan) => Ok(Planned { plan, untracked: Some(format!("{untracked}.")) }),
+        Err(error) => Err(error.code.because(format!("{error}\n{untracked}."))),
     }
 }

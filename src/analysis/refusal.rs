@@ -56,6 +56,8 @@ pub enum Refusal {
     Hindered(Hindrance, Vec<Location>),
     AddsErrors(Vec<Diagnostic>),
     Unverifiable(Error),
+    /// With something else that the caller must know.
+    Remarked(Box<Refusal>, String),
 }
 
 pub enum Hindrance {
@@ -90,6 +92,15 @@ pub enum Searched {
     Workspace,
     /// With the reason why it was not all of it.
     PartOfWorkspace(String),
+}
+
+impl Stop {
+    pub fn with_remark(self, remark: String) -> Stop {
+        match self {
+            Stop::Failed(error) => error.code.because(format!("{error}\n{remark}")).into(),
+            Stop::Refused(refusal) => Refusal::Remarked(Box::new(refusal), remark).into(),
+        }
+    }
 }
 
 impl From<Error> for Stop {

@@ -134,6 +134,17 @@ impl Config {
         Ok(Route { servers, missing })
     }
 
+    /// The names of the installed servers that could be a file's main one, in place of that of `route`.
+    pub fn alternatives(&self, file: &Path, route: &Route) -> Vec<String> {
+        let folder = file.parent().unwrap_or(file);
+        let [mut mains, _] = self.candidates(file, folder);
+        mains.retain(|server| {
+            route.servers.iter().all(|launch| launch.name() != server.name)
+                && LaunchPlan::find(self, server, self.root_of(server, folder), &HashSet::new()).is_some()
+        });
+        mains.into_iter().map(|server| server.name.clone()).collect()
+    }
+
     fn root_of(&self, server: &ServerConfig, folder: &Path) -> PathBuf {
         let project = nearest(&server.roots, folder, &self.workspace);
         let outer = upwards(project.unwrap_or(folder), &self.workspace)

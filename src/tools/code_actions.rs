@@ -31,18 +31,26 @@ tool! {
         /// A listed title
         apply: Option<String> => option("the title of the action to apply"),
         preview: DryRunArgs => dry_run,
+        verify: Option<bool> => negated(no_verify, "apply it even if it adds errors"),
     }
 }
 
 #[derive(Serialize)]
 #[serde(untagged)]
 pub enum ActionResult {
-    Listed { actions: Vec<Action> },
+    Listed {
+        actions: Vec<Action>,
+        /// Where to look for more, if there are none.
+        #[serde(skip_serializing_if = "Option::is_none")]
+        hint: Option<String>,
+    },
     Applied(Written),
 }
 
 impl Run for CodeActions {
     type Output = ActionResult;
+
+    const WORK: &str = "Action";
 
     fn run(self, call: &mut Call) -> Outcome<ActionResult> {
         let purpose = if self.apply.is_some() { Purpose::Write } else { Purpose::Read };
@@ -54,12 +62,14 @@ impl Run for CodeActions {
         };
         let query = ActionQuery { file, target, kind: self.kind, purpose };
         let Some(title) = self.apply else {
-            return Ok(ActionResult::Listed { actions: query.list(&call.job)? });
+            let actions = query.list(&call.job)?;
+            let hint = if actions.is_empty() { query.other_servers(&call.job) } else { None };
+            return Ok(ActionResult::Listed { actions, hint });
         };
         let dry_run = self.preview.is_dry_run();
-        let plan = query.apply(&call.job, &title, dry_run)?;
+        let (plan, verified) = query.apply(&call.job, &title, dry_run, self.verify.unwrap_or(true))?;
         let (done, intended) = (format!("Applied \"{title}\" to"), format!("Would apply \"{title}\" to"));
-        Ok(ActionResult::Applied(Written::new(&plan, dry_run, &done, &intended)))
+        Ok(ActionResult::Applied(Written::new(&plan, dry_run, &done, &intended).verified(verified)))
     }
 
     fn only_reads(&self) -> bool {
@@ -70,14 +80,17 @@ impl Run for CodeActions {
 impl Output for ActionResult {
     fn text(&self, view: &View) -> String {
         match self {
-            ActionResult::Listed { actions } if actions.is_empty() => "No code actions found".to_owned(),
-            ActionResult::Listed { actions } => join_lines(actions.iter().map(|action| fold(&action.title))),
+            ActionResult::Listed { hint: Some(hint), .. } => format!("No code actions found. {hint}"),
+            ActionResult::Listed { actions, .. } if actions.is_empty() => "No code actions found".to_owned(),
+            ActionResult::Listed { actions, .. } => {
+                join_lines(actions.iter().map(|action| fold(&action.title)))
+            }
             ActionResult::Applied(written) => written.text(view),
         }
     }
 
     fn is_empty(&self) -> bool {
-        matches!(self, ActionResult::Listed { actions } if actions.is_empty())
+        matches!(self, ActionResult::Listed { actions, .. } if actions.is_empty())
     }
 
     fn print(&self, view: &View) -> Body {

@@ -16,6 +16,10 @@ pub fn explain(refusal: &Refusal, what: &str, view: &View) -> Error {
     let why = match refusal {
         Refusal::Ambiguous { written, own, namesakes } => return ambiguous(written, own, namesakes, view),
         Refusal::NotFound { written, searched, near } => return not_found(written, searched, near),
+        Refusal::Remarked(refusal, remark) => {
+            let error = explain(refusal, what, view);
+            return error.code.because(format!("{error}\n{remark}"));
+        }
         Refusal::NotRenamable(reason) => {
             let reason = reason.as_ref().map(|reason| format!(": {}", fold(reason))).unwrap_or_default();
             return Code::EditRefused.because(format!("Rename not allowed at this location{reason}"));
@@ -61,7 +65,7 @@ pub fn explain(refusal: &Refusal, what: &str, view: &View) -> Error {
             for error in errors.iter().take(MAX_LISTED_ERRORS) {
                 why += &format!("\n{}: {}", view.place(&error.at), fold(&error.message));
             }
-            why + WAY_OUT
+            why + "\nTo apply it anyway, turn `verify` off (--no-verify)."
         }
         Refusal::Unverifiable(cause) => format!("it could not be verified. {cause}"),
     };

@@ -92,3 +92,15 @@ fn an_editor_s_command_hides_its_action_unless_that_has_an_edit() {
     lab.exits(0, "code-actions a.tiny --apply Renew");
     assert_eq!((lab.read("a.tiny").as_str(), lab.received(EXECUTE).len()), ("fn new\n", 0));
 }
+
+#[test]
+fn an_action_that_adds_an_error_in_another_file_is_refused_unless_verify_is_off() {
+    let lab = renewing("a.tiny", &[]);
+    lab.write("b.tiny", "import a\nfn b\n  old\n");
+    let (before, mut talk) = (lab.snapshot(), lab.talk(&[]));
+    let message = talk.fails("edit_refused", "lsp_code_actions", apply("Renew"));
+    assert_has(&message, &["would add 1 error", "b.tiny:3", "tiny.sign"]);
+    assert_eq!(lab.snapshot(), before);
+    let forced = talk.data("lsp_code_actions", with(apply("Renew"), json!({ "verify": false })));
+    assert_eq!((&forced["verified"], lab.read("a.tiny").as_str()), (&json!(false), "# signed\nfn new\n"));
+}

@@ -28,7 +28,7 @@ export const a = gross(1);
         let action = with(project.cursor(), json!({ "apply": "Move to a new file" }));
         assert!(preview(project, &mut client, action.clone()).contains("+++ b/gross.ts"));
         let files = project.snapshot().len();
-        client.ok("lsp_code_actions", action);
+        assert_eq!(client.ok("lsp_code_actions", action)["data"]["verified"], true);
         assert_eq!(project.snapshot().len(), files + 1);
         assert!(project.read("gross.ts").contains("export function gross"));
         assert!(project.read("main.ts").contains("./gross") && !project.read("prices.ts").contains("gross"));
@@ -74,4 +74,17 @@ func TestWrites(t *testing.T) { os.WriteFile("ran.txt", nil, 0o644) }
         );
         assert!(!project.root.join("ran.txt").exists());
     });
+}
+
+#[test]
+fn a_missing_action_names_the_other_installed_server() {
+    let Some(project) = installed::project(&["pyright", "ty"], "//- pyproject.toml\n//- a.py\n$0a = 1\n")
+    else {
+        return;
+    };
+    let mut client = project.serve(&[]);
+    let message =
+        client.fails("bad_request", "lsp_code_actions", with(project.cursor(), json!({ "apply": "Fly" })));
+    let idle = if running(&project, &mut client)[0].starts_with("ty") { "pyright" } else { "ty" };
+    assert!(message.contains(&format!("other actions: {idle}.")), "{message}");
 }
