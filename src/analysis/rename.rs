@@ -9,9 +9,10 @@ use super::audit::{self, Audit, Effort, Family, Kind, Mention, Site, Start};
 use super::dependents::{Through, dependents};
 use super::leftovers::leftovers;
 use super::refusal::{Outcome, Refusal, Stop, as_answer};
-use super::shadowing::{Expectation, new_override};
+use super::shadowing::{Expectation, new_override, unchecked_rival};
 use super::target::{Purpose, Spot, Target};
 use super::trial::Trial;
+use super::unresolved::unsearched;
 use super::write::{self, EditMode};
 use crate::client::answer::Location;
 use crate::client::{Feature, Renamable};
@@ -70,6 +71,7 @@ pub fn rename(job: &Job, target: &Target, new: &str, comments: bool, mode: &Edit
         write::commit(job, workspace, &plan, mode.dry_run)?;
         false
     };
+    let verified = verified && job.with_coverage(unsearched).is_none();
     let leftovers = leftovers(audit.mentions, &draft, &plan);
     Ok(Renamed { old, plan, verified, leftovers })
 }
@@ -93,7 +95,7 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
     if mode.verify {
         refuse_if_fixed(&audit)?;
     }
-    let chosen = mode.unresolved.settle(job, &mut audit.mentions, &audit.advice)?;
+    audit.assumed = mode.unresolved.settle(job, &mut audit.mentions, &audit.advice)?;
 
     let declared =
         audit.declarations.iter().map(|each| Site { source: each.source.clone(), range: each.range.clone() });
@@ -102,8 +104,10 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
             rename_at(job, &mut draft, &site, new)?;
         }
     }
-    for site in audit.uses.iter().chain(&chosen) {
-        replace(&mut draft, site, bare(new))?;
+    for site in audit.uses.iter().chain(&audit.assumed) {
+        let syntax = syntax_of(&site.source.path);
+        let respell = |own| syntax.respell(own, site.word(), bare(new));
+        replace(&mut draft, site, &audit.declarations.first().map_or_else(|| bare(new).to_owned(), respell))?;
     }
     Ok(Drafted { draft, audit, at })
 }
@@ -279,8 +283,13 @@ fn verify_and_commit(
         ));
     }
 
-    let expectation = if rivals.is_empty() { None } else { Expectation::of(job, at, draft, new)? };
+    if let Some(refusal) = unchecked_rival(job, audit, &rivals, new)? {
+        return Err(refusal.into());
+    }
+    // A member's rival may be inherited from a dependency.
     let is_member = audit.declarations.iter().any(|own| own.scope == Scope::Member);
+    let expectation =
+        if rivals.is_empty() && !is_member { None } else { Expectation::of(job, at, draft, new)? };
     let inspect = |server: &LanguageServer, files: &[PathBuf]| {
         if is_member && let Some(refusal) = new_override(server, files, draft, new)? {
             return Ok(Some(refusal));

@@ -5,11 +5,12 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use super::audit::Audit;
 use super::refusal::Refusal;
 use super::target::Spot;
 use crate::client::Feature;
 use crate::client::answer::Location;
-use crate::dialect::syntax::{Scope, Source};
+use crate::dialect::syntax::{Scope, Source, Word};
 use crate::dialect::{LanguageServer, syntax_of};
 use crate::edit::Draft;
 use crate::error::Result;
@@ -82,7 +83,7 @@ impl Expectation {
             };
             let offset = text.offset_of(at.start());
             let is_among = |ranges: &BTreeMap<PathBuf, Vec<Range<usize>>>| {
-                ranges.get(&*at.path).is_some_and(|ranges| ranges.iter().any(|range| range.contains(&offset)))
+                ranges.get(&*at.path).is_some_and(|ranges| holds(ranges, offset))
             };
             if at.spanned() == self.new && !is_among(&self.uses) && !is_among(&self.written) {
                 return shadows(&at.path, at.line);
@@ -94,13 +95,46 @@ impl Expectation {
             let offsets = found.get(file.as_path()).map_or(&[][..], Vec::as_slice);
             for range in ranges {
                 let is_renamed = text.as_str().get(range.clone()) == Some(&self.new);
-                if is_renamed && !offsets.iter().any(|offset| range.contains(offset)) {
+                if is_renamed && offsets.binary_search(&range.start).is_err() {
                     return shadows(file, text.position(range.start).line);
                 }
             }
         }
         Ok(None)
     }
+}
+
+/// Whether the new name stands in code that no server reads, in a file where such code is renamed on the
+/// caller's word. Nothing could tell there whether one captures the other.
+pub fn unchecked_rival(
+    job: &Job,
+    audit: &Audit,
+    rivals: &[Arc<Source>],
+    new: &str,
+) -> Result<Option<Refusal>> {
+    for source in
+        rivals.iter().filter(|source| audit.assumed.iter().any(|site| site.source.path == source.path))
+    {
+        let (syntax, session) = (syntax_of(&source.path), job.workspace_of(&source.path));
+        let may_clash = |word: &Word| {
+            syntax.may_be_turned_off(*word)
+                && !syntax.is_plainly_other(&audit.declarations, *word, &session.workspace)
+        };
+        let offsets: Vec<_> = source.in_code(new).filter(may_clash).map(|word| word.start).collect();
+        if offsets.is_empty() {
+            continue;
+        }
+        let found = job.ask(&source.path, Feature::DEFINITION, Access::Shared, |server| {
+            let found = server.definitions(&server.open(&source.path)?, &offsets);
+            server.take_caveats();
+            found
+        })?;
+        if let Some((offset, _)) = offsets.iter().zip(found).find(|(_, definitions)| definitions.is_empty()) {
+            let line = source.text.position(*offset).line;
+            return Ok(Some(Refusal::Shadows { new: new.to_owned(), file: source.path.to_path_buf(), line }));
+        }
+    }
+    Ok(None)
 }
 
 /// Whether a renamed member has come to override another, or to be overridden, in a language whose servers
@@ -114,7 +148,7 @@ pub fn new_override(
     let is_renamed = |at: &Location| {
         let (Some(file), Some(text)) = (draft.file(&at.path), server.text_of(&at.path)) else { return false };
         let written = followed(draft, &at.path, file.replacements().map(|(range, _)| range));
-        written.iter().any(|range| range.contains(&text.offset_of(at.start())))
+        holds(&written, text.offset_of(at.start()))
     };
     for file in files {
         let syntax = syntax_of(file);
@@ -140,6 +174,11 @@ pub fn new_override(
         }
     }
     Ok(None)
+}
+
+/// `ranges` are sorted.
+fn holds(ranges: &[Range<usize>], offset: usize) -> bool {
+    ranges.get(ranges.partition_point(|range| range.end <= offset)).is_some_and(|range| range.start <= offset)
 }
 
 fn followed(draft: &Draft, path: &Path, ranges: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {

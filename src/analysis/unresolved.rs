@@ -63,7 +63,7 @@ impl Unresolved {
 }
 
 /// Why the text of some file or folder could not be read, if that is so.
-fn unsearched(coverage: &Coverage) -> Option<Error> {
+pub fn unsearched(coverage: &Coverage) -> Option<Error> {
     let mut causes = coverage.failures().into_iter().map(|(cause, _)| cause);
     causes.find(|cause| matches!(cause.code, Code::UnreadableFile | Code::TooLarge)).cloned()
 }

@@ -226,6 +226,10 @@ impl LanguageServer<'_> {
         syntax_of(&member.source.path).relatives(&self.lease, member)
     }
 
+    pub fn has_unknown_ancestors(&self, member: &Declaration) -> Result<bool> {
+        syntax_of(&member.source.path).has_unknown_ancestors(&self.lease, member)
+    }
+
     /// Markdown, or empty.
     pub fn hover(&self, document: &Document, offset: usize) -> Result<String> {
         navigate::hover(&self.lease, document, offset)

@@ -23,8 +23,8 @@ tool! {
     pub struct Rename {
         at: PositionArgs => target,
         new_name: String => positional(new),
-        /// Also in comments and documents
-        comments: Option<bool> => switch("also rename it in comments and documents"),
+        /// Also in comments and other kinds of file
+        comments: Option<bool> => switch("also rename it in comments, and in other kinds of file"),
         edit: EditArgs => edit("apply it even if it adds errors"),
     }
 }

@@ -15,6 +15,8 @@ pub struct Audit {
     pub locations: Vec<Location>,
     /// The uses that spell the name, in the order of files and offsets.
     pub uses: Vec<Site>,
+    /// The unresolved mentions that the caller has declared to be uses.
+    pub assumed: Vec<Site>,
     /// The other mentions, by kind and then by place.
     pub mentions: Vec<Mention>,
     /// How many of the unresolved mentions were not put to a server, for lack of time.

@@ -7,12 +7,15 @@
 //! What must hold: each mention ends as a use or with a kind, and is `Unresolved` unless something shows
 //! otherwise. A file that could not be searched is a failure in the job's coverage.
 
+mod course;
 mod inquiry;
 mod ledger;
 mod mention;
 mod sources;
+mod twins;
 mod verdict;
 
-pub use inquiry::{Effort, Start, audit};
+pub use course::{Start, audit};
+pub use inquiry::Effort;
 pub use mention::{Audit, Kind, Mention, Site};
 pub use sources::{Family, mentioning};

@@ -2,22 +2,26 @@
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::ledger::{Definition, HitId, Ledger, Standing, State};
 use super::mention::Kind;
 use super::sources::Family;
+use crate::analysis::dependents::{Through, dependents};
 use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Word};
+use crate::session::WorkspaceSession;
 use crate::workspace::Workspace;
 use crate::workspace::lexer::Prose;
 use crate::workspace::words::is_mentioned;
 
 pub struct Judge<'a> {
     family: &'a Family,
+    session: &'a WorkspaceSession,
     workspace: &'a Workspace,
     /// The symbol's declaration and its twins.
     own: &'a [Declaration],
     modules: OnceCell<Option<OwnModules>>,
+    dependents: OnceCell<HashSet<PathBuf>>,
 }
 
 struct OwnModules {
@@ -27,8 +31,9 @@ struct OwnModules {
 }
 
 impl<'a> Judge<'a> {
-    pub fn new(family: &'a Family, workspace: &'a Workspace, own: &'a [Declaration]) -> Judge<'a> {
-        Judge { family, workspace, own, modules: OnceCell::new() }
+    pub fn new(family: &'a Family, session: &'a WorkspaceSession, own: &'a [Declaration]) -> Judge<'a> {
+        let workspace = &session.workspace;
+        Judge { family, session, workspace, own, modules: OnceCell::new(), dependents: OnceCell::new() }
     }
 
     /// Settles the mentions in one file about which no server need be asked.
@@ -83,23 +88,21 @@ impl<'a> Judge<'a> {
         if is_doubted {
             return Some(Kind::Unresolved);
         }
-        let is_caught_by_all = syntax.has_catch_all_members()
-            && (word.is_member_access() || word.prose().is_some() || word.after().starts_with('='))
+        let is_caught_by_all = syntax.may_meet_catch_all(word)
             && definitions
                 .iter()
                 .all(|each| !each.spells_name && (each.at.line, each.at.character) != (1, 0));
         let is_shown_to_be_other = !definitions.is_empty()
             && !is_caught_by_all
             && !numbers.iter().any(|number| ledger.is_ours(*number));
-        let merely_holds_ours = syntax.adds_callee_to_definitions()
+        let merely_holds_ours = syntax.leads_to_callee_too(word)
             && definitions.len() > 1
-            && word.after().starts_with(['(', '<'])
             && self.own.iter().all(|own| own.scope == Scope::TopLevel);
         if is_shown_to_be_other
             || merely_holds_ours
             || syntax.is_plainly_other(self.own, word, self.workspace)
             || self.comes_from_a_dependency(word)
-            || word.follows(&["as"]) && numbers.iter().any(|number| !ledger.definitions[*number].spells_name)
+            || (syntax.is_alias(word) && definitions.iter().any(|definition| !definition.spells_name))
         {
             return Some(Kind::Other);
         }
@@ -109,20 +112,37 @@ impl<'a> Judge<'a> {
 
     /// A server gives an import as the definition if it cannot follow it.
     fn may_stand_for_ours(&self, ledger: &Ledger, definition: &Definition) -> bool {
-        let Some(id) = definition.hit else { return definition.standing == Standing::Doubtful };
+        if definition.standing == Standing::Doubtful {
+            return true;
+        }
+        let Some(id) = definition.hit else { return false };
         let word = ledger.word(id);
+        if *ledger.state(id) != State::Use
+            && self.own.iter().any(|own| self.family.syntax.may_match_unchecked(own, word))
+            && self.depends_on_ours(&word.source.path)
+        {
+            return true;
+        }
         let imports = self.family.syntax.imports(word.source);
         let import = imports.iter().find(|import| import.names.contains(&word.start));
         let is_importable = self.own.iter().any(|own| !own.is_local() && own.owners.is_empty());
         is_importable
             && *ledger.state(id) != State::Use
-            && !word.follows(&["as"])
+            && !self.family.syntax.is_alias(word)
             && import.is_some_and(|import| self.may_lead_into_workspace(word.source, import))
+    }
+
+    fn depends_on_ours(&self, file: &Path) -> bool {
+        let known = self.dependents.get_or_init(|| {
+            let homes: Vec<_> = self.own.iter().map(|own| own.source.path.to_path_buf()).collect();
+            dependents(self.session, &homes, Through::AnyImport).into_iter().chain(homes).collect()
+        });
+        known.contains(file)
     }
 
     /// Whether it, or the name that qualifies it, is imported from a package that is not installed.
     fn comes_from_a_dependency(&self, word: Word) -> bool {
-        let root = word.qualifier(".").unwrap_or(word);
+        let root = self.family.syntax.qualifier(word).unwrap_or(word);
         let binds_it =
             |import: &&Import| is_mentioned(&word.source.as_str()[import.statement.clone()], root.as_str());
         let mut imports = self.family.syntax.imports(word.source).iter().filter(binds_it).peekable();
@@ -143,6 +163,7 @@ impl<'a> Judge<'a> {
         let imported = self.family.syntax.imported_modules(source, import);
         imported.iter().any(|module| {
             module.starts_with('.')
+                || !modules.is_dependency(module)
                 || modules.resolve(&source.path, module).iter().any(|key| keys.contains(key))
         })
     }

@@ -112,6 +112,10 @@ impl Syntax for C {
         mentions(text, own.name()).filter(is_bound).map(|at| at..at + own.name().len()).collect()
     }
 
+    fn is_fixed_name(&self, own: &Declaration) -> bool {
+        own.is_callable() && own.scope == Scope::TopLevel && own.name() == "main"
+    }
+
     fn may_be_turned_off(&self, word: Word) -> bool {
         !KEYWORDS.split_whitespace().any(|keyword| keyword == word.as_str())
     }

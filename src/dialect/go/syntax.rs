@@ -108,6 +108,21 @@ impl Syntax for Go {
         Vec::new()
     }
 
+    fn qualifier<'a>(&self, word: Word<'a>) -> Option<Word<'a>> {
+        word.qualifier(".")
+    }
+
+    /// The standard library looks for these methods in any value that it is given.
+    fn is_fixed_name(&self, own: &Declaration) -> bool {
+        let fixed = match own.scope {
+            Scope::Member => {
+                "String GoString Format Error Unwrap Is As MarshalJSON UnmarshalJSON MarshalText UnmarshalText"
+            }
+            _ => "init main",
+        };
+        own.is_callable() && fixed.split(' ').any(|name| name == own.name())
+    }
+
     fn may_be_turned_off(&self, word: Word) -> bool {
         !KEYWORDS.split_whitespace().any(|keyword| keyword == word.as_str())
     }

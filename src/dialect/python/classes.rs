@@ -1,66 +1,103 @@
 //! Python's classes: what they inherit, which no server tells in full.
 
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::Arc;
 
-use crate::client::answer::{Location, Symbol};
+use crate::client::answer::Location;
 use crate::client::requests::{navigate, symbols};
 use crate::client::{Feature, Lease};
 use crate::dialect::syntax::{Declaration, Source, Word};
 use crate::error::Result;
-use crate::workspace::words::{is_word_char, offset_in, words};
+use crate::workspace::words::{offset_in, words};
 
-/// The members of this name in the ancestors of its class.
-pub fn overridden(lease: &Lease, member: &Declaration) -> Result<Vec<Location>> {
-    let mut found = Vec::new();
-    let Some(class) = member.owners.last().filter(|owner| owner.is_type()) else { return Ok(found) };
-    let mut pending = bases(lease, &class.at)?;
-    let mut seen = HashSet::from([class.at.clone()]);
-    while let Some(base) = pending.pop() {
-        if !seen.insert(base.clone()) {
-            continue;
-        }
-        let document = lease.open(&base.path)?;
-        let source = Source::new(document.path.clone(), Arc::clone(&document.text));
-        let bindings: Vec<_> = source.in_code(member.name()).filter(|word| binds_member(*word)).collect();
-        if !bindings.is_empty() {
-            let outline = symbols::outline(lease, &document)?;
-            let is_in_base = |at: &Location| {
-                let class = outline
-                    .iter()
-                    .rfind(|each: &&Symbol| each.is_type() && each.extent.contains(&at.start()));
-                class.is_some_and(|class| class.at.start() == base.start())
-            };
-            found.extend(bindings.iter().map(Word::location).filter(is_in_base));
-        }
-        pending.extend(bases(lease, &base)?);
-    }
-    Ok(found)
+#[derive(Default)]
+pub struct Ancestry {
+    /// Each class once.
+    classes: Vec<Location>,
+    /// Some base is a value that the workspace works out while it runs.
+    pub has_unknown: bool,
 }
 
-/// Where the names in a class's header lead. Type parameters, type arguments and keywords are no bases.
-fn bases(lease: &Lease, class: &Location) -> Result<Vec<Location>> {
-    let document = lease.open(&class.path)?;
-    let source = Source::new(document.path.clone(), Arc::clone(&document.text));
-    let text = source.as_str();
-    let mut open = document.text.offset_of(class.end());
-    if text[open..].starts_with('[') {
-        open = source.closing(open).map_or(open, |close| close + 1);
+impl Ancestry {
+    pub fn of(lease: &Lease, member: &Declaration) -> Result<Ancestry> {
+        let mut ancestry = Ancestry::default();
+        let Some(class) = member.owners.last().filter(|owner| owner.is_type()) else { return Ok(ancestry) };
+        let mut seen = HashSet::from([class.at.clone()]);
+        let mut pending = vec![class.at.clone()];
+        while let Some(named) = pending.pop() {
+            let document = lease.open(&named.path)?;
+            let source = Source::new(document.path.clone(), Arc::clone(&document.text));
+            let range = document.text.offset_of(named.start())..document.text.offset_of(named.end());
+            let word = source.word(range.start, range.len());
+            if word.follows(&["class"]) && named != class.at {
+                ancestry.classes.push(named.clone());
+            } else if !word.follows(&["class"]) && !lease.server.workspace.is_source(&named.path) {
+                continue;
+            }
+            let Some(expression) = bases_or_value(word) else {
+                ancestry.has_unknown = true;
+                continue;
+            };
+            for base in names_in(&source, expression) {
+                let definitions = navigate::go_to(lease, Feature::DEFINITION, &document, base.start)?;
+                let named = definitions.into_iter().filter(|at| at.start() != at.end());
+                pending.extend(named.filter(|at| seen.insert(at.clone())));
+            }
+        }
+        Ok(ancestry)
     }
-    let Some(close) = source.closing(open).filter(|_| text[open..].starts_with('(')) else {
-        return Ok(Vec::new());
-    };
-    let mut found = Vec::new();
-    for name in words(&text[open..close]) {
+
+    /// The ancestors' members of this name.
+    pub fn members(&self, lease: &Lease, name: &str) -> Result<Vec<Location>> {
+        let mut found = Vec::new();
+        for base in &self.classes {
+            let document = lease.open(&base.path)?;
+            let source = Source::new(document.path.clone(), Arc::clone(&document.text));
+            for binding in source.in_code(name).filter(|word| binds_member(*word)) {
+                let (at, outline) = (binding.location(), symbols::outline(lease, &document)?);
+                let class = outline.iter().rfind(|each| each.is_type() && each.extent.contains(&at.start()));
+                if class.is_some_and(|class| class.at.start() == base.start()) {
+                    found.push(at);
+                }
+            }
+        }
+        Ok(found)
+    }
+}
+
+/// What stands in a class's brackets, or is assigned to an alias. `None` for a function or a parameter.
+fn bases_or_value(name: Word) -> Option<Range<usize>> {
+    let (source, text) = (name.source, name.source.as_str());
+    if name.follows(&["class"]) {
+        let has_type_parameters = text[name.end..].starts_with('[');
+        let open = if has_type_parameters { source.closing(name.end)? + 1 } else { name.end };
+        return Some(source.closing(open).map_or(name.end..name.end, |close| open + 1..close));
+    }
+    if name.follows(&["def"]) || name.bracket().is_some() {
+        return None;
+    }
+    let end = source.line_end(name.end);
+    let start = name.end + text[name.end..end].find('=')? + 1;
+    Some(start..source.brackets_around(end).last().map_or(end, |pair| pair.end))
+}
+
+/// The names that may be classes or make one. Type arguments and keywords are neither.
+fn names_in(source: &Source, expression: Range<usize>) -> Vec<Word<'_>> {
+    let text = source.as_str();
+    let mut names = Vec::new();
+    for name in words(&text[expression.clone()]) {
         let word = source.word(offset_in(text, name), name.len());
-        let is_direct = source.brackets_around(word.start).next() == Some(open..close);
-        let is_keyword = word.after().starts_with('=') || word.before().ends_with('=');
-        if is_direct && !is_keyword && word.prose().is_none() && !word.after().starts_with('.') {
-            let definitions = navigate::go_to(lease, Feature::DEFINITION, &document, word.start)?;
-            found.extend(definitions.into_iter().filter(|at| at.text.trim_start().starts_with("class ")));
+        let mut inner = source.brackets_around(word.start).take_while(|pair| pair.start >= expression.start);
+        let is_type_argument = inner.any(|pair| text[pair.start..].starts_with('['));
+        let ahead = &text[expression.start..word.start];
+        let is_keyword =
+            word.after().starts_with('=') || ahead.rsplit(',').next().is_some_and(|item| item.contains('='));
+        if !is_type_argument && !is_keyword && word.prose().is_none() && !word.after().starts_with('.') {
+            names.push(word);
         }
     }
-    Ok(found)
+    names
 }
 
 /// Whether it is defined or assigned in a class's body, or assigned through `self`.
@@ -76,28 +113,40 @@ fn binds_member(word: Word) -> bool {
 
 /// Whether the innermost `class` or `def` above it is a class.
 pub fn is_in_class_body(word: Word) -> bool {
-    let (source, text) = (word.source, word.source.as_str());
-    let statement = source.brackets_around(word.start).last().map_or(word.start, |pair| pair.start);
-    let mut limit = usize::MAX;
-    for line in text[..source.line_end(statement)].lines().rev() {
+    let bodies = word.source.class_bodies.get_or_init(|| class_bodies(word.source));
+    let next = bodies.partition_point(|body| body.end <= word.start);
+    bodies.get(next).is_some_and(|body| body.start <= word.start)
+}
+
+/// The statements directly in a class, each up to the next statement.
+fn class_bodies(source: &Source) -> Vec<Range<usize>> {
+    let text = source.as_str();
+    let mut bodies = Vec::<Range<usize>>::new();
+    // The indentation of each open `class` or `def`, and whether it is a class.
+    let mut blocks = Vec::<(usize, bool)>::new();
+    for line in text.split(['\n', '\r']) {
         let code = line.trim_start();
         let (indent, at) = (line.len() - code.len(), offset_in(text, code));
-        let is_continued = || {
-            source.brackets_around(at).next().is_some()
-                || source.prose_at(at).is_some_and(|region| region.range.start < at)
-        };
-        if indent >= limit || code.is_empty() || code.starts_with('#') || is_continued() {
+        let is_continued = source.brackets_around(at).next().is_some()
+            || source.prose_at(at).is_some_and(|region| region.range.start < at);
+        if code.is_empty() || code.starts_with('#') || is_continued {
             continue;
         }
-        let is_own_line = limit == usize::MAX;
-        match code.split(|next| !is_word_char(next)).next() {
-            Some("class") if !is_own_line || !word.follows(&["class"]) => return true,
-            Some("def" | "async") if !is_own_line && code.contains("def ") => return false,
-            _ if indent == 0 => return false,
-            _ => limit = indent,
+        if let Some(last) = bodies.last_mut() {
+            last.end = last.end.min(at);
+        }
+        blocks.retain(|(outer, _)| *outer < indent);
+        let is_class = code.starts_with("class ");
+        if blocks.last().is_some_and(|(_, is_class)| *is_class) {
+            bodies.push(at..text.len());
+        } else if let (true, Some(colon)) = (is_class, code.rfind("):").or(code.find(':'))) {
+            bodies.push(at + colon..text.len());
+        }
+        if is_class || code.starts_with("def ") || code.starts_with("async def ") {
+            blocks.push((indent, is_class));
         }
     }
-    false
+    bodies
 }
 
 #[cfg(test)]

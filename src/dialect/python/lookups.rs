@@ -6,7 +6,24 @@ use crate::dialect::syntax::{Declaration, Scope, Source, Word};
 use crate::workspace::lexer::Prose;
 use crate::workspace::words::{is_word_char, mentions};
 
-const NAMESPACES: [&str; 4] = ["__dict__", "globals()", "locals()", "vars("];
+/// What turns attributes into keys, or keys into arguments.
+const NAMESPACES: [&str; 8] =
+    ["__dict__", "globals()", "locals()", "vars(", "asdict(", "model_dump(", ".dict(", "**"];
+
+/// Functions whose strings are only shown to people.
+const PRINTERS: [&str; 9] =
+    ["print", "echo", "getLogger", "debug", "info", "warning", "error", "exception", "skip"];
+
+/// Functions that take a dotted path, which may lead through any module that imports the symbol.
+const IMPORTERS: [&str; 5] = ["patch", "setattr", "delattr", "import_string", "resolve_name"];
+
+pub fn is_decorated_with(own: &Declaration, parts: &[&str]) -> bool {
+    let Some(symbol) = &own.symbol else { return false };
+    let above = (1..symbol.at.line).rev().map(|line| own.source.text.line(line).trim());
+    let mut decorators = above.take_while(|line| !line.is_empty() && !line.starts_with("def "));
+    symbol.is_callable()
+        && decorators.any(|line| line.starts_with('@') && parts.iter().any(|part| line.contains(part)))
+}
 
 pub fn is_live_prose(own: &Declaration, word: Word) -> bool {
     let Some(region) = word.prose() else { return false };
@@ -16,21 +33,49 @@ pub fn is_live_prose(own: &Declaration, word: Word) -> bool {
         return own.is_type() && prose.starts_with("# type:") && !prose.contains("ignore");
     }
     if own.is_local() {
-        // A decorator may name the parameters, as pytest's `parametrize` does.
-        let statement = word.source.brackets_around(word.start).last();
-        let is_in_decorator =
-            statement.is_some_and(|pair| word.source.word(pair.start, 0).line().starts_with('@'));
-        return is_in_decorator && !own.is_hidden_from(word) && has_no_sentence(prose);
+        return names_local(own, word, prose);
     }
+    let callee = word.bracket().and_then(|(_, callee)| callee).map_or("", |callee| callee.as_str());
     if let Some(string) = word.whole_string() {
-        return !is_mere_key(string);
+        let is_shown = PRINTERS.contains(&callee) || callee.ends_with("Error");
+        let is_typed_key = own.owners.last().is_some_and(|class| class.at.text.contains("TypedDict"));
+        return !is_shown && (is_typed_key || !is_mere_key(string));
+    }
+    if IMPORTERS.contains(&callee) && before.ends_with(['.', ':']) {
+        return true;
     }
     let is_in_doctest = word.line().starts_with(">>> ") || word.line().starts_with("... ");
     let is_format_field = own.scope == Scope::Member && before.ends_with('.') && {
         before.trim_end_matches(|next| is_word_char(next) || ".[]".contains(next)).ends_with('{')
     };
     let is_annotation = own.is_type() && prose.contains(['[', '|']) && has_no_sentence(prose);
-    is_in_doctest || is_format_field || is_annotation || (!prose.contains(' ') && ends_path_to(own, before))
+    // An entry point is written `command = module:function`.
+    let is_path = ends_path_to(own, before) && (before.ends_with(':') || !prose.contains(' '));
+    is_in_doctest || is_format_field || is_annotation || is_path
+}
+
+fn names_local(own: &Declaration, word: Word, prose: &str) -> bool {
+    let (Scope::Local(body) | Scope::Parameter(body)) = &own.scope else { return false };
+    let text = word.source.as_str();
+    if own.is_hidden_from(word) {
+        // A key of a dictionary that is unpacked into a call of the function.
+        let Some(function) = own.owners.last().filter(|_| own.scope == Scope::Parameter(body.clone())) else {
+            return false;
+        };
+        let class = own.owners.iter().rfind(|owner| owner.is_type() && function.name == "__init__");
+        let unpacks = |callee: Word| {
+            let arguments = word.source.closing(callee.end).map(|close| &text[callee.end..close]);
+            !callee.follows(&["def", "class"]) && arguments.is_some_and(|arguments| arguments.contains("**"))
+        };
+        return word.whole_string().is_some()
+            && word.source.in_code(&class.unwrap_or(function).name).any(unpacks);
+    }
+    // A decorator may name the parameters, as pytest's `parametrize` does.
+    let statement = word.source.brackets_around(word.start).last();
+    let is_in_decorator =
+        statement.is_some_and(|pair| word.source.word(pair.start, 0).line().starts_with('@'));
+    let is_field = text[..word.start].ends_with(['{', '(']) || word.whole_string().is_some();
+    (is_in_decorator && has_no_sentence(prose)) || (is_field && text[body.clone()].contains("locals()"))
 }
 
 /// Whether no two words follow each other.
@@ -42,13 +87,15 @@ fn has_no_sentence(text: &str) -> bool {
 
 /// Whether a string is only a dictionary's key or is compared with another, and so names no attribute.
 fn is_mere_key(string: Word) -> bool {
-    if NAMESPACES.iter().any(|namespace| string.line().contains(namespace)) {
+    let open = string.source.brackets_around(string.start).next().map_or(0, |pair| pair.start);
+    let container = last_operand(&string.source.as_str()[..open]);
+    if NAMESPACES.iter().any(|namespace| container.contains(namespace)) {
         return false;
     }
     let (before, after) = (string.before(), string.after());
     let is_compared = ["==", "!="].iter().any(|mark| before.ends_with(mark) || after.starts_with(mark));
     match string.bracket() {
-        _ if is_compared => !string.line().contains("name"),
+        _ if is_compared => !last_operand(before.trim_end_matches(['=', '!', ' '])).contains("name"),
         Some(('{', _)) => after.starts_with(':'),
         Some(('[', subscripted)) => {
             let is_subscript = subscripted.is_some() || before.ends_with("][") || before.ends_with(")[");
@@ -60,6 +107,10 @@ fn is_mere_key(string: Word) -> bool {
         }
         _ => false,
     }
+}
+
+fn last_operand(code: &str) -> &str {
+    code.rsplit([' ', ',', '\n', '=']).next().unwrap_or(code)
 }
 
 /// Whether a text ends in a path such as `shop.cli:` or `shop.cart.Cart.` that may lead to the symbol.
@@ -91,9 +142,10 @@ pub fn live_parts(own: &Declaration, foreign: &Source) -> Vec<Range<usize>> {
     if foreign.has_extension(&["html", "jinja", "jinja2", "j2", "txt", "xml"]) {
         let tags = [foreign.between("{{", "}}"), foreign.between("{%", "%}")].concat();
         let is_attribute = |name: &Range<usize>| {
-            text[..name.start].ends_with('.') && tags.iter().any(|tag| tag.contains(&name.start))
+            let fits = own.scope != Scope::Member || text[..name.start].ends_with('.');
+            fits && tags.iter().any(|tag| tag.contains(&name.start))
         };
-        if own.scope == Scope::Member {
+        if own.scope == Scope::Member || is_decorated_with(own, &["filter", "tag", "template"]) {
             parts.extend(named.filter(is_attribute));
         }
     } else {
@@ -136,7 +188,8 @@ mod tests {
     #[test]
     fn only_strings_that_can_look_a_name_up_are_live() {
         let home = Arc::new(Source::example("/w/shop/cart.py", "total = 1"));
-        let own = Declaration { scope: Scope::TopLevel, ..Declaration::unknown(home, 0..5) };
+        let mut own = Declaration::unknown(home, 0..5);
+        own.scope = Scope::TopLevel;
         let is_live = |code: &&str| {
             let source = Source::example("/w/a.py", code);
             is_live_prose(&own, source.word(code.find("total").unwrap(), 5))
@@ -146,11 +199,15 @@ mod tests {
             "__all__ = ['a', 'total']",
             "patch('shop.cart.total')",
             "globals()['total']",
+            "patch(f'{MODULE}.total')",
+            "setup(entry_points=['shop = shop.cart:total'])",
+            "Cart(**{'total': 2})",
             "'''\n>>> total()\n'''",
         ];
         let prose = [
             "print('the total')",
             "row['total']",
+            "print('total', 1)",
             "{'total': 1}",
             "row.get('total')",
             "'site.total'",

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use super::{classes, imports, lookups};
+use super::classes::{self, Ancestry};
+use super::{imports, lookups};
 use crate::client::Lease;
 use crate::client::answer::Location;
 use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Syntax, Word};
@@ -37,10 +38,7 @@ fn is_parameter(word: Word) -> bool {
 
 /// pytest hands a fixture to each test that has a parameter of its name.
 fn is_fixture(own: &Declaration) -> bool {
-    let Some(symbol) = own.symbol.as_ref().filter(|symbol| symbol.is_callable()) else { return false };
-    let above = (1..symbol.at.line).rev().map(|line| own.source.text.line(line).trim());
-    let mut decorators = above.take_while(|line| !line.is_empty() && !line.starts_with("def "));
-    decorators.any(|line| line.starts_with('@') && line.contains("fixture"))
+    lookups::is_decorated_with(own, &["fixture"])
 }
 
 /// Whether a file that may declare a protocol mentions the name, in the workspace or its environment.
@@ -88,7 +86,7 @@ impl Syntax for Python {
 
     fn cannot_mean(&self, own: &Declaration, word: Word) -> bool {
         if word.prose().is_some() {
-            return own.is_hidden_from(word);
+            return false;
         }
         let syntax: &dyn Syntax = &Python;
         let brings_it_in = |import: &Import| {
@@ -131,8 +129,17 @@ impl Syntax for Python {
         lookups::live_parts(own, foreign)
     }
 
-    fn has_catch_all_members(&self) -> bool {
-        true
+    fn is_alias(&self, word: Word) -> bool {
+        word.follows(&["as"])
+    }
+
+    fn qualifier<'a>(&self, word: Word<'a>) -> Option<Word<'a>> {
+        word.qualifier(".")
+    }
+
+    /// `__getattr__` takes any attribute, and `**kwargs` any keyword.
+    fn may_meet_catch_all(&self, word: Word) -> bool {
+        word.is_member_access() || word.prose().is_some() || is_keyword_argument(word)
     }
 
     /// A module and its stub, or two branches of one module.
@@ -147,7 +154,14 @@ impl Syntax for Python {
 
     fn relatives(&self, lease: &Lease, member: &Declaration) -> Result<Vec<Location>> {
         // Each class has a constructor of its own, and its own private names.
-        if member.name().starts_with("__") { Ok(Vec::new()) } else { classes::overridden(lease, member) }
+        if member.name().starts_with("__") {
+            return Ok(Vec::new());
+        }
+        Ancestry::of(lease, member)?.members(lease, member.name())
+    }
+
+    fn has_unknown_ancestors(&self, lease: &Lease, member: &Declaration) -> Result<bool> {
+        Ok(!member.name().starts_with("__") && Ancestry::of(lease, member)?.has_unknown)
     }
 
     fn relates_upwards_only(&self) -> bool {

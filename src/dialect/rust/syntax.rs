@@ -1,5 +1,6 @@
 //! How Rust is written.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
@@ -62,6 +63,36 @@ fn is_in_doc_test(word: Word, comment: &Range<usize>) -> bool {
     !is_in_prose && tests.iter().any(|test| test.contains(&word.start))
 }
 
+/// The names that `type` or `use` may give to the types in an `impl`'s header.
+fn aliases_of(header: &str, workspace: &Workspace) -> HashSet<String> {
+    let mut aliases = HashSet::new();
+    for name in words(header).filter(|name| name.len() > 1 && name.starts_with(char::is_uppercase)) {
+        let found = search::scan(&workspace.may_mention(name), |_, text| {
+            let mut found = Vec::new();
+            for line in text.as_str().lines().filter(|line| is_mentioned(line, name)) {
+                let pairs = words(line).zip(words(line).skip(1));
+                found.extend(
+                    pairs
+                        .filter(|(before, _)| ["type", "as"].contains(before))
+                        .map(|(_, alias)| alias.to_owned()),
+                );
+            }
+            Some(found)
+        });
+        aliases.extend(found.into_iter().flatten());
+    }
+    aliases
+}
+
+/// Whether it is a new variable, as in `let mut name = 1`.
+fn is_binding(word: Word) -> bool {
+    let before = word.before().strip_suffix("mut").map_or(word.before(), str::trim_end);
+    word.source.word(before.len(), 0).follows(&["let"])
+        && word.after().starts_with(['=', ':', ';'])
+        && !word.after().starts_with("::")
+        && !word.as_str().starts_with(char::is_uppercase)
+}
+
 /// Whether `qualifier` is a type that cannot have the symbol.
 fn names_another_type(own: &[Declaration], qualifier: &str, workspace: &Workspace) -> bool {
     let is_type = qualifier.starts_with(char::is_uppercase) && qualifier.len() > 1 && qualifier != "Self";
@@ -70,17 +101,8 @@ fn names_another_type(own: &[Declaration], qualifier: &str, workspace: &Workspac
             return own.scope == Scope::Unknown;
         };
         let is_of_trait = owner.kind == "interface" || owner.name.contains(" for ");
-        let is_alias = |line: &str| {
-            (is_mentioned(line, "type") || is_mentioned(line, "as"))
-                && is_mentioned(line, qualifier)
-                && words(&owner.name)
-                    .any(|name| name.starts_with(char::is_uppercase) && is_mentioned(line, name))
-        };
-        let has_alias = || {
-            let files = workspace.may_mention(qualifier);
-            search::scan(&files, |_, text| Some(text.as_str().lines().any(is_alias))).contains(&true)
-        };
-        is_of_trait || is_mentioned(&owner.name, qualifier) || has_alias()
+        let aliases = || own.owner_aliases.get_or_init(|| aliases_of(&owner.name, workspace));
+        is_of_trait || is_mentioned(&owner.name, qualifier) || aliases().contains(qualifier)
     };
     is_type && !own.iter().any(may_have_it)
 }
@@ -106,9 +128,7 @@ impl Syntax for Rust {
     fn is_plainly_other(&self, own: &[Declaration], word: Word, workspace: &Workspace) -> bool {
         let (before, after) = (&word.source.as_str()[..word.start], word.after());
         let is_macro = |own: &Declaration| own.scope == Scope::Unknown || own.word().before().ends_with('!');
-        if before.ends_with(['$', '\''])
-            || word.follows(&["let", "mut"]) && !own.iter().any(Declaration::is_local)
-        {
+        if before.ends_with(['$', '\'']) || (is_binding(word) && !own.iter().any(Declaration::is_local)) {
             return true;
         }
         if after.starts_with('!') && !after.starts_with("!=") {
@@ -175,6 +195,20 @@ impl Syntax for Rust {
             && !is_mentioned(header, "enum")
             && (word.before().ends_with(['{', ',']) || word.follows(&["ref", "mut"]))
             && word.after().starts_with([',', '}'])
+    }
+
+    fn respell(&self, own: &Declaration, word: Word, new: &str) -> String {
+        let old = word.as_str();
+        match own.scope {
+            _ if !self.is_shorthand(word) || word.follows(&["ref", "mut"]) => new.to_owned(),
+            Scope::Member => format!("{new}: {old}"),
+            Scope::Local(_) => format!("{old}: {new}"),
+            Scope::Parameter(_) | Scope::TopLevel | Scope::Unknown => new.to_owned(),
+        }
+    }
+
+    fn is_alias(&self, word: Word) -> bool {
+        word.follows(&["as"]) && (is_mentioned(word.line(), "use") || word.after().starts_with([',', '}']))
     }
 
     fn may_be_turned_off(&self, word: Word) -> bool {

@@ -1,7 +1,8 @@
 //! A declared name, and from where it can be reached.
 
+use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use super::source::{Source, Word};
 use crate::client::answer::{Location, Symbol};
@@ -16,6 +17,8 @@ pub struct Declaration {
     pub symbol: Option<Symbol>,
     /// The symbols that it belongs to, outermost first.
     pub owners: Vec<Symbol>,
+    /// The words that may be other names of its owner, once they have been looked for.
+    pub(in crate::dialect) owner_aliases: OnceLock<HashSet<String>>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -32,7 +35,14 @@ pub enum Scope {
 impl Declaration {
     /// For a symbol of which only a use is at hand.
     pub fn unknown(source: Arc<Source>, range: Range<usize>) -> Declaration {
-        Declaration { source, range, scope: Scope::Unknown, symbol: None, owners: Vec::new() }
+        Declaration {
+            source,
+            range,
+            scope: Scope::Unknown,
+            symbol: None,
+            owners: Vec::new(),
+            owner_aliases: OnceLock::new(),
+        }
     }
 
     /// `scope_inside` tells the scope of a name that lies in this part of the file, which is a function or a value.
@@ -67,7 +77,7 @@ impl Declaration {
             _ if is_listed_as_member => Scope::Member,
             _ => Scope::TopLevel,
         };
-        Declaration { source, range, scope, symbol, owners }
+        Declaration { source, range, scope, symbol, owners, owner_aliases: OnceLock::new() }
     }
 
     pub fn word(&self) -> Word<'_> {

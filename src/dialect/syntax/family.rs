@@ -76,13 +76,34 @@ pub trait Syntax: Sync {
         false
     }
 
-    /// Whether a member can be reached through a definition of another name, such as an index signature.
-    fn has_catch_all_members(&self) -> bool {
+    /// What to write in place of a use. Of a shorthand, only the symbol's half changes.
+    fn respell(&self, _own: &Declaration, _word: Word, new: &str) -> String {
+        new.to_owned()
+    }
+
+    /// Whether it gives another name to what is imported.
+    fn is_alias(&self, _word: Word) -> bool {
         false
     }
 
-    /// Whether the definitions at a call hold the function that runs, beside the member that holds it.
-    fn adds_callee_to_definitions(&self) -> bool {
+    /// The name before it that may be an imported module's.
+    fn qualifier<'a>(&self, _word: Word<'a>) -> Option<Word<'a>> {
+        None
+    }
+
+    /// Whether its definition may be one that stands for any name, such as an index signature.
+    fn may_meet_catch_all(&self, _word: Word) -> bool {
+        false
+    }
+
+    /// Whether its definitions hold the function that is called, beside the member that holds that function.
+    fn leads_to_callee_too(&self, _word: Word) -> bool {
+        false
+    }
+
+    /// Whether a declaration that the server takes for a symbol of its own may be matched with ours by name,
+    /// where no checker would notice a mismatch. It is asked only in files that depend on ours.
+    fn may_match_unchecked(&self, _own: &Declaration, _declared: Word) -> bool {
         false
     }
 
@@ -108,6 +129,9 @@ pub trait Syntax: Sync {
 
     /// The members that this one overrides or implements, and those that do so for it.
     fn relatives(&self, lease: &Lease, member: &Declaration) -> Result<Vec<Location>> {
+        if !member.is_callable() {
+            return Ok(Vec::new());
+        }
         let document = lease.open(&member.source.path)?;
         let ask = |feature| {
             if !lease.offers(feature) {
@@ -130,6 +154,11 @@ pub trait Syntax: Sync {
     /// Whether `relatives` gives only what a member overrides, so that each namesake must be asked in turn.
     fn relates_upwards_only(&self) -> bool {
         false
+    }
+
+    /// Whether a member's class has ancestors that cannot be followed, so that it may override anything.
+    fn has_unknown_ancestors(&self, _lease: &Lease, _member: &Declaration) -> Result<bool> {
+        Ok(false)
     }
 
     /// Whether the language calls a member of this name by itself.
@@ -178,6 +207,11 @@ pub trait Modules: Sync {
     fn keys_of(&self, file: &Path) -> Vec<PathBuf>;
 
     fn resolve(&self, importer: &Path, module: &str) -> Vec<PathBuf>;
+
+    /// For a module that leads to no file's key: whether it is known to come from outside the workspace.
+    fn is_dependency(&self, _module: &str) -> bool {
+        true
+    }
 
     /// What a file sees without importing it.
     fn implied(&self, _importer: &Path) -> Option<PathBuf> {

@@ -16,6 +16,8 @@ pub struct Source {
     regions: OnceLock<Regions>,
     brackets: OnceLock<Vec<Bracket>>,
     pub(super) imports: OnceLock<Vec<Import>>,
+    /// The sorted parts that lie directly in a class, for a language that has no brackets around those.
+    pub(in crate::dialect) class_bodies: OnceLock<Vec<Range<usize>>>,
 }
 
 struct Bracket {
@@ -47,7 +49,14 @@ pub struct Word<'a> {
 
 impl Source {
     pub fn new(path: Arc<Path>, text: Arc<Text>) -> Source {
-        Source { path, text, regions: OnceLock::new(), brackets: OnceLock::new(), imports: OnceLock::new() }
+        Source {
+            path,
+            text,
+            regions: OnceLock::new(),
+            brackets: OnceLock::new(),
+            imports: OnceLock::new(),
+            class_bodies: OnceLock::new(),
+        }
     }
 
     /// For a text that is in no file. `path` gives its language.
@@ -233,6 +242,14 @@ impl<'a> Word<'a> {
     pub fn bracket(&self) -> Option<(char, Option<Word<'a>>)> {
         let open = self.source.brackets_around(self.start).next()?.start;
         Some((char::from(self.source.as_str().as_bytes()[open]), last_word(self.source, open)))
+    }
+
+    /// The names right before the round brackets around it, innermost first.
+    pub fn callees(&self) -> impl Iterator<Item = Word<'a>> {
+        let source = self.source;
+        let calls =
+            source.brackets_around(self.start).filter(|pair| source.as_str()[pair.start..].starts_with('('));
+        calls.filter_map(|pair| last_word(source, pair.start))
     }
 
     /// The string around it, quotes and all, if that holds nothing else.

@@ -1,14 +1,18 @@
 //! The imports of JavaScript and TypeScript, and the files that they may load.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::dialect::syntax::{Import, Modules, Source};
 use crate::workspace::{Workspace, paths, search};
 
 const EXTENSIONS: [&str; 10] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "d", "json"];
+
+const NODE_MODULES: &str = "assert buffer child_process cluster crypto dns events fs http http2 https module net os \
+    path perf_hooks process querystring readline stream timers tls tty url util v8 vm worker_threads zlib";
 
 pub fn read(source: &Source) -> Vec<Import> {
     let text = source.as_str();
@@ -54,6 +58,9 @@ pub fn read(source: &Source) -> Vec<Import> {
 #[serde(default, rename_all = "camelCase")]
 struct Manifest {
     name: Option<String>,
+    dependencies: BTreeMap<String, IgnoredAny>,
+    dev_dependencies: BTreeMap<String, IgnoredAny>,
+    peer_dependencies: BTreeMap<String, IgnoredAny>,
     compiler_options: CompilerOptions,
 }
 
@@ -72,6 +79,7 @@ pub struct Layout {
     packages: HashMap<PathBuf, Option<String>>,
     /// A pattern of `paths`, and one that it stands for.
     aliases: Vec<(String, String)>,
+    dependencies: HashSet<String>,
 }
 
 impl Layout {
@@ -85,7 +93,11 @@ impl Layout {
             let manifest = jsonc_parser::parse_to_serde_value(text.as_str(), &Default::default());
             Some((path.to_owned(), manifest.unwrap_or_default()))
         });
-        for (path, Manifest { name, compiler_options }) in read {
+        for (path, manifest) in read {
+            let Manifest { name, compiler_options, dependencies, dev_dependencies, peer_dependencies } =
+                manifest;
+            let listed = [dependencies, dev_dependencies, peer_dependencies];
+            layout.dependencies.extend(listed.into_iter().flat_map(BTreeMap::into_keys));
             let folder = path.parent().unwrap_or(&path);
             if path.ends_with("package.json") {
                 layout.packages.insert(folder.to_owned(), name);
@@ -164,6 +176,15 @@ impl Modules for Layout {
         keys
     }
 
+    /// Any other may be a bundler's alias.
+    fn is_dependency(&self, module: &str) -> bool {
+        let mut packages = Path::new(module).ancestors().filter_map(Path::to_str);
+        module.contains(':')
+            || packages.any(|name| {
+                self.dependencies.contains(name) || NODE_MODULES.split(' ').any(|own| own == name)
+            })
+    }
+
     fn resolve(&self, importer: &Path, module: &str) -> Vec<PathBuf> {
         let module = module.split('?').next().unwrap_or(module);
         let own_package = self.package_of(importer).map(whole_package);
@@ -224,6 +245,7 @@ mod tests {
             root: "/w".into(),
             packages: [("/w/core".into(), Some("@shop/core".into())), ("/w/app".into(), None)].into(),
             aliases: vec![("lib".into(), "/w/core/src/cart/index.ts".into())],
+            ..Layout::default()
         };
         let keys = layout.keys_of(Path::new("/w/core/src/cart/index.ts"));
         let leads_there = |(importer, module): &(&str, &str)| {

@@ -18,7 +18,7 @@ pub fn rename_everywhere(
     old: &str,
     new: &str,
 ) -> Result<Edit> {
-    let mut edit = rename::rename(lease, document, offset, new)?;
+    let edit = rename::rename(lease, document, offset, new)?;
     let aliases = [format!("{old} as {new}"), format!("{new} as {old}")];
     let makes_alias = |edit: &Edit| edit.text_edits().any(|(_, each)| aliases.contains(&each.text));
     if !edit.only_edits_text() || !makes_alias(&edit) {

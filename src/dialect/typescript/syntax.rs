@@ -15,7 +15,43 @@ use crate::workspace::{Workspace, paths};
 const REFLECTION: &str = "spyOn stub spy method replace replaceProperty defineProperty deleteProperty hasOwn \
     hasOwnProperty getOwnPropertyDescriptor toHaveProperty property pick omit";
 
+/// Functions that compare or merge objects by their keys, whatever their types.
+const MATCHERS: &str = "toEqual toStrictEqual toMatchObject objectContaining toHaveBeenCalledWith \
+    toHaveBeenLastCalledWith toContainEqual deepEqual deepStrictEqual eql equal assign";
+
+/// Members that the language calls by itself.
+const FIXED_MEMBERS: [&str; 6] = ["constructor", "toString", "valueOf", "toJSON", "then", "handleEvent"];
+
 pub struct Scripts;
+
+/// Whether it is a key of an object literal, as opposed to a member of a type or a class.
+fn is_literal_key(word: Word) -> bool {
+    let opens_value = |open: usize| {
+        let brace = word.source.word(open, 0);
+        let is_type_alias = brace.line().trim_start_matches("export ").starts_with("type ");
+        (brace.before().ends_with(['=', '(', ',', '[', '?']) || brace.follows(&["return"])) && !is_type_alias
+    };
+    let mut braces = word.source.brackets_around(word.start).map(|pair| pair.start);
+    // The value of a key is a literal if the braces around that key are.
+    let outermost = braces.find(|open| !word.source.code_before(*open).ends_with(':'));
+    word.before().ends_with(['{', ','])
+        && !is_in_pattern(word)
+        && outermost.is_some_and(|open| word.source.as_str()[open..].starts_with('{') && opens_value(open))
+}
+
+/// Whether it is an expression in JSX text that has quotes around it, as in `<q>"{name}"</q>`.
+fn is_in_quoted_jsx(word: Word) -> bool {
+    let Some(region) = word.prose() else { return false };
+    let before = &word.source.as_str()[region.range.start..word.start];
+    let follows_markup = word
+        .source
+        .code_before(region.range.start)
+        .ends_with(|last| is_word_char(last) || last == '>' || last == '}');
+    word.source.has_extension(&["jsx", "tsx", "js"])
+        && before.starts_with(['"', '\''])
+        && follows_markup
+        && before.rfind('{') > before.rfind('}')
+}
 
 fn is_component(source: &Source) -> bool {
     source.has_extension(&["vue", "svelte", "astro"])
@@ -91,11 +127,33 @@ impl Syntax for Scripts {
 
     /// A member that is taken from a value of unknown type counts as a new variable.
     fn doubts(&self, own: &Declaration, word: Word, is_own_definition: bool) -> bool {
-        own.scope == Scope::Member && is_own_definition && self.is_shorthand(word) && is_in_pattern(word)
+        match own.scope {
+            _ if !is_own_definition => false,
+            Scope::Member => self.is_shorthand(word) && is_in_pattern(word),
+            // A mock's factory stands in for the exports of a module.
+            Scope::TopLevel => {
+                is_literal_key(word)
+                    && word.callees().any(|callee| ["mock", "doMock"].contains(&callee.as_str()))
+            }
+            Scope::Local(_) | Scope::Parameter(_) | Scope::Unknown => false,
+        }
+    }
+
+    fn may_match_unchecked(&self, own: &Declaration, declared: Word) -> bool {
+        let is_matcher = |callee: Word| MATCHERS.split_whitespace().any(|name| name == callee.as_str());
+        own.scope == Scope::Member
+            && is_literal_key(declared)
+            && (own.word().after().starts_with('?') || declared.callees().any(is_matcher))
     }
 
     fn is_live_prose(&self, own: &Declaration, word: Word) -> bool {
-        let Some(string) = word.whole_string().filter(|_| !own.is_local()) else { return false };
+        if is_in_quoted_jsx(word) {
+            return true;
+        }
+        let Some(string) = word.whole_string() else { return false };
+        if own.is_local() {
+            return false;
+        }
         let is_reflection = |callee: Word| {
             REFLECTION.split_whitespace().any(|name| name == callee.as_str())
                 || callee
@@ -103,7 +161,7 @@ impl Syntax for Scripts {
                     .is_some_and(|owner| ["Reflect", "hasOwnProperty"].contains(&owner.as_str()))
         };
         let is_used_as_key = match string.bracket() {
-            Some(('[', _)) => true,
+            Some(('[', subscripted)) => own.scope != Scope::TopLevel || subscripted.is_some(),
             Some(('(', Some(callee))) => is_reflection(callee),
             Some(('{', _)) => {
                 string.before().ends_with(['{', ',', ';']) && string.after().starts_with([':', '(', '?'])
@@ -112,7 +170,9 @@ impl Syntax for Scripts {
         };
         is_used_as_key
             || string.after().starts_with("in ")
-            || ["Pick<", "Omit<", "keyof "].iter().any(|operator| string.line().contains(operator))
+            || (string.before().ends_with([',', '|']) && string.after().starts_with(['>', '|']) && {
+                ["Pick<", "Omit<", "keyof "].iter().any(|operator| string.line().contains(operator))
+            })
     }
 
     fn live_parts(&self, own: &Declaration, foreign: &Source, _: &Workspace) -> Vec<Range<usize>> {
@@ -157,12 +217,40 @@ impl Syntax for Scripts {
             && !is_jsx
     }
 
-    fn has_catch_all_members(&self) -> bool {
-        true
+    fn respell(&self, own: &Declaration, word: Word, new: &str) -> String {
+        let old = word.as_str();
+        match own.scope {
+            _ if !self.is_shorthand(word) => new.to_owned(),
+            Scope::Member => format!("{new}: {old}"),
+            Scope::TopLevel if is_in_pattern(word) => format!("{new}: {old}"),
+            Scope::Unknown => new.to_owned(),
+            Scope::TopLevel | Scope::Local(_) | Scope::Parameter(_) => format!("{old}: {new}"),
+        }
     }
 
-    fn adds_callee_to_definitions(&self) -> bool {
-        true
+    fn is_alias(&self, word: Word) -> bool {
+        let syntax: &dyn Syntax = &Scripts;
+        let is_in_list =
+            word.bracket().is_some_and(|(bracket, _)| bracket == '{') && word.line().starts_with("export {");
+        word.follows(&["as"])
+            && (is_in_list
+                || syntax.imports(word.source).iter().any(|import| import.names.contains(&word.start)))
+    }
+
+    fn qualifier<'a>(&self, word: Word<'a>) -> Option<Word<'a>> {
+        word.qualifier(".")
+    }
+
+    fn may_meet_catch_all(&self, word: Word) -> bool {
+        word.is_member_access() || word.prose().is_some() || word.after().starts_with('=')
+    }
+
+    fn leads_to_callee_too(&self, word: Word) -> bool {
+        word.after().starts_with(['(', '<'])
+    }
+
+    fn is_fixed_name(&self, own: &Declaration) -> bool {
+        own.is_callable() && own.scope == Scope::Member && FIXED_MEMBERS.contains(&own.name())
     }
 
     /// A script and its declarations.

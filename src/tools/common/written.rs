@@ -224,8 +224,12 @@ impl Output for Written {
     fn remarks(&self, view: &View) -> Vec<String> {
         let mut remarks = Vec::new();
         let Some(diff) = &self.diff else { return remarks };
-        for each in self.leftovers.iter().flat_map(|left| &left.leftovers) {
+        let leftovers = self.leftovers.as_ref().map_or(&[][..], |left| &left.leftovers);
+        for each in leftovers.iter().take(MAX_LISTED_LEFTOVERS) {
             remarks.push(format!("a mention would be left at {}", view.place(&each.site.location())));
+        }
+        if leftovers.len() > MAX_LISTED_LEFTOVERS {
+            remarks.push(format!("and at {} more places", leftovers.len() - MAX_LISTED_LEFTOVERS));
         }
         if self.verified == Some(false) {
             remarks.push("this patch has not been checked for new errors".to_owned());

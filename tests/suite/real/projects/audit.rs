@@ -332,3 +332,72 @@ fn a_package_that_comes_and_goes_is_seen() {
         assert_error(&mut client, "main.py", "words");
     });
 }
+
+/// The lines of the unresolved mentions, in order.
+fn doubts(project: &Project, client: &mut Client, symbol: &str) -> Vec<String> {
+    let account = account(project, &client.ok("lsp_find_references", json!({ "symbol": symbol })));
+    let unresolved = account.into_iter().filter(|(_, kind)| kind == "unresolved");
+    unresolved.map(|(at, _)| format!("{}:{}", at.path, at.line)).collect()
+}
+
+#[test]
+fn keys_that_no_checker_ties_to_a_member_are_unresolved() {
+    let fixture = "//- tsconfig.json\n{}
+//- a.ts\nexport interface Options { retries?: number; id: number }\nexport function run(options: Options) {}
+//- b.ts\nimport { run } from './a';\nconst options = { id: 1, retries: 3 };\nrun(options);
+interface Other { retries: number }\ndeclare const vi: any;\nvi.mock('./a', () => ({ run: 1 }));
+//- c.ts\nexport const unrelated = { retries: 1 };\n//- d.ts\nimport { run } from '@app/x';";
+    on_each(&["tsc"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        assert_eq!(doubts(project, &mut client, "Options.retries"), ["b.ts:2"]);
+        assert_eq!(doubts(project, &mut client, "a.ts:run"), ["b.ts:6", "d.ts:1"]);
+    });
+}
+
+#[test]
+fn a_shorthand_that_is_declared_a_use_keeps_its_variable() {
+    let fixture = "//- tsconfig.json\n{}\n//- a.ts\nexport class Cart { $0count = 1 }
+export function size(thing: any) { const { count } = thing; return count; }";
+    on_each(&["tsc"], fixture, |project| {
+        let arguments = with(project.cursor(), json!({ "newName": "amount", "unresolved": "change" }));
+        project.serve(&[]).ok("lsp_rename", arguments);
+        assert!(project.read("a.ts").contains("const { amount: count } = thing; return count;"));
+    });
+}
+
+#[test]
+fn overrides_are_found_through_an_alias_and_take_their_parameters_along() {
+    let fixture = "//- a.py\nclass Shape:\n    def area(self, $0scale): return scale\n\nAlias = Shape
+class Square(Alias):\n    def area(self, scale): return 2 * scale\n\ndef make(): return Shape
+class Odd(make()):\n    def area(self): ...";
+    on_each(&["ty", "pyright"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        let reply = client.ok("lsp_find_references", json!({ "symbol": "Shape.area" }));
+        let kinds: Vec<_> = account(project, &reply).into_values().collect();
+        assert!(kinds[..2] == ["use", "use"] && kinds[2] != "other", "{reply}");
+        rename(project, &mut client, "factor");
+        assert_eq!(mentions(project, "factor").len(), 4);
+    });
+}
+
+#[test]
+fn a_member_does_not_take_the_name_of_an_inherited_one() {
+    let fixture =
+        "//- tsconfig.json\n{}\n//- a.ts\nexport class Failure extends Error { $0detail = ''; toJSON() {} }";
+    on_each(&["tsc"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        client.fails("edit_refused", "lsp_rename", with(project.cursor(), json!({ "newName": "message" })));
+        client.fails("edit_refused", "lsp_rename", json!({ "symbol": "toJSON", "newName": "serialize" }));
+    });
+}
+
+#[test]
+fn a_name_in_code_that_is_turned_off_is_not_captured() {
+    let fixture =
+        "//- a.c\nint $0cap;\nint main(void) {\n#ifdef OFF\n  int size = 2;\n  return size + cap;\n#endif\n}";
+    on_each(&["clangd"], fixture, |project| {
+        installed::write_compilation_database(project, "build", &["a.c"]);
+        let arguments = with(project.cursor(), json!({ "newName": "size", "unresolved": "change" }));
+        assert!(project.serve(&[]).fails("edit_refused", "lsp_rename", arguments).contains("a.c:4"));
+    });
+}

@@ -1,0 +1,168 @@
+//! An audit from its start to its result.
+
+use std::collections::HashSet;
+
+use super::inquiry::{Effort, Inquiry};
+use super::ledger::{Ledger, State};
+use super::mention::{Audit, Mention};
+use super::sources::{Family, mentioning};
+use super::verdict::Judge;
+use crate::client::answer::Location;
+use crate::dialect::syntax::Scope;
+use crate::error::{Code, Result};
+use crate::session::Job;
+
+/// The symbol to account for.
+pub struct Start {
+    /// A mention of it, which gives the name.
+    pub at: Location,
+    pub name: String,
+    /// What its server has listed as uses.
+    pub listed: Vec<Location>,
+    /// Declarations that count as the same symbol, though the server keeps them apart.
+    pub overloads: Vec<Location>,
+    pub advice: Vec<String>,
+}
+
+pub fn audit(job: &Job, start: Start, effort: Effort) -> Result<Audit> {
+    let Start { at, name, listed, overloads, advice } = start;
+    let session = job.workspace_of(&at.path);
+    let family = Family::of(&session, &at.path);
+    let sources = mentioning(job, &session, &name, &family, vec![at.path.to_path_buf()]);
+    let mut inquiry = Inquiry {
+        job,
+        ledger: Ledger::new(&name, family.syntax, sources),
+        session,
+        family,
+        effort,
+        own: Vec::new(),
+        inherited: Vec::new(),
+        is_alias: false,
+        listed: Vec::new(),
+        advice: advice.into_iter().collect(),
+        unexpanded: Vec::new(),
+        namesakes: Vec::new(),
+        files_asked: 0,
+    };
+    let Some(first) = inquiry.ledger.hit_at(&at) else {
+        let code = if effort == Effort::ForWriting { Code::EditRefused } else { Code::BadPosition };
+        return Err(
+            code.because(format!("{} changed while it was being asked about; ask again", at.path.display()))
+        );
+    };
+    let is_unknown_to_server = listed.is_empty();
+    inquiry.add_uses(listed);
+    let is_all_listed = inquiry.ledger.all_ids().iter().all(|id| *inquiry.ledger.state(*id) == State::Use);
+    if effort == Effort::ForWriting || !is_all_listed {
+        let is_defined = inquiry.identify(first)?;
+        for overload in overloads {
+            let number = inquiry.ledger.definition(overload);
+            inquiry.adopt(number)?;
+        }
+        inquiry.adopt_parameters_of_relatives()?;
+        inquiry.sift();
+        match inquiry.run(!is_defined && is_unknown_to_server) {
+            Err(cause) if cause.code == Code::Timeout && effort == Effort::Quick => {}
+            outcome => outcome?,
+        }
+    }
+    Ok(inquiry.finish())
+}
+
+impl Inquiry<'_> {
+    /// Where callers can name a method's parameter, its overrides must call theirs alike.
+    fn adopt_parameters_of_relatives(&mut self) -> Result<()> {
+        let own = &self.own[0];
+        let (Scope::Parameter(_), [.., class, method]) = (&own.scope, &own.owners[..]) else { return Ok(()) };
+        if !class.is_type() {
+            return Ok(());
+        }
+        let (at, name) = (method.at.clone(), method.bare_name().to_owned());
+        let method = self.declaration_at(own.source.clone(), &at)?;
+        if at.spanned() != name || self.family.syntax.is_fixed_name(&method) {
+            return Ok(());
+        }
+        let start = Start { listed: vec![at.clone()], at, name, overloads: Vec::new(), advice: Vec::new() };
+        for relative in audit(self.job, start, Effort::Quick)?.declarations {
+            let Some(close) = relative.source.closing(relative.range.end) else { continue };
+            let name = self.ledger.name.clone();
+            let list = relative.range.end..close;
+            if let Some(parameter) = relative.source.in_code(&name).find(|word| list.contains(&word.start)) {
+                let number = self.ledger.definition(parameter.location());
+                self.adopt(number)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn sift(&mut self) {
+        let judge = Judge::new(&self.family, &self.session, &self.own);
+        for file in 0..self.ledger.files.len() {
+            judge.sift(&mut self.ledger, file);
+        }
+    }
+
+    /// `is_turned_off`: the server knows nothing of the first mention.
+    fn run(&mut self, is_turned_off: bool) -> Result<()> {
+        self.expand()?;
+        for file in self.likeliest_first() {
+            self.ask_about(file)?;
+        }
+        if is_turned_off && self.family.syntax.may_be_turned_off(self.own[0].word()) {
+            self.adopt_sole_namesake()?;
+        }
+        loop {
+            let known = self.own.len();
+            self.compare_definitions()?;
+            self.expand()?;
+            if !self.promote(self.ledger.all_ids())? && self.own.len() == known {
+                return Ok(());
+            }
+        }
+    }
+
+    /// The files that have uses, and then those nearest to the declaration.
+    fn likeliest_first(&self) -> Vec<usize> {
+        let home = &self.own[0].source.path;
+        let mut files: Vec<_> = (0..self.ledger.files.len()).collect();
+        files.sort_by_cached_key(|number| {
+            let file = &self.ledger.files[*number];
+            let shared = file.source.path.iter().zip(home.iter()).take_while(|(a, b)| a == b).count();
+            std::cmp::Reverse((file.hits.iter().any(|hit| hit.state == State::Use), shared))
+        });
+        files
+    }
+
+    fn finish(self) -> Audit {
+        let Inquiry { ledger, family, session, own, listed: mut locations, .. } = self;
+        let judge = Judge::new(&family, &session, &own);
+        let listed: HashSet<_> = locations.iter().filter_map(|at| ledger.hit_at(at)).collect();
+        let (mut uses, mut mentions, mut unexamined) = (Vec::new(), Vec::new(), 0);
+        for id in ledger.all_ids() {
+            let site = ledger.site(id);
+            unexamined += usize::from(*ledger.state(id) == State::Open);
+            match judge.kind(&ledger, id) {
+                Some(kind) => mentions.push(Mention { site, kind }),
+                None if listed.contains(&id) => uses.push(site),
+                None => {
+                    locations.push(site.location());
+                    uses.push(site);
+                }
+            }
+        }
+        mentions.sort_by_key(|mention| mention.kind);
+        Location::sort(&mut locations);
+        let advice = self.advice.into_iter().collect();
+        Audit {
+            name: ledger.name,
+            locations,
+            uses,
+            assumed: Vec::new(),
+            mentions,
+            unexamined,
+            declarations: own,
+            inherited: self.inherited,
+            advice,
+        }
+    }
+}
