@@ -72,7 +72,10 @@ impl Reader<'_> {
             return Some(if is_link || is_definition { Place::Anchored } else { Place::Prose });
         }
         let region = word.prose().map(|region| region.kind);
-        let begins_value = before.ends_with(QUOTES) || (written.starts_with('/') && before.ends_with('}'));
+        // A quote inside a longer string opens nothing.
+        let opening = word.prose().map_or("", |region| &text[region.range.start..word.start]);
+        let is_quoted = before.ends_with(QUOTES) && opening.trim_matches(QUOTES).is_empty();
+        let begins_value = is_quoted || (written.starts_with('/') && before.ends_with('}'));
         if self.moving.has_bare_paths() {
             if region == Some(Prose::Comment) || word.line().starts_with("# ") {
                 return Some(Place::Prose);
@@ -286,6 +289,7 @@ mod tests {
             ("src/a.ts", "run('cat src/logo.svg | wc')", "?src/art/sign.svg"),
             ("src/a.ts", "fail('no logo.svg here') // src/logo.svg", ". ."),
             ("src/a.ts", "logo.svg; 'lib/logo.svg'; 'other/logo.svg'; 'https://a.b/src/logo.svg'", ""),
+            ("src/a.py", "'''Draws ``logo.svg``.'''", "."),
             ("a.py", "open(f'{folder}/logo.svg')", "?/art/sign.svg"),
             (
                 "ci/a.yml",
