@@ -37,6 +37,12 @@ impl<'a> Candidate<'a> {
         Candidate { at, symbol: Some(symbol), fit, definitions: Vec::new(), overloads: Vec::new() }
     }
 
+    /// For one that was found under another name than the caller's.
+    pub fn without_fit(self) -> Candidate<'static> {
+        let Candidate { at, symbol, definitions, overloads, .. } = self;
+        Candidate { at, symbol, fit: Fit::default(), definitions, overloads }
+    }
+
     pub fn into_target(self) -> Target {
         let has_body = self
             .symbol

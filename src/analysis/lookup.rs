@@ -10,12 +10,14 @@ use std::sync::Mutex;
 
 use super::candidate::{Candidate, keep_best, one_per_symbol, owners};
 use super::fates::{self, Polled, is_breakdown};
+use super::inheritance;
 use super::name::{Home, Name};
 use super::refusal::{Namesake, Outcome, Refusal, Searched};
 use super::target::{Purpose, Spot, Target, check_line};
 use crate::client::answer::{Location, Symbol};
 use crate::client::{Document, Feature};
 use crate::config::launch::LaunchPlan;
+use crate::config::marks::regions;
 use crate::dialect::LanguageServer;
 use crate::error::{Code, Result, fail};
 use crate::fate::Caveat;
@@ -65,6 +67,9 @@ pub fn resolve(job: &Job, written: &str, within: Within, purpose: Purpose) -> Ou
         }
         name.types.extend(types);
     };
+    if candidates.is_empty() {
+        candidates = Lookup { job, name: &name, purpose }.inherited(&within)?;
+    }
     keep_best(&mut candidates, &name);
     let mut distinct = one_per_symbol(candidates);
     match distinct.len() {
@@ -167,11 +172,53 @@ impl<'n> Lookup<'_, 'n> {
         if let ([only], Some(_)) = (&mentions[..], line) {
             return Ok(vec![Candidate::mention(&document, text.offset_of(only.start()), self.name.own)]);
         }
-        let found = self.follow(server, mentions)?;
+        let offsets: Vec<_> = mentions.iter().map(|at| text.offset_of(at.start())).collect();
+        let mut found = self.follow(server, mentions)?;
+        if found.is_empty() && line.is_some() {
+            // A name that the server cannot resolve is still a place to ask for fixes.
+            let prose = regions(file, text.as_str());
+            let in_code = offsets.into_iter().find(|offset| prose.at(*offset).is_none());
+            found.extend(in_code.map(|offset| Candidate::mention(&document, offset, self.name.own)));
+        }
         if line.is_some() || stands_as_written {
             return Ok(found);
         }
         project.keep_fitting(found)
+    }
+
+    /// The member as the last qualifier inherits it, if that names one type.
+    fn inherited(&self, within: &Within) -> Result<Vec<Candidate<'n>>> {
+        let Some((own, outer)) = self.name.qualifiers.split_last() else { return Ok(Vec::new()) };
+        let heir = Name { written: own, qualifiers: outer.to_vec(), own, types: Vec::new() };
+        let files = match within {
+            Within::WorkspaceOf(folder) => fates::code_files(self.job, folder)?,
+            Within::File(file, None) => vec![file.clone()],
+            Within::File(_, Some(_)) => return Ok(Vec::new()),
+        };
+        let files = fates::mentioning(self.job, &files, own);
+        let ask = |server: &LanguageServer, files: &[PathBuf]| {
+            let mut found = Vec::new();
+            if !server.offers(Feature::OUTLINE) || !server.offers(Feature::DEFINITION) {
+                return Ok(found);
+            }
+            let declared = Project::new(server, &heir).declarations_in(files)?;
+            for heir in declared.into_iter().filter_map(|each| each.symbol).filter(Symbol::is_type) {
+                found.extend(inheritance::find_in_bases(server, &heir, |base| self.member_of(server, base))?);
+            }
+            Ok(found)
+        };
+        let Polled { answers, obstacle } = fates::poll(self.job, files, |_| true, ask);
+        match obstacle {
+            Some(cause) if self.purpose == Purpose::Write && is_breakdown(&cause) => Err(cause),
+            _ => Ok(answers.into_iter().flatten().collect()),
+        }
+    }
+
+    fn member_of(&self, server: &LanguageServer, base: &Symbol) -> Result<Vec<Candidate<'n>>> {
+        let (own, qualifiers) = (self.name.own, vec![base.bare_name()]);
+        let name = Name { written: own, types: qualifiers.clone(), qualifiers, own };
+        let lookup = Lookup { job: self.job, name: &name, purpose: self.purpose };
+        Ok(lookup.in_file(server, &base.at.path, None)?.into_iter().map(Candidate::without_fit).collect())
     }
 
     /// One candidate for each symbol that these mentions lead to. Those in comments and strings lead nowhere.

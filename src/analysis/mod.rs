@@ -12,6 +12,7 @@ mod dependents;
 mod fates;
 pub mod format;
 mod impact;
+mod inheritance;
 mod leftovers;
 pub mod lookup;
 pub mod moves;

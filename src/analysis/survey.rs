@@ -1,6 +1,6 @@
 //! Which servers a workspace gets, for `doctor` and `trust`. Those are for people, so no model can call them.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -28,6 +28,8 @@ pub struct Health {
     pub config_file: Option<String>,
     /// What is wrong and how to fix it; `None` if the server starts.
     pub problem: Option<String>,
+    /// Why a server that starts will give wrong answers, each with its cure.
+    pub defects: Vec<String>,
     /// False for a missing server of stray files.
     pub serious: bool,
 }
@@ -50,8 +52,11 @@ pub fn examine(job: &Job) -> Result<Vec<Health>> {
     });
     let mut survey = BTreeMap::new();
     for (linters, (shares, coverage)) in runs {
-        let started: HashSet<_> =
-            shares.iter().map(|share| (share.launch.name(), &share.launch.root)).collect();
+        let mut started = HashMap::new();
+        for share in &shares {
+            let defects: Vec<_> = share.checked.iter().flat_map(|(_, defects)| defects.clone()).collect();
+            started.insert((share.launch.name(), &share.launch.root), defects);
+        }
         for (file, fate) in coverage.files() {
             let cause = if let Fate::Failed(cause) = fate { Some(cause) } else { None };
             let route = session.route(file);
@@ -67,9 +72,16 @@ pub fn examine(job: &Job) -> Result<Vec<Health>> {
             }
             for launch in route.iter().flat_map(|route| &route.servers) {
                 if launch.config.spec.linter == linters {
-                    let problem = if started.contains(&(launch.name(), &launch.root)) { None } else { cause };
+                    let new = || match started.get(&(launch.name(), &launch.root)) {
+                        Some(defects) => Health {
+                            serious: !defects.is_empty(),
+                            defects: defects.clone(),
+                            ..Health::of(Some(launch), None)
+                        },
+                        None => Health::of(Some(launch), cause),
+                    };
                     let subject = Subject::Server(launch.name().to_owned(), launch.root.clone());
-                    survey.entry(subject).or_insert_with(|| Health::of(Some(launch), problem)).add(file);
+                    survey.entry(subject).or_insert_with(new).add(file);
                 }
             }
         }
@@ -77,8 +89,8 @@ pub fn examine(job: &Job) -> Result<Vec<Health>> {
     Ok(survey.into_values().collect())
 }
 
-/// Checks one file, which shows a project that cannot be loaded.
-fn try_out(server: &LanguageServer, files: &[PathBuf]) -> Result<Fates> {
+/// Checks one file, which shows a project that cannot be loaded. Its defects go with the first file.
+fn try_out(server: &LanguageServer, files: &[PathBuf]) -> Result<Fates<Vec<String>>> {
     // A compiler run or a silent server would take too long.
     if server.answers_diagnostics_on_request() {
         let (sample, mut fates) = server.select(vec![files[files.len() / 2].clone()])?;
@@ -91,7 +103,8 @@ fn try_out(server: &LanguageServer, files: &[PathBuf]) -> Result<Fates> {
             }
         }
     }
-    Ok(files.iter().map(|file| (file.clone(), Fate::Checked(()))).collect())
+    let mut defects = server.defects()?;
+    Ok(files.iter().map(|file| (file.clone(), Fate::Checked(std::mem::take(&mut defects)))).collect())
 }
 
 fn language_of(file: &Path) -> String {
@@ -117,6 +130,7 @@ impl Health {
             config_file: config_file.map(|file| file.display().to_string()),
             serious: launch.is_some() && problem.is_some(),
             problem,
+            defects: Vec::new(),
         }
     }
 

@@ -12,7 +12,7 @@ use crate::error::{Result, fail};
 use crate::session::Job;
 use crate::wait::Access;
 use crate::workspace::text::{Position, Text};
-use crate::workspace::words::{offset_in, word_at, words};
+use crate::workspace::words::{is_word_char, offset_in, word_at, words};
 
 /// They are only a hint, and a minified line may have thousands.
 const MAX_IDENTIFIERS: usize = 50;
@@ -86,7 +86,15 @@ impl Target {
                 self.file.display()
             );
         }
-        Ok(Spot { document, offset })
+        Ok(Spot { offset: onto_name(document.text.as_str(), offset), document })
+    }
+}
+
+/// Moves from a space or a bracket that touches only the name after it onto that name.
+fn onto_name(text: &str, offset: usize) -> usize {
+    match text[offset..].strip_prefix([' ', '\t', '(', '[', '{']) {
+        Some(rest) if rest.starts_with(is_word_char) && word_at(text, offset).is_none() => offset + 1,
+        _ => offset,
     }
 }
 

@@ -64,9 +64,16 @@ pub struct ServerCapabilities {
     /// clangd's forerunner of `positionEncoding`.
     #[serde(default)]
     offset_encoding: Value,
+    #[serde(default)]
+    server_info: Value,
 }
 
 impl ServerCapabilities {
+    /// The name and version that it gives itself.
+    pub fn product(&self) -> String {
+        ["name", "version"].map(|field| self.server_info[field].as_str().unwrap_or_default()).join(" ")
+    }
+
     pub fn encoding(&self) -> Encoding {
         [&self.capabilities["positionEncoding"], &self.offset_encoding]
             .into_iter()

@@ -21,6 +21,7 @@ use super::channel::{Channel, to_json};
 use super::rules::SyncRules;
 use super::wire;
 use crate::config::catalogue::{CATALOGUE, Diagnostics, Ready, ServerSpec};
+use crate::config::notebook::{Notebook, is_notebook};
 use crate::workspace::stamp::Stamp;
 use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
@@ -34,7 +35,14 @@ pub struct Document {
     pub path: Arc<Path>,
     pub text: Arc<Text>,
     pub(super) version: i32,
+    pub(super) notebook: Option<Arc<Notebook>>,
     held: Arc<()>,
+}
+
+impl Document {
+    fn text_for_server(&self) -> String {
+        self.notebook.as_ref().map_or(&*self.text, |notebook| &*notebook.code).as_str().to_owned()
+    }
 }
 
 pub struct OpenFile {
@@ -117,7 +125,8 @@ impl OpenFiles {
         self.last_version = self.last_version.wrapping_add(1);
         let earlier = self.open.remove(path);
         let held = earlier.as_ref().map(|earlier| earlier.document.held.clone()).unwrap_or_default();
-        let document = Document { path: path.into(), text, version: self.last_version, held };
+        let notebook = if is_notebook(path) { Some(Arc::new(Notebook::read(text.as_str()))) } else { None };
+        let document = Document { path: path.into(), text, version: self.last_version, notebook, held };
         let loads_in_background = matches!(self.spec.ready, Ready::AfterProgress | Ready::AfterMessage(_));
         let open = self.channel.state.peek(|state| {
             let was_answered = |earlier: &OpenFile| {
@@ -167,7 +176,8 @@ impl OpenFiles {
             && (earlier.stale || !self.rules.is_simple_change(earlier.document.text.as_str(), text.as_str()))
     }
 
-    fn notify_opened(&self, Document { path, text, version, .. }: &Document) {
+    fn notify_opened(&self, document: &Document) {
+        let Document { path, version, .. } = document;
         let language_id = match CATALOGUE.language_of(path) {
             Some((_, id)) => id.to_owned(),
             None => path.extension().unwrap_or_default().to_string_lossy().to_lowercase(),
@@ -176,14 +186,18 @@ impl OpenFiles {
             uri: wire::uri(path),
             language_id,
             version: *version,
-            text: text.as_str().into(),
+            text: document.text_for_server(),
         };
         self.channel.notify::<DidOpenTextDocument>(DidOpenTextDocumentParams { text_document });
     }
 
-    fn notify_changed(&self, Document { path, text, version, .. }: &Document) {
-        let whole =
-            TextDocumentContentChangeEvent { range: None, range_length: None, text: text.as_str().into() };
+    fn notify_changed(&self, document: &Document) {
+        let Document { path, text, version, .. } = document;
+        let whole = TextDocumentContentChangeEvent {
+            range: None,
+            range_length: None,
+            text: document.text_for_server(),
+        };
         let mut params = to_json(DidChangeTextDocumentParams {
             text_document: VersionedTextDocumentIdentifier { uri: wire::uri(path), version: *version },
             content_changes: vec![whole],
@@ -199,7 +213,7 @@ impl OpenFiles {
         {
             self.channel.notify::<DidSaveTextDocument>(DidSaveTextDocumentParams {
                 text_document: wire::identifier(path),
-                text: Some(text.as_str().into()),
+                text: Some(document.text_for_server()),
             });
         }
     }

@@ -1,6 +1,7 @@
 //! A request's turn with a server that has been told of every change.
 
 use std::cell::RefCell;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
@@ -16,12 +17,13 @@ use super::server::Server;
 use super::state::State;
 use super::{restart, sync, wire};
 use crate::config::catalogue::{ChangeDelivery, Diagnostics};
+use crate::config::notebook::{Notebook, is_notebook};
 use crate::error::{Code, Error, Result};
 use crate::fate::Caveat;
 use crate::printing::shorten;
 use crate::wait::{Access, Deadline, Poll, Turn, lock};
 use crate::workspace::paths;
-use crate::workspace::text::{Encoding, Text};
+use crate::workspace::text::{Encoding, Point, Span, Text};
 use crate::workspace::tree::Depth;
 
 pub struct Lease<'a> {
@@ -179,7 +181,34 @@ impl<'a> Lease<'a> {
     pub fn at(&self, document: &Document, offset: usize) -> TextDocumentPositionParams {
         TextDocumentPositionParams {
             text_document: wire::identifier(&document.path),
-            position: wire::position(document.text.point(offset, self.encoding)),
+            position: wire::position(self.point(document, offset)),
+        }
+    }
+
+    /// What the server calls a place in a document.
+    pub(super) fn point(&self, document: &Document, offset: usize) -> Point {
+        match &document.notebook {
+            Some(notebook) => notebook.code.point(notebook.offset_in_code(offset), self.encoding),
+            None => document.text.point(offset, self.encoding),
+        }
+    }
+
+    /// The bytes of a file's text that the server means by a span.
+    pub(super) fn range(&self, path: &Path, text: &Text, span: Span) -> Range<usize> {
+        match self.notebook(path, text) {
+            Some(notebook) => notebook.range_in_file(notebook.code.range(span, self.encoding)),
+            None => text.range(span, self.encoding),
+        }
+    }
+
+    /// What the server sees of a file with this text, if the file is a notebook.
+    pub(super) fn notebook(&self, path: &Path, text: &Text) -> Option<Arc<Notebook>> {
+        if !is_notebook(path) {
+            return None;
+        }
+        match lock(&self.server.files).open.get(path).map(|open| &open.document) {
+            Some(sent) if std::ptr::eq(&*sent.text, text) => sent.notebook.clone(),
+            _ => Some(Arc::new(Notebook::read(text.as_str()))),
         }
     }
 

@@ -31,5 +31,5 @@ pub use requests::actions::Action;
 pub use requests::calls::Direction;
 pub use requests::rename::Renamable;
 pub use restart::is_outdated;
-pub use rules::SyncRules;
+pub use rules::{Additions, SyncRules};
 pub use server::{Ending, Server};

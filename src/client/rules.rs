@@ -3,11 +3,25 @@
 use std::path::Path;
 use std::time::SystemTime;
 
+use serde_json::Value;
+
 use crate::workspace::Workspace;
 use crate::workspace::tree::Change;
 
+/// What a server is told as it starts, over what the catalogue and the config files say.
+#[derive(Default)]
+pub struct Additions {
+    pub init_options: Value,
+    pub settings: Value,
+}
+
 /// These run while the server's open files are locked, so none may ask the server anything.
 pub trait SyncRules: Send + Sync {
+    /// The options that follow from the project's files. It is called once, while the server boots.
+    fn additions(&self, _workspace: &Workspace) -> Additions {
+        Additions::default()
+    }
+
     /// Hears of each change to a file's text, on disk or in an overlay, as the server is told of it.
     fn file_changed(&self, _path: &Path, _change: Change) {}
 

@@ -14,11 +14,12 @@ use super::answer_cache::AnswerCache;
 use super::capabilities::{ServerCapabilities, initialize_params};
 use super::channel::Channel;
 use super::documents::OpenFiles;
-use super::rules::SyncRules;
+use super::rules::{Additions, SyncRules};
 use super::state::ExitReason;
 use super::watchers::{ALL_KINDS, Watcher};
 use crate::config::catalogue::{Ready, ServerSpec};
 use crate::config::launch::LaunchPlan;
+use crate::config::options::merge;
 use crate::error::{Code, Error, Result};
 use crate::platform::process::processor_time;
 use crate::rpc::Log;
@@ -104,6 +105,7 @@ impl Server {
         for folder in launch.package_folders() {
             workspace.want(&folder, Depth::Entries, started);
         }
+        let additions = rules.additions(&workspace);
         let server = Server {
             root_identity: paths::identity(&launch.root),
             launch: launch.clone(),
@@ -125,7 +127,7 @@ impl Server {
             last_used: Mutex::new(Instant::now()),
             silence: Mutex::default(),
         };
-        wait::spawn("handshake", move || match handshake(&channel, &launch) {
+        wait::spawn("handshake", move || match handshake(&channel, &launch, &additions) {
             Ok(capabilities) => {
                 channel.state.update(|state| state.capabilities = Some(Arc::new(capabilities)))
             }
@@ -218,18 +220,24 @@ impl Drop for Server {
     }
 }
 
-fn handshake(channel: &Channel, launch: &LaunchPlan) -> Result<ServerCapabilities> {
+fn handshake(channel: &Channel, launch: &LaunchPlan, additions: &Additions) -> Result<ServerCapabilities> {
     let name = launch.name();
-    let pending = channel.connection.request(Initialize::METHOD, initialize_params(launch));
+    let mut params = initialize_params(launch);
+    merge(&mut params["initializationOptions"], &additions.init_options);
+    let pending = channel.connection.request(Initialize::METHOD, params);
     let awaited = format!("{name} to initialize (the `timeout` of its config entry)");
     let reply = channel.receive(pending, &Deadline::new(launch.config.timeout), &awaited)?;
     let failed = |cause: &dyn std::fmt::Display| {
         Code::ServerFailed.because(format!("{name} could not initialize: {cause}"))
     };
-    let capabilities =
+    let capabilities: ServerCapabilities =
         reply.map_err(|error| failed(&error.message))?.decode().map_err(|cause| failed(&cause))?;
+    if launch.is_stub_message(&capabilities.product()) {
+        return Err(failed(&format!("{} does not work by itself", capabilities.product())));
+    }
     channel.notify::<Initialized>(InitializedParams {});
-    let settings = launch.settings();
+    let mut settings = launch.settings();
+    merge(&mut settings, &additions.settings);
     if !settings.is_null() && !launch.config.spec.asks_for_settings {
         channel.notify::<DidChangeConfiguration>(DidChangeConfigurationParams { settings });
     }

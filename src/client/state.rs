@@ -12,6 +12,7 @@ use serde_json::Value;
 
 use super::capabilities::{Feature, ServerCapabilities};
 use super::watchers::Watcher;
+use super::wire;
 use crate::config::catalogue::{Diagnostics, Ready};
 use crate::config::launch::LaunchPlan;
 use crate::error::Error;
@@ -159,6 +160,8 @@ impl State {
                     return Some(message);
                 }
                 if holds_any(&message, &spec.failure_says) {
+                    // The frames of a stack trace would bury the cause.
+                    let message = message.split("\n\tat ").next().unwrap_or_default().to_owned();
                     self.failure.get_or_insert(LoadFailure { message, token: None });
                 }
             }
@@ -204,7 +207,7 @@ impl State {
 
     fn take_push(&mut self, launch: &LaunchPlan, params: Payload) {
         let Ok(PushHeader { uri, version }) = params.decode() else { return };
-        let Some(path) = paths::from_uri(&uri) else { return };
+        let Some(path) = paths::from_uri(&uri).and_then(wire::file_meant) else { return };
         let pulled = launch.config.spec.diagnostics == Diagnostics::Pull;
         if pulled && launch.config.handles(&path) && !launch.is_manifest(&path) {
             return;

@@ -1,6 +1,6 @@
 //! Building requests with `lsp-types`, and the lenient shapes in which replies are read.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use lsp_types::request::Request;
 use lsp_types::{Position, Range, TextDocumentIdentifier, Uri};
@@ -8,6 +8,7 @@ use serde::de::Error as _;
 use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
 
+use crate::config::notebook::is_notebook;
 use crate::workspace::paths::to_uri;
 use crate::workspace::text::{Point, Span};
 
@@ -87,8 +88,22 @@ impl<'de, T: serde::de::DeserializeOwned> Deserialize<'de> for WithOriginal<T> {
     }
 }
 
+/// Servers know a notebook's code as a module, whose name is the notebook's and this.
+const CODE_SUFFIX: &str = ".lspipe.py";
+
 pub fn uri(path: &Path) -> Uri {
-    to_uri(path).parse().expect("every byte that a URI may not hold is escaped")
+    let suffix = if is_notebook(path) { CODE_SUFFIX } else { "" };
+    (to_uri(path) + suffix).parse().expect("every byte that a URI may not hold is escaped")
+}
+
+/// The file that a server means by a path. `None` for a notebook that it has read by itself, since it
+/// counts places in that in its own way.
+pub fn file_meant(named: PathBuf) -> Option<PathBuf> {
+    match named.to_str().and_then(|name| name.strip_suffix(CODE_SUFFIX)).map(Path::new) {
+        Some(notebook) if is_notebook(notebook) => Some(notebook.to_owned()),
+        _ if is_notebook(&named) => None,
+        _ => Some(named),
+    }
 }
 
 pub fn identifier(path: &Path) -> TextDocumentIdentifier {

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::marker::Marker;
+use super::script::{program_name, shebang_of};
 use crate::workspace::text::Encoding;
 
 const SOURCES: [&str; 9] = [
@@ -54,6 +55,8 @@ pub struct Language {
     pub extensions: HashMap<String, String>,
     /// Whole file name to LSP language id. It wins over the extension.
     pub file_names: HashMap<String, String>,
+    /// What the `#!` line of a file without an extension may name. The language's name is then its id.
+    pub interpreters: Vec<String>,
     /// Files that show a project is written in this language. `check` fails if it then has no server.
     pub manifests: Vec<Marker>,
     /// Other languages that disabling this one disables too, as OpenCode has it.
@@ -95,8 +98,10 @@ pub struct ServerSpec {
     pub workspace_roots: Vec<Marker>,
     /// The program is another product if one of these, relative to its real folder, exists.
     pub impostor_files: Vec<String>,
-    /// What a stand-in for the program says as it fails to start.
+    /// What a stand-in for the program says as it fails to start, or gives as its name and version.
     pub stub_says: Vec<String>,
+    /// An npm package without which it counts as not installed. `{plugin}` stands for its folder.
+    pub plugin: Option<Plugin>,
     /// Give it the project's Python environment.
     pub virtualenv: bool,
     /// Files in the project that it runs as part of itself, or that name such a program, at the root or above.
@@ -164,6 +169,14 @@ pub struct ServerSpec {
     pub crash_says: Vec<String>,
 }
 
+#[derive(Debug, Deserialize, PartialEq)]
+#[serde(deny_unknown_fields)]
+pub struct Plugin {
+    pub package: String,
+    /// A program on `PATH` whose own package depends on it.
+    pub comes_with: String,
+}
+
 /// How a server shows that its answers cover the whole project.
 #[derive(Debug, Default, Deserialize, PartialEq)]
 #[serde(rename_all = "snake_case")]
@@ -222,10 +235,19 @@ impl Catalogue {
         let by_name =
             self.languages.iter().find_map(|language| Some((language, language.file_names.get(name)?)));
         let found = by_name.or_else(|| {
-            let extension = name.rsplit_once('.')?.1.to_lowercase();
+            let Some((_, extension)) = name.rsplit_once('.') else { return self.language_of_script(path) };
+            let extension = extension.to_lowercase();
             self.languages.iter().find_map(|language| Some((language, language.extensions.get(&extension)?)))
         });
         found.map(|(language, id)| (language, id.as_str()))
+    }
+
+    fn language_of_script(&self, path: &Path) -> Option<(&Language, &String)> {
+        let line = shebang_of(path)?;
+        let programs: Vec<_> = line.split_whitespace().map(program_name).collect();
+        let is_named = |name: &String| programs.contains(&name.as_str());
+        let language = self.languages.iter().find(|language| language.interpreters.iter().any(is_named))?;
+        Some((language, &language.name))
     }
 
     pub fn family_of(&self, path: &Path) -> Option<&str> {

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::Config;
 use super::marker::upwards;
 use super::options::{self, merged, nest};
-use super::program::installed_programs;
+use super::program::{installed_folder, installed_programs};
 use super::server::ServerConfig;
 use crate::error::{Code, Error};
 use crate::printing::shorten;
@@ -60,14 +60,26 @@ impl LaunchPlan {
         let executables = bases.iter().filter_map(|base| {
             which::which_in(base.join(name), None::<&str>, &config.working_directory).ok()
         });
-        let program = executables.into_iter().find(|program| !stubs.contains(program))?;
-        let is_impostor = |file: &String| paths::real(&program).with_file_name(file).exists();
-        (!server.spec.impostor_files.iter().any(is_impostor)).then(|| LaunchPlan {
-            config: server.clone(),
-            workspace,
-            root,
-            program,
-        })
+        let is_impostor = |program: &Path| {
+            server.spec.impostor_files.iter().any(|file| paths::real(program).with_file_name(file).exists())
+        };
+        let program =
+            executables.into_iter().find(|program| !stubs.contains(program) && !is_impostor(program))?;
+        let plan = LaunchPlan { config: server.clone(), workspace, root, program };
+        if server.spec.plugin.is_some() && plan.plugin_folder().is_none() { None } else { Some(plan) }
+    }
+
+    /// The project's copy comes first, then one that was installed with a program, then lspipe's.
+    fn plugin_folder(&self) -> Option<PathBuf> {
+        let plugin = self.config.spec.plugin.as_ref()?;
+        let companion = which::which(&plugin.comes_with).ok();
+        let programs: Vec<_> =
+            [&self.program].into_iter().chain(&companion).map(|file| paths::real(file)).collect();
+        let own = installed_folder(self.config.spec).join("npm");
+        let folders = upwards(&self.root, &self.workspace)
+            .chain(programs.iter().flat_map(|program| program.ancestors()))
+            .chain([own.as_path()]);
+        folders.map(|folder| folder.join("node_modules").join(&plugin.package)).find(|folder| folder.is_dir())
     }
 
     pub fn name(&self) -> &str {
@@ -224,7 +236,8 @@ impl LaunchPlan {
                 .map(|folder| folder.join("node_modules/typescript/lib"));
             folders.find(|folder| folder.join("typescript.js").exists()).unwrap_or_default()
         };
-        let values: [(&str, &dyn Fn() -> String); 4] = [
+        let values: [(&str, &dyn Fn() -> String); 5] = [
+            ("{plugin}", &|| self.plugin_folder().unwrap_or_default().display().to_string()),
             ("{root}", &|| self.root.display().to_string()),
             ("{root_uri}", &|| paths::to_uri(&self.root)),
             ("{cache}", &|| self.cache_folder().display().to_string()),

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::catalogue::{CATALOGUE, parse};
+use super::notebook::{Notebook, is_notebook};
 use crate::workspace::lexer::{Marks, Regions};
 
 #[derive(Deserialize)]
@@ -25,7 +26,11 @@ pub fn marks_of(file: &Path) -> Option<&'static Marks> {
 
 /// The comments and strings in `text`, which is from `file`.
 pub fn regions(file: &Path, text: &str) -> Regions {
-    marks_of(file).map(|marks| Regions::of(text, marks)).unwrap_or_default()
+    match marks_of(file) {
+        Some(marks) if is_notebook(file) => Notebook::read(text).regions(marks, text.len()),
+        Some(marks) => Regions::of(text, marks),
+        None => Regions::default(),
+    }
 }
 
 #[cfg(test)]

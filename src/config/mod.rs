@@ -1,5 +1,6 @@
 //! Which server serves a file, and how to start it. Knows nothing of running servers.
 
+pub mod build;
 pub mod caches;
 pub mod catalogue;
 pub mod editorconfig;
@@ -12,11 +13,13 @@ mod layering;
 mod loaded;
 pub mod marker;
 pub mod marks;
+pub mod notebook;
 pub mod options;
 mod place;
 mod placeholders;
 pub mod program;
 pub mod routing;
+mod script;
 pub mod server;
 pub mod trust;
 mod yaml;

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use super::catalogue::{CATALOGUE, ServerSpec};
+use super::script::program_name;
 use crate::workspace::store::user_folder;
 
 /// Programs that only start another, which is named among their arguments.
@@ -30,13 +31,6 @@ pub const TOOLCHAINS: [&str; 16] = [
     "clang++",
     "shellcheck",
 ];
-
-/// `clangd` for `/usr/bin/clangd-19`, `python` for `python3.12`.
-pub fn program_name(word: &str) -> &str {
-    let file = word.rsplit('/').next().unwrap_or(word);
-    let stem = file.split(['.', '@']).next().unwrap_or(file);
-    stem.trim_end_matches(|last: char| last.is_ascii_digit() || last == '-')
-}
 
 pub fn recognise(command: &[String]) -> Option<&'static ServerSpec> {
     let (first, arguments) = command.split_first()?;

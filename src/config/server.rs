@@ -11,7 +11,7 @@ use super::entry::Entry;
 use super::grant::Grant;
 use super::marker::Marker;
 use super::options;
-use super::program::program_name;
+use super::script::program_name;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct ServerConfig {

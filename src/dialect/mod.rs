@@ -3,6 +3,7 @@
 mod biome;
 mod c;
 mod compiler;
+mod dart;
 mod go;
 pub mod grammar;
 mod java;
@@ -17,6 +18,7 @@ mod server;
 pub mod spelling;
 pub mod syntax;
 mod typescript;
+mod yaml;
 
 pub use compiler::{Compiler, Contents};
 pub use registry::{compiler_for, dependencies_of, grammar_of, import_name, moving_of, syntax_of};

@@ -1,13 +1,15 @@
 //! The trait behind which each family of servers differs. Its defaults are plain LSP.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::client::answer::{Diagnostic, Location, Severity};
+use crate::client::answer::{Diagnostic, Location, Severity, Symbol};
 use crate::client::requests::commands::{self, Command};
 use crate::client::requests::diagnostics::{self, Subject};
-use crate::client::requests::{navigate, rename};
+use crate::client::requests::{navigate, rename, symbols};
 use crate::client::{Document, Lease, SyncRules};
 use crate::config::launch::LaunchPlan;
+use crate::config::notebook::{Notebook, is_notebook};
 use crate::edit::Edit;
 use crate::error::Result;
 use crate::fate::{Caveat, Fate, Fates};
@@ -24,6 +26,16 @@ pub trait Dialect: SyncRules {
     /// Makes the server's next search reach every file that the search matches, or says why it cannot.
     fn prepare_search(&self, _lease: &Lease, _search: &Search) -> Result<Option<Caveat>> {
         Ok(None)
+    }
+
+    /// What is amiss in the project's set-up and makes answers wrong, each with its cure. It may be slow.
+    fn defects(&self, _lease: &Lease) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Why even an answer about one file may be wrong.
+    fn doubt(&self) -> Option<Caveat> {
+        None
     }
 
     /// Whether the server's diagnostics for a file can be believed. Most misread another project's files.
@@ -68,6 +80,10 @@ pub trait Dialect: SyncRules {
         rename::rename(lease, document, offset, new)
     }
 
+    fn outline(&self, lease: &Lease, document: &Document) -> Result<Vec<Symbol>> {
+        symbols::outline(lease, document)
+    }
+
     /// The definitions at each offset. A guess is none.
     fn definitions(
         &self,
@@ -97,6 +113,7 @@ impl Search {
     /// Those of `files` that could hold a result.
     pub fn matching(&self, files: &[PathBuf]) -> Vec<PathBuf> {
         search::scan(files, |path, text| {
+            let text = if is_notebook(path) { Notebook::read(text.as_str()).code } else { Arc::new(text) };
             let matches = match self {
                 Search::Name(name) => is_mentioned(text.as_str(), name),
                 Search::Part(part) => text.as_str().to_lowercase().contains(part),

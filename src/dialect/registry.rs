@@ -8,7 +8,7 @@ use super::grammar::Grammar;
 use super::moving::{ByPath, Moving};
 use super::plain::{Dialect, Plain};
 use super::syntax::{Dependencies, Generic, Source, Syntax};
-use super::{biome, c, go, java, python, rust, typescript};
+use super::{biome, c, dart, go, java, python, rust, typescript, yaml};
 use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::rpc::Log;
@@ -21,10 +21,14 @@ pub fn dialect_for(launch: &Arc<LaunchPlan>) -> Arc<dyn Dialect> {
         Some("tsserver") => Arc::new(typescript::TypeScript::through_tsserver(launch)),
         Some("pyright") => Arc::new(python::Pyright::new(launch)),
         Some("ty") => Arc::new(python::Ty::new(launch)),
+        Some("pyrefly") => Arc::new(python::Pyrefly),
+        Some("yaml") => Arc::new(yaml::Yaml),
+        Some("dart") => Arc::new(dart::Dart),
         Some("jedi") => Arc::new(python::Jedi),
         Some("gopls") => Arc::new(go::Gopls::new(launch)),
         Some("rust-analyzer") => Arc::new(rust::RustAnalyzer),
         Some("clangd") => Arc::new(c::Clangd::new(launch)),
+        Some("jdtls") => Arc::new(java::Jdtls::new(launch)),
         Some("biome") => Arc::new(biome::Biome::default()),
         _ => Arc::new(Plain),
     }
@@ -48,6 +52,7 @@ pub fn syntax_of(file: &Path) -> &'static dyn Syntax {
         Some("go") => &go::Go,
         Some("rust") => &rust::Rust,
         Some("c") => &c::C,
+        Some("java") if file.extension().is_some_and(|own| own == "java") => &java::Java,
         _ => &Generic,
     }
 }

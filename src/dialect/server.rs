@@ -8,6 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use super::compiler::{Compiler, Contents};
 use super::plain::{Dialect, Search};
+use super::python::is_about_notebook_idiom;
 use super::registry::{dialect_for, import_name, syntax_of};
 use super::syntax::Declaration;
 use crate::client::answer::{Call, Diagnostic, Location, Severity, Symbol};
@@ -107,6 +108,11 @@ impl LanguageServer<'_> {
         self.running.dialect.can_judge(self.launch(), file)
     }
 
+    /// What is amiss in the project's set-up and makes answers wrong, each with its cure.
+    pub fn defects(&self) -> Result<Vec<String>> {
+        self.running.dialect.defects(&self.lease)
+    }
+
     /// As `will_offer`. If the wait fails, so does whatever is asked next.
     pub fn offers(&self, feature: Feature) -> bool {
         self.lease.will_offer(feature).unwrap_or(false)
@@ -202,6 +208,9 @@ impl LanguageServer<'_> {
         if feature == Feature::IMPLEMENTATION {
             self.prepare_search_at(document, offset)?;
         }
+        if let Some(doubt) = self.running.dialect.doubt() {
+            self.lease.note(doubt);
+        }
         navigate::go_to(&self.lease, feature, document, offset)
     }
 
@@ -248,7 +257,7 @@ impl LanguageServer<'_> {
 
     /// In source order, members included.
     pub fn outline(&self, document: &Document) -> Result<Vec<Symbol>> {
-        symbols::outline(&self.lease, document)
+        self.running.dialect.outline(&self.lease, document)
     }
 
     /// The symbols that the server matches with `query`, and whether it may have cut the list.
@@ -342,7 +351,7 @@ impl LanguageServer<'_> {
         };
         for (_, fate) in &mut fates {
             if let Fate::Checked(found) = fate {
-                found.retain(|each| each.severity <= mildest);
+                found.retain(|each| each.severity <= mildest && !is_about_notebook_idiom(each));
             }
         }
         Ok(fates)

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use argh::{ArgsInfo, FromArgs};
 
+use crate::config::build::Build;
 use crate::error::{Code, Result, fail};
 use crate::printing::shorten;
 use crate::session::Setup;
@@ -25,6 +26,15 @@ pub struct Options {
     /// run whatever this project's config asks for
     #[argh(switch)]
     trust: bool,
+    /// turn on these features of Rust crates
+    #[argh(option, arg_name = "names")]
+    features: Vec<String>,
+    /// turn on all features of Rust crates
+    #[argh(switch)]
+    all_features: bool,
+    /// build Go with these tags
+    #[argh(option, arg_name = "names")]
+    tags: Vec<String>,
     /// allowed for each request (default: 60)
     #[argh(option, arg_name = "seconds", default = "60.0", from_str_fn(positive_seconds))]
     timeout: f64,
@@ -98,7 +108,12 @@ impl Options {
 
     pub fn setup(&self) -> Result<Setup> {
         let [config, log] = [&self.config, &self.log].map(|path| path.as_deref().map(absolute).transpose());
-        Ok(Setup { root: self.root()?, config: config?, trust: self.trust, log: log? })
+        let build = Build {
+            features: self.features.clone(),
+            all_features: self.all_features,
+            tags: self.tags.clone(),
+        };
+        Ok(Setup { root: self.root()?, config: config?, trust: self.trust, log: log?, build })
     }
 
     /// A program that speaks one of the protocols.

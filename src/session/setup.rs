@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::config::Config;
+use crate::config::build::Build;
 use crate::workspace::paths;
 
 /// What decides which servers run, and how. Sessions with equal setups are interchangeable.
@@ -14,6 +15,7 @@ pub struct Setup {
     pub config: Option<PathBuf>,
     pub trust: bool,
     pub log: Option<PathBuf>,
+    pub build: Build,
 }
 
 impl Setup {

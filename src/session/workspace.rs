@@ -88,7 +88,8 @@ impl WorkspaceSession {
     fn load_config(&self) -> Result<Arc<Config>> {
         let root = &self.workspace.root;
         let working_directory = if self.setup.workspace() == root { &self.setup.root } else { root };
-        Config::load(root, working_directory, self.setup.config.as_deref()).map(Arc::new)
+        let config = Config::load(root, working_directory, self.setup.config.as_deref())?;
+        Ok(Arc::new(config.for_build(&self.setup.build)))
     }
 
     /// Read once, unless it is broken: then each request tries again.

@@ -123,8 +123,8 @@ pub fn code_actions(
     let question = |range: &Range<usize>, about: &[&Diagnostic], only: Option<&str>| CodeActionParams {
         text_document: wire::identifier(&document.path),
         range: wire::range(Span {
-            start: text.point(range.start, lease.encoding),
-            end: text.point(range.end, lease.encoding),
+            start: lease.point(document, range.start),
+            end: lease.point(document, range.end),
         }),
         context: CodeActionContext {
             diagnostics: about.iter().filter_map(|each| each.original.clone()).collect(),

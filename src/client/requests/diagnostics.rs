@@ -228,9 +228,9 @@ pub fn read_diagnostic(lease: &Lease, item: &RawValue, path: &Arc<Path>, text: &
         Some(RelatedNote { at: locator.locate(&locator.file(&location.uri)?, location.range), message })
     });
     Ok(Diagnostic {
-        at: Location::of_problem(path.clone(), text, text.range(wire.range, lease.encoding)),
+        at: Location::of_problem(path.clone(), text, lease.range(path, text, wire.range)),
         severity: severity.unwrap_or(Severity::Error),
-        message,
+        message: lease.notebook(path, text).and_then(|notebook| notebook.fault.clone()).unwrap_or(message),
         code: wire.code,
         source: wire
             .source

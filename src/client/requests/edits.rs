@@ -4,14 +4,16 @@ use std::path::{Path, PathBuf};
 
 use serde_json::value::RawValue;
 
+use crate::client::documents::Document;
 use crate::client::lease::Lease;
-use crate::client::wire_edit;
-use crate::edit::{Edit, Step};
+use crate::client::{wire, wire_edit};
+use crate::config::notebook::is_notebook;
+use crate::edit::{Edit, Step, TextEdit};
 use crate::error::{Result, fail};
 use crate::wait::lock;
 use crate::workspace::paths;
 use crate::workspace::stamp::may_have_changed_since;
-use crate::workspace::text::Text;
+use crate::workspace::text::{Span, Text};
 
 /// Each round may name further files, though in practice the second never does.
 const MAX_ROUNDS: usize = 4;
@@ -19,7 +21,35 @@ const MAX_ROUNDS: usize = 4;
 /// A `WorkspaceEdit`, or null for none.
 pub fn decode(lease: &Lease, json: &RawValue) -> Result<Edit> {
     let edit = wire_edit::decode(json.get(), lease.encoding).map_err(|cause| lease.malformed(cause))?;
-    Ok(edit.unwrap_or(Edit { steps: Vec::new(), encoding: lease.encoding }))
+    let mut steps = Vec::new();
+    for step in edit.map(|edit| edit.steps).unwrap_or_default() {
+        let Step::Text { path, version, edits } = step else {
+            steps.push(step);
+            continue;
+        };
+        if let Some(path) = wire::file_meant(path) {
+            steps.push(in_file(lease, Step::Text { path, version, edits })?);
+        }
+    }
+    Ok(Edit { steps, encoding: lease.encoding })
+}
+
+/// Turns a step that edits a notebook's code into one that edits the notebook. Any other stays as it is.
+pub(super) fn in_file(lease: &Lease, mut step: Step) -> Result<Step> {
+    if let Step::Text { path, edits, .. } = &mut step
+        && is_notebook(path)
+        && let Document { text, notebook: Some(notebook), .. } = lease.hold(path)?
+    {
+        for each in edits {
+            let code = notebook.code.range(each.span, lease.encoding);
+            let Some((range, new)) = notebook.replacement(code, &each.text) else {
+                fail!(EditRefused, "Edit refused, nothing was changed: it spans cells of {}", path.display());
+            };
+            let [start, end] = [range.start, range.end].map(|offset| text.point(offset, lease.encoding));
+            *each = TextEdit { span: Span { start, end }, text: new };
+        }
+    }
+    Ok(step)
 }
 
 /// Runs `ask` until the edit refers only to text that we know the server has. For a closed file that

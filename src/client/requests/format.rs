@@ -32,7 +32,7 @@ pub fn format(lease: &Lease, document: &Document, layout: &Layout) -> Result<Edi
     let edits = lease.ask::<Formatting>(Reach::File, params)?.read(lease)?.0;
     let step = wire_edit::text_step(document.path.to_path_buf(), None, edits)
         .map_err(|cause| lease.malformed(cause))?;
-    Ok(Edit { steps: vec![step], encoding: lease.encoding })
+    Ok(Edit { steps: vec![super::edits::in_file(lease, step)?], encoding: lease.encoding })
 }
 
 /// The width and kind of the file's first indentation, so that a formatter with no config keeps it.

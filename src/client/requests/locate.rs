@@ -9,6 +9,7 @@ use serde::Deserialize;
 
 use crate::client::answer::Location;
 use crate::client::lease::Lease;
+use crate::client::wire;
 use crate::error::{Code, Result};
 use crate::wait::lock;
 use crate::workspace::paths;
@@ -94,7 +95,7 @@ impl<'a> Locator<'a> {
         let mut last = self.last.borrow_mut();
         last.take_if(|(known, _)| known != uri);
         let look_up = || match paths::from_uri(uri) {
-            Some(path) => file(self.lease, path),
+            Some(path) => file(self.lease, wire::file_meant(path)?),
             None => Some(File { path: Path::new(uri).into(), text: None, open: false }),
         };
         last.get_or_insert_with(|| (uri.to_owned(), look_up())).1.clone()
@@ -116,7 +117,7 @@ impl<'a> Locator<'a> {
         if !file.open && text.is_ambiguous_on(span.start.line) {
             self.doubtful.borrow_mut().push(file.path.to_path_buf());
         }
-        Location::new(file.path.clone(), text, text.range(span, self.lease.encoding))
+        Location::new(file.path.clone(), text, self.lease.range(&file.path, text, span))
     }
 
     /// Sorted, without duplicates.

@@ -58,9 +58,9 @@ pub fn prepare_rename(lease: &Lease, document: &Document, offset: usize) -> Resu
             Err(error) => return Err(lease.refused(PrepareRenameRequest::METHOD, &error)),
         };
         range = match reply.read(lease)? {
-            Some(Prepared { range: Some(span), .. }) => Some(text.range(span, lease.encoding)),
+            Some(Prepared { range: Some(span), .. }) => Some(lease.range(&document.path, text, span)),
             Some(Prepared { start: Some(start), end: Some(end), .. }) => {
-                Some(text.range(Span { start, end }, lease.encoding))
+                Some(lease.range(&document.path, text, Span { start, end }))
             }
             Some(Prepared { default_behavior: Some(true), .. }) => range,
             _ => None,

@@ -2,9 +2,14 @@
 
 use std::ops::Range;
 use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
 
+use lsp_types::notification::{DidCloseTextDocument, DidOpenTextDocument};
 use lsp_types::request::{DocumentSymbolRequest, WorkspaceSymbolRequest};
-use lsp_types::{DocumentSymbolParams, WorkspaceSymbolParams};
+use lsp_types::{
+    DidCloseTextDocumentParams, DidOpenTextDocumentParams, DocumentSymbolParams, TextDocumentIdentifier,
+    TextDocumentItem, Uri, WorkspaceSymbolParams,
+};
 use serde::Deserialize;
 
 use super::locate::{self, File, Locator, located};
@@ -145,19 +150,40 @@ fn find_name(path: &Path, text: &Text, definition: Range<usize>, name: &str) -> 
 
 /// In source order, members included.
 pub fn outline(lease: &Lease, document: &Document) -> Result<Vec<Symbol>> {
-    let params = DocumentSymbolParams {
-        text_document: wire::identifier(&document.path),
+    let params = outline_params(wire::identifier(&document.path));
+    Ok(flatten(lease, document, lease.ask::<DocumentSymbolRequest>(Reach::File, params)?.read(lease)?.0))
+}
+
+/// As `outline`, going by another text, in which each symbol has the same place as in the document.
+pub fn outline_as(lease: &Lease, document: &Document, language: &str, text: String) -> Result<Vec<Symbol>> {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    // In no folder, it imports nothing of the project's, and so is part of no other answer.
+    let name = format!("untitled:outline-{}", COUNT.fetch_add(1, Ordering::Relaxed));
+    let uri: Uri = name.parse().map_err(|cause| lease.malformed(cause))?;
+    let (channel, identifier) = (&lease.server.channel, TextDocumentIdentifier::new(uri.clone()));
+    let text_document = TextDocumentItem::new(uri, language.to_owned(), 0, text);
+    channel.notify::<DidOpenTextDocument>(DidOpenTextDocumentParams { text_document });
+    let reply = lease.request::<DocumentSymbolRequest>(outline_params(identifier.clone()));
+    channel.notify::<DidCloseTextDocument>(DidCloseTextDocumentParams { text_document: identifier });
+    Ok(flatten(lease, document, reply?.read(lease)?.0))
+}
+
+fn outline_params(text_document: TextDocumentIdentifier) -> DocumentSymbolParams {
+    DocumentSymbolParams {
+        text_document,
         work_done_progress_params: Default::default(),
         partial_result_params: Default::default(),
-    };
-    let tree = lease.ask::<DocumentSymbolRequest>(Reach::File, params)?.read(lease)?.0;
+    }
+}
+
+fn flatten(lease: &Lease, document: &Document, tree: Vec<WireSymbol>) -> Vec<Symbol> {
     let (locator, mut symbols) = (Locator::new(lease), Vec::new());
     if let Some(file) = locate::file(lease, document.path.to_path_buf()) {
         for symbol in &tree {
             symbol.flatten_into(&mut symbols, &locator, &file, None);
         }
     }
-    Ok(in_order(symbols))
+    in_order(symbols)
 }
 
 /// The symbols that the server matches with `query`, and whether it may have cut the list.

@@ -13,10 +13,11 @@ use std::time::SystemTime;
 use lsp_types::TextDocumentPositionParams;
 use serde::de::IgnoredAny;
 
-use super::database::{self, Database, HOW_TO_GENERATE};
+use super::database::{self, Database};
 use super::includes::{includers, is_header, keeps_includes};
-use super::inputs;
-use crate::client::answer::Location;
+use super::{headers, inputs};
+use crate::client::answer::{Diagnostic, Location, Severity};
+use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::requests::navigate;
 use crate::client::wire::{List, question};
 use crate::client::{Document, Reach};
@@ -33,6 +34,9 @@ use crate::workspace::tree::Change;
 use crate::workspace::{Workspace, store};
 
 question!(SymbolInfo, "textDocument/symbolInfo", TextDocumentPositionParams => List<IgnoredAny>);
+
+const GUESSES: &str = "it sees only open files, and may not find their headers";
+const FLAG_FILES: [&str; 2] = ["compile_flags.txt", ".clangd"];
 
 pub struct Clangd {
     launch: Arc<LaunchPlan>,
@@ -60,6 +64,45 @@ impl Clangd {
             index: Mutex::default(),
             outside: OutsideInputs::default(),
         }
+    }
+
+    fn how_to_generate(&self) -> String {
+        match database::command_to_generate(&self.launch.root, &self.launch.workspace) {
+            Some(command) => format!("`{command}`"),
+            None => "`bear -- COMMAND`, where COMMAND builds the project".to_owned(),
+        }
+    }
+
+    fn lack_of_database(&self, harm: &str) -> String {
+        let (name, cure) = (self.launch.name(), self.how_to_generate());
+        format!("{name} has no {}, so {harm}. Generate one with {cure}.", database::FILE_NAME)
+    }
+
+    /// Whether nothing tells clangd how to compile the project's files.
+    fn guesses_flags(&self) -> bool {
+        let has_flags = |folder: &Path| FLAG_FILES.iter().any(|name| folder.join(name).exists());
+        self.database.is_none() && !self.launch.root.ancestors().any(has_flags)
+    }
+
+    /// Whether it guesses, though a build file says how they are compiled.
+    fn misses_the_build(&self) -> bool {
+        self.guesses_flags()
+            && database::command_to_generate(&self.launch.root, &self.launch.workspace).is_some()
+    }
+
+    fn cannot_check<T>(&self) -> Fate<T> {
+        Fate::Failed(Code::ServerFailed.because(self.lack_of_database("it would report false errors")))
+    }
+
+    /// Why the database should list a file that it lacks, if so.
+    fn staleness(&self, database: &Database, file: &Path) -> Option<String> {
+        let build_file = database.overtaken_by(file, &self.launch.workspace)?;
+        Some(format!(
+            "{} is older than {}, and lacks a file that it names. Generate it again with {}.",
+            database.path.display(),
+            build_file.display(),
+            self.how_to_generate()
+        ))
     }
 }
 
@@ -121,11 +164,7 @@ impl Dialect for Clangd {
 
     fn prepare_search(&self, lease: &Lease, search: &Search) -> Result<Option<Caveat>> {
         let Some(database) = &self.database else {
-            return Ok(Some(Caveat::partial(format!(
-                "{} has no {}, so it sees only open files. Generate one, for example with {HOW_TO_GENERATE}.",
-                self.launch.name(),
-                database::FILE_NAME
-            ))));
+            return Ok(Some(Caveat::partial(self.lack_of_database(GUESSES))));
         };
         let mut sources = lease.sources();
         sources.retain(|file| file.starts_with(&self.launch.root));
@@ -170,21 +209,61 @@ impl Dialect for Clangd {
         Ok(found)
     }
 
+    fn doubt(&self) -> Option<Caveat> {
+        if self.misses_the_build() { Some(Caveat::partial(self.lack_of_database(GUESSES))) } else { None }
+    }
+
+    fn defects(&self, lease: &Lease) -> Result<Vec<String>> {
+        let Some(database) = &self.database else { return Ok(vec![self.lack_of_database(GUESSES)]) };
+        let mut unlisted = lease.sources();
+        unlisted
+            .retain(|file| file.starts_with(&self.launch.root) && !is_header(file) && !database.lists(file));
+        Ok(Vec::from_iter(unlisted.iter().find_map(|file| self.staleness(database, file))))
+    }
+
     fn left_out(&self, _: &Lease, files: &[PathBuf]) -> Result<Fates> {
+        if self.misses_the_build() {
+            return Ok(files.iter().map(|file| (file.clone(), self.cannot_check())).collect());
+        }
         let Some(database) = &self.database else { return Ok(Vec::new()) };
         let fate = |file: &PathBuf| {
             if is_header(file) {
                 return Fate::Excluded("A header is checked as part of the files that include it".into());
             }
-            match database.overtaken_by(file, &self.launch.workspace) {
+            match self.staleness(database, file) {
                 None => Fate::Excluded(format!("{} does not list it", database::FILE_NAME)),
-                Some(build_file) => Fate::Failed(Code::ServerFailed.because(format!(
-                    "{} is older than {}, and lacks a file that it names. Generate it again, for example with {HOW_TO_GENERATE}.",
-                    database.path.display(),
-                    build_file.display()
-                ))),
+                Some(cause) => Fate::Failed(Code::ServerFailed.because(cause)),
             }
         };
         Ok(files.iter().filter(|file| !database.lists(file)).map(|file| (file.clone(), fate(file))).collect())
+    }
+
+    fn diagnose(
+        &self,
+        lease: &Lease,
+        subjects: &[Subject],
+        _: Severity,
+    ) -> Result<Vec<Fate<Vec<Diagnostic>>>> {
+        let mut fates = diagnostics::diagnose(lease, subjects)?;
+        for (subject, fate) in subjects.iter().zip(&mut fates) {
+            let Fate::Checked(found) = fate else { continue };
+            if !found.iter().any(|each| each.severity == Severity::Error) {
+                continue;
+            }
+            // Past a header that is not found, errors say nothing about the code.
+            if self.guesses_flags() && found.iter().any(|each| each.code == "pp_file_not_found") {
+                *fate = self.cannot_check();
+                continue;
+            }
+            if let Some(doubt) = self.doubt() {
+                lease.note(doubt);
+            }
+            if is_header(&subject.path) {
+                let is_built =
+                    |file: &Path| self.database.as_ref().is_none_or(|database| database.lists(file));
+                headers::judge_through_includer(lease, subject, found, is_built)?;
+            }
+        }
+        Ok(fates)
     }
 }

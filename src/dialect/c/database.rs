@@ -13,8 +13,14 @@ use crate::workspace::text::{Text, read_bytes};
 
 pub const FILE_NAME: &str = "compile_commands.json";
 pub const FOLDER_FLAG: &str = "--compile-commands-dir=";
-pub const HOW_TO_GENERATE: &str = "`cmake -DCMAKE_EXPORT_COMPILE_COMMANDS=ON` or `bear -- make`";
-const BUILD_FILES: [&str; 3] = ["CMakeLists.txt", "meson.build", "Makefile"];
+/// Each build file, and the command that makes a database from it.
+const BUILD_SYSTEMS: [(&str, &str); 3] = [
+    ("CMakeLists.txt", "cmake -B build -DCMAKE_EXPORT_COMPILE_COMMANDS=ON"),
+    ("meson.build", "meson setup build"),
+    ("Makefile", "bear -- make -B"),
+];
+/// What CMake and Meson leave in a build folder, whatever its name.
+const BUILD_MARKERS: [&str; 2] = ["CMakeCache.txt", "meson-info"];
 const MAX_BYTES: u64 = 256 << 20;
 
 #[derive(Deserialize)]
@@ -49,7 +55,9 @@ impl Database {
             configured_in(folder).into_iter().chain([folder.to_owned(), folder.join("build")])
         });
         let folders = named.map(|folder| launch.root.join(folder)).into_iter().chain(near);
-        let path = folders.map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file())?;
+        let usual = folders.map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file());
+        let path =
+            usual.or_else(|| upwards(&launch.root, &launch.workspace).find_map(newest_in_build_folders))?;
         let commands: Vec<CompileCommand> =
             serde_json::from_slice(&read_bytes(&path, MAX_BYTES).ok()?).ok()?;
         let files: HashSet<_> =
@@ -64,8 +72,8 @@ impl Database {
     /// A build file that names `file`, and has been edited since the build was last configured.
     pub fn overtaken_by(&self, file: &Path, workspace: &Path) -> Option<PathBuf> {
         let (configured, name) = (self.configured_at()?, file.file_name()?.to_str()?);
-        let mut candidates =
-            upwards(file.parent()?, workspace).flat_map(|folder| BUILD_FILES.map(|name| folder.join(name)));
+        let mut candidates = upwards(file.parent()?, workspace)
+            .flat_map(|folder| BUILD_SYSTEMS.map(|(name, _)| folder.join(name)));
         candidates.find(|build_file| {
             modified(build_file) > Some(configured)
                 && Text::read(build_file).is_ok_and(|text| text.as_str().contains(name))
@@ -77,6 +85,36 @@ impl Database {
         let database = paths::real(&self.path);
         modified(&database).max(modified(&database.with_file_name("CMakeFiles/cmake.check_cache")))
     }
+}
+
+/// The newest database that a build of the project in `folder` has left below it.
+fn newest_in_build_folders(folder: &Path) -> Option<PathBuf> {
+    let below = |folder: &Path| {
+        let entries = folder.read_dir().into_iter().flatten().flatten();
+        entries.map(|entry| entry.path()).filter(|path| path.is_dir()).collect::<Vec<_>>()
+    };
+    let is_build_folder = |folder: &PathBuf| {
+        let name = folder.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+        name.contains("build") || name == "out" || BUILD_MARKERS.iter().any(|file| folder.join(file).exists())
+    };
+    let mut level: Vec<_> = below(folder).into_iter().filter(is_build_folder).collect();
+    // CMake's presets put it as deep as `out/build/NAME`.
+    for _ in 0..3 {
+        let databases = level.iter().map(|folder| folder.join(FILE_NAME)).filter(|file| file.is_file());
+        if let Some(newest) = databases.max_by_key(|file| (modified(file), file.clone())) {
+            return Some(newest);
+        }
+        // What lies inside a configured build belongs to its dependencies.
+        level.retain(|folder| !BUILD_MARKERS.iter().any(|file| folder.join(file).exists()));
+        level = level.iter().flat_map(|folder| below(folder)).collect();
+    }
+    None
+}
+
+/// The command that makes a database for the project around `root`, if that has a build file.
+pub fn command_to_generate(root: &Path, workspace: &Path) -> Option<&'static str> {
+    let in_folder = |folder: &Path| BUILD_SYSTEMS.iter().find(|(file, _)| folder.join(file).exists());
+    upwards(root, workspace).find_map(in_folder).map(|(_, command)| *command)
 }
 
 fn modified(file: &Path) -> Option<SystemTime> {

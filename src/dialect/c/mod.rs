@@ -4,6 +4,7 @@ mod clangd;
 mod database;
 pub mod declarator;
 mod grammar;
+mod headers;
 mod includes;
 mod inputs;
 mod moving;

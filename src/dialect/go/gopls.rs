@@ -30,7 +30,7 @@ use crate::workspace::words::is_mentioned;
 /// A file whose name ends in `_` and one of these is built only for that system or processor.
 const PLATFORMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris \
     wasip1 windows zos 386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm";
-const ADVICE: &str = "If it needs build tags, name them in GOFLAGS, as in GOFLAGS=-tags=integration.";
+const ADVICE: &str = "If it needs build tags, name them with --tags or in GOFLAGS=-tags=NAME.";
 
 pub struct Gopls {
     launch: Arc<LaunchPlan>,

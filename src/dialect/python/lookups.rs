@@ -134,9 +134,6 @@ pub fn live_parts(own: &Declaration, foreign: &Source) -> Vec<Range<usize>> {
     if foreign.is_script_for("python") || foreign.has_extension(&["pyx", "pxd", "pyw"]) {
         return vec![foreign.whole()];
     }
-    if foreign.has_extension(&["ipynb"]) {
-        return notebook_code(foreign);
-    }
     let mut parts = Vec::new();
     let named = mentions(text, own.name()).map(|at| at..at + own.name().len());
     if foreign.has_extension(&["html", "jinja", "jinja2", "j2", "txt", "xml"]) {
@@ -153,30 +150,6 @@ pub fn live_parts(own: &Declaration, foreign: &Source) -> Vec<Range<usize>> {
         parts.extend(named.filter(|name| ends_path_to(own, &text[..name.start])));
     }
     parts
-}
-
-/// The sources of a notebook's code cells.
-fn notebook_code(notebook: &Source) -> Vec<Range<usize>> {
-    #[derive(serde::Deserialize)]
-    struct Notebook<'a> {
-        #[serde(borrow)]
-        cells: Vec<Cell<'a>>,
-    }
-
-    #[derive(serde::Deserialize)]
-    struct Cell<'a> {
-        cell_type: String,
-        #[serde(borrow)]
-        source: &'a serde_json::value::RawValue,
-    }
-
-    let text = notebook.as_str();
-    let Ok(Notebook { cells }) = serde_json::from_str(text) else { return vec![notebook.whole()] };
-    let code = cells.iter().filter(|cell| cell.cell_type == "code").map(|cell| {
-        let start = crate::workspace::words::offset_in(text, cell.source.get());
-        start..start + cell.source.get().len()
-    });
-    code.collect()
 }
 
 #[cfg(test)]

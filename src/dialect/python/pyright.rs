@@ -6,6 +6,8 @@ use std::sync::{Arc, OnceLock};
 use globset::{GlobSet, GlobSetBuilder};
 use serde::Deserialize;
 
+use super::environment;
+use super::notebooks::{is_module, open_unlisted};
 use crate::client::{Lease, Reach, SyncRules, await_ready};
 use crate::config::launch::LaunchPlan;
 use crate::config::marker::{glob, upwards};
@@ -121,8 +123,8 @@ impl Pyright {
         self.selection.get_or_init(|| Selection::of(&self.launch)).selects(file)
     }
 
-    fn is_left_out(&self, file: &Path) -> bool {
-        file.starts_with(&self.launch.root) && !self.selects(file)
+    fn lists(&self, file: &Path) -> bool {
+        is_module(file) && self.selects(file)
     }
 }
 
@@ -135,12 +137,12 @@ impl SyncRules for Pyright {
 
 impl Dialect for Pyright {
     fn prepare_search(&self, lease: &Lease, search: &Search) -> Result<Option<Caveat>> {
-        let mut unlisted = lease.sources();
-        unlisted.retain(|file| self.is_left_out(file));
-        for file in search.matching(&unlisted) {
-            lease.hold(&file)?;
-        }
+        open_unlisted(lease, search, |file| self.lists(file))?;
         Ok(None)
+    }
+
+    fn defects(&self, _: &Lease) -> Result<Vec<String>> {
+        Ok(environment::defects(&self.launch))
     }
 
     fn left_out(&self, _: &Lease, files: &[PathBuf]) -> Result<Fates> {
@@ -150,6 +152,6 @@ impl Dialect for Pyright {
     fn may_stay_closed(&self, lease: &Lease, files: &[PathBuf]) -> Result<Vec<bool>> {
         // It calls a closed file clean unless it has listed it.
         await_ready(lease, Reach::Project)?;
-        Ok(files.iter().map(|file| self.selects(file)).collect())
+        Ok(files.iter().map(|file| self.lists(file)).collect())
     }
 }

@@ -4,9 +4,10 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::classes::{self, Ancestry};
-use super::{imports, lookups};
+use super::{imports, lookups, notebooks};
 use crate::client::Lease;
 use crate::client::answer::Location;
+use crate::config::notebook::is_notebook;
 use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Syntax, Word};
 use crate::error::Result;
 use crate::workspace::words::is_mentioned;
@@ -57,7 +58,7 @@ fn may_be_in_protocol(name: &str, workspace: &Workspace) -> bool {
 
 impl Syntax for Python {
     fn read_imports(&self, source: &Source) -> Vec<Import> {
-        imports::read(source)
+        if is_notebook(&source.path) { notebooks::imports(source) } else { imports::read(source) }
     }
 
     fn imported_modules(&self, source: &Source, import: &Import) -> Vec<String> {
@@ -87,6 +88,9 @@ impl Syntax for Python {
     fn cannot_mean(&self, own: &Declaration, word: Word) -> bool {
         if word.prose().is_some() {
             return false;
+        }
+        if is_notebook(&word.source.path) {
+            return matches!(own.scope, Scope::Local(_)) && own.is_hidden_from(word);
         }
         let syntax: &dyn Syntax = &Python;
         let brings_it_in = |import: &Import| {
@@ -122,6 +126,9 @@ impl Syntax for Python {
     }
 
     fn is_live_prose(&self, own: &Declaration, word: Word) -> bool {
+        if is_notebook(&word.source.path) {
+            return notebooks::test_in_code(word, |word| lookups::is_live_prose(own, word));
+        }
         lookups::is_live_prose(own, word)
     }
 

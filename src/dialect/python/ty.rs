@@ -6,13 +6,15 @@ use std::sync::{Arc, OnceLock};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
 
+use super::environment;
+use super::notebooks::{is_module, open_unlisted};
 use crate::client::answer::{Diagnostic, Severity};
 use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::{Lease, SyncRules};
 use crate::config::launch::LaunchPlan;
-use crate::dialect::plain::{Dialect, diagnose_unless};
+use crate::dialect::plain::{Dialect, Search, diagnose_unless};
 use crate::error::Result;
-use crate::fate::Fate;
+use crate::fate::{Caveat, Fate};
 use crate::workspace::store::user_folder;
 use crate::workspace::text::Text;
 
@@ -116,6 +118,15 @@ impl Ty {
 impl SyncRules for Ty {}
 
 impl Dialect for Ty {
+    fn prepare_search(&self, lease: &Lease, search: &Search) -> Result<Option<Caveat>> {
+        open_unlisted(lease, search, is_module)?;
+        Ok(None)
+    }
+
+    fn defects(&self, _: &Lease) -> Result<Vec<String>> {
+        Ok(environment::defects(&self.launch))
+    }
+
     fn diagnose(
         &self,
         lease: &Lease,

@@ -122,7 +122,9 @@ impl Outcome {
                     Fate::Excluded("cargo does not check it while a crate that it needs has errors".into())
                 }
                 None => Fate::Excluded(
-                    "It is part of no crate. Add a `mod` line for it, or turn on its feature in the setting `cargo.features`".into(),
+                    "It is part of no crate. Add a `mod` line for it, \
+                     or turn on its feature with --features or the setting `cargo.features`"
+                        .into(),
                 ),
             };
             fates.push((file.clone(), fate));

@@ -1,9 +1,11 @@
 //! TypeScript and JavaScript, and their servers.
 
+mod components;
 mod grammar;
 mod imports;
 mod inputs;
 mod moving;
+mod packages;
 mod projects;
 mod refactor;
 mod rename;

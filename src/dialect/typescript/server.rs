@@ -9,10 +9,11 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::projects::{Projects, configs_above};
-use super::{inputs, refactor, rename, tsserver};
-use crate::client::answer::{Diagnostic, Severity};
+use super::{components, inputs, packages, refactor, rename, tsserver};
+use crate::client::answer::{Diagnostic, Severity, Symbol};
 use crate::client::requests::commands::{self, Command};
 use crate::client::requests::diagnostics::{self, Subject};
+use crate::client::requests::symbols;
 use crate::client::{Document, Lease, SyncRules};
 use crate::config::launch::LaunchPlan;
 use crate::dialect::outside::OutsideInputs;
@@ -22,6 +23,8 @@ use crate::error::{Error, Result};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::workspace::Workspace;
 use crate::workspace::tree::Change;
+
+const NO_INPUTS: u64 = 18003;
 
 pub struct TypeScript {
     launch: Arc<LaunchPlan>,
@@ -53,6 +56,10 @@ impl TypeScript {
         for problem in
             self.projects.problems(lease, config)?.iter().filter(|each| each.severity == Severity::Error)
         {
+            // It counts a project's inputs before a plugin has added the components.
+            if problem.code == NO_INPUTS && self.launch.config.spec.plugin.is_some() {
+                continue;
+            }
             let cause = format!("{}:{}: {}", config.display(), problem.at.line, problem.message);
             // Options that are deprecated or removed, and missing type packages. The project still loads.
             if !matches!(problem.code.as_u64(), Some(5101..=5111 | 2688)) {
@@ -105,6 +112,19 @@ impl Dialect for TypeScript {
         Ok(None)
     }
 
+    fn outline(&self, lease: &Lease, document: &Document) -> Result<Vec<Symbol>> {
+        // For a component it would give the outline of the code that the plugin generates.
+        if document.path.extension().is_some_and(|own| own == "vue") {
+            let (language, scripts) = components::scripts_of(document);
+            return symbols::outline_as(lease, document, language, scripts);
+        }
+        symbols::outline(lease, document)
+    }
+
+    fn defects(&self, lease: &Lease) -> Result<Vec<String>> {
+        Ok([packages::defect(&self.launch), components::defect(lease)].into_iter().flatten().collect())
+    }
+
     /// It finds each file's project by itself.
     fn can_judge(&self, _: &LaunchPlan, _: &Path) -> bool {
         true
@@ -154,6 +174,11 @@ impl Dialect for TypeScript {
         } else {
             diagnostics::diagnose(lease, subjects)?
         };
+        for fate in &mut fates {
+            if let Fate::Checked(found) = fate {
+                components::excuse_imports(lease, found);
+            }
+        }
         let files: Vec<_> = subjects.iter().map(|subject| subject.path.to_path_buf()).collect();
         let projects = self.projects.of(lease, &files)?;
         for config in projects.iter().flatten().collect::<HashSet<_>>() {

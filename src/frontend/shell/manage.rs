@@ -59,6 +59,7 @@ fn print(options: &Options, text: &str, data: &Value) -> Result<()> {
 
 fn describe(health: &Health, view: &View) -> String {
     let verdict = match &health.problem {
+        None if !health.defects.is_empty() => view.paint(Colour::Red, "starts, but answers will be wrong"),
         None => view.paint(Colour::Green, "starts"),
         Some(_) if health.serious => view.paint(Colour::Red, "needs fixing"),
         Some(_) => view.paint(Colour::Yellow, "not served"),
@@ -77,7 +78,7 @@ fn describe(health: &Health, view: &View) -> String {
             text += &format!("\n  {label:8} {}", printable(value));
         }
     }
-    for line in health.problem.iter().flat_map(|problem| problem.lines()) {
+    for line in health.problem.iter().chain(&health.defects).flat_map(|problem| problem.lines()) {
         text += &format!("\n  {}", printable(line));
     }
     text

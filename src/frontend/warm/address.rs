@@ -42,7 +42,7 @@ impl Address {
     }
 
     pub fn socket(&self) -> PathBuf {
-        let environment = digest((&self.setup.root, Environment::of(&self.setup)));
+        let environment = digest((&self.setup.root, &self.setup.build, Environment::of(&self.setup)));
         self.folder.join(format!("{}-{environment}", self.keys.join("-")))
     }
 

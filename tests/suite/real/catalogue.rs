@@ -67,6 +67,8 @@ fn page() -> String {
     let servers = entries("servers");
     let (count, languages) = (servers.len(), entries("languages").len());
     let tested = servers.iter().filter(|server| server["tested"] == true).count();
+    let script = fs::read_to_string(in_checkout("tests/install-servers")).unwrap();
+    let core = script.split_once("core=(").unwrap().1.split_once(')').unwrap().0.replace(' ', ", ");
     let rows: String = servers.iter().map(row).collect();
     format!(
         "# Language servers
@@ -77,6 +79,8 @@ among those that [`lspipe install`](install.md#language-servers) got, which can 
 `lspipe doctor` shows which servers a workspace would get.
 
 - **Tested** says whether the test suite runs the real server, as it does for {tested} of them.
+  Every CI run covers {core}. The other
+  tested ones run with `make test-servers`.
   [The table of tests](../tests/suite/real/table.rs) gives the scenarios for each. The other entries
   follow the server's documentation and have never been run.
 - A **linter** runs beside the language's main server, in projects that have its config file.

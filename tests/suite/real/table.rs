@@ -61,6 +61,18 @@ table! {
         // It places a caller at the call, not at its name.
         except: &[Callers],
     }
+    #[ignore] basedpyright "basedpyright" {
+        sample: &main::PYTHON_FOR_BASEDPYRIGHT,
+        lacks: &[Format],
+        except: &[CodeAction],
+    }
+    #[ignore] pyrefly "pyrefly" {
+        sample: &main::PYTHON,
+        lacks: &[Format],
+        // It lists no callees here, words its fixes otherwise than the sample expects, and in a move
+        // miscounts a byte order mark, so that the move is refused.
+        except: &[Callees, CodeAction, MoveFile],
+    }
     #[ignore] lua "lua-language-server" {
         sample: &further::LUA,
         runs: &[NAVIGATING, DIAGNOSING, RENAMING, &[Breakage, Format]],
@@ -94,6 +106,7 @@ table! {
     }
 
     #[ignore] deno "deno" { sample: &web::DENO }
+    #[ignore] vtsls "vtsls" { sample: &main::TYPESCRIPT, lacks: &[MoveFile] }
     #[ignore] svelte "svelte-language-server" {
         sample: &web::SVELTE,
         runs: COMPONENTS,
@@ -101,6 +114,7 @@ table! {
         except: &[ColdDependency],
     }
     #[ignore] vue "vue-language-server" { sample: &web::VUE, runs: COMPONENTS }
+    #[ignore] vue_typescript "vue-typescript" { sample: &web::VUE, runs: COMPONENTS }
     #[ignore] astro "astro-ls" { sample: &web::ASTRO, runs: COMPONENTS }
     #[ignore] eslint "eslint" { sample: &web::ESLINT, beside: Some("tsc"), runs: LINTING }
     #[ignore] biome "biome" { sample: &web::BIOME, beside: Some("tsc"), runs: LINTING }
@@ -128,6 +142,16 @@ table! {
         lacks: &[ColdDefinition, ColdReferences],
         // It places a key at its value.
         except: &[Outline],
+    }
+    #[ignore] tombi "tombi" {
+        sample: &data::TOML,
+        runs: DOCUMENTS,
+        // It places a key at its value.
+        except: &[Outline],
+    }
+    #[ignore] buf "buf" {
+        sample: &data::PROTOBUF,
+        runs: &[DIAGNOSING, &[ColdDefinition, ColdReferences, Outline, PrepareRename, Rename, Format]],
     }
     #[ignore] marksman "marksman" {
         sample: &data::MARKDOWN,

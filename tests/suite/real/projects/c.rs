@@ -108,3 +108,49 @@ fn a_source_that_was_added_since_the_database_was_made_is_no_pass() {
         assert!(done.code == Some(2) && done.stderr.contains("Generate it again"), "{done:?}");
     });
 }
+
+#[test]
+fn compilation_database_is_found_where_presets_and_meson_put_it() {
+    for folder in ["build/debug", "out/build/linux", "builddir", "cmake-build-release"] {
+        on_each(CLANGD, SOURCES, |project| {
+            write_compilation_database(project, folder, &["src/words.c", "src/main.c"]);
+            assert_finds_all(project, &mut project.serve(&[]));
+        });
+    }
+}
+
+#[test]
+fn without_a_database_the_gate_is_blind_and_names_the_command() {
+    let fixture = "//- meson.build\n//- include/p/a.h\nint a(void);
+//- a.c\n#include \"p/a.h\"\nint b(void) { return $0a(); }";
+    on_each(CLANGD, fixture, |project| {
+        for arguments in [&["check"][..], &["check", "a.c"]] {
+            let done = project.run(arguments);
+            assert!(done.code == Some(2) && done.stderr.contains("`meson setup build`"), "{done:?}");
+            assert!(!done.stdout.contains("not found"), "{done:?}");
+        }
+        let reply = project.serve(&[]).ok("lsp_goto_definition", project.cursor());
+        assert_eq!(reply["data"]["settled"], "partial", "{reply}");
+    });
+}
+
+#[test]
+fn header_is_judged_through_a_file_that_includes_it() {
+    let fixture = "//- base.h\ntypedef int byte;\n//- codec.h\nbyte encode(byte b);
+//- codec.c\n#include \"base.h\"\n#include \"codec.h\"";
+    on_each(CLANGD, fixture, |project| {
+        write_compilation_database(project, "", &["codec.c"]);
+        let mut client = project.serve(&[]);
+        assert_eq!(errors(&mut client, "codec.h"), "");
+        project.write("codec.h", "byte encode(byte b);\nword decode(byte b);\n");
+        let found = errors(&mut client, "codec.h");
+        assert!(found.contains("'word'") && !found.contains("'byte'"), "{found}");
+
+        // The includer does not show the errors in a function's body.
+        project.write("codec.h", "byte encode(byte b);\nstatic int f(void) { return missing; }\n");
+        let reply = client.ok("lsp_diagnostics", json!({ "filePath": "codec.h" }));
+        assert_eq!(reply["data"]["settled"], "partial", "{reply}");
+        project.write("codec.h", "static int f(void) { return missing; }\n");
+        assert_error(&mut client, "codec.h", "missing");
+    });
+}

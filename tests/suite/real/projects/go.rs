@@ -102,3 +102,15 @@ fn a_use_in_a_new_package_is_found_at_once() {
         },
     );
 }
+
+#[test]
+fn tags_can_be_given_on_the_command_line() {
+    let fixture = "//- go.mod\nmodule app\n\ngo 1.21\n//- a.go\npackage app
+//- slow.go\n//go:build slow\n\npackage app\n\nvar Runs int = \"many\"";
+    on_each(GOPLS, fixture, |project| {
+        assert_eq!(project.run(&["check", "--keep-warm"]).code, Some(0));
+        let tagged = project.run(&["check", "--tags", "slow"]);
+        project.run(&["stop"]);
+        assert!(tagged.code == Some(1) && tagged.stdout.contains("slow.go:5"), "{tagged:?}");
+    });
+}

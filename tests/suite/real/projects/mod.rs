@@ -3,13 +3,17 @@
 mod actions;
 mod audit;
 mod c;
+mod components;
+mod data;
 mod deletion;
+mod doctor;
 mod formatting;
 mod gate;
 mod go;
 mod java;
 mod moves;
 mod names;
+mod notebooks;
 mod python;
 mod reach;
 mod refactoring;

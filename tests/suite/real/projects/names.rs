@@ -81,3 +81,33 @@ Cart.prototype.tally = function tally() {\n  return 3;\n};\nnew Cart().tally();"
         assert_eq!(mentions(project, "count").len(), 3);
     });
 }
+
+#[test]
+fn inherited_and_assigned_members() {
+    let python = "//- base.py\nclass Base:\n    def __init__(self):\n        self.size = 1
+    def close(self): ...
+class Other:\n    def close(self): ...
+//- heirs.py\nimport base\nclass Middle(base.Base): ...\nclass Heir(Middle): ...";
+    on_each(&["pyright", "ty"], python, |project| {
+        let cases = [("Base.size", 3), ("Heir.close", 4), ("heirs.py:Heir.close", 4), ("Heir.size", 3)];
+        assert_defined(project, "base.py", &cases);
+    });
+    let typescript = "//- a.ts\nclass Item { open() {} }\nclass Box<T> {\n  close(_: T) {}\n}
+export class Crate extends Box<Item> {}";
+    on_each(&["tsc", "typescript-language-server"], typescript, |project| {
+        assert_defined(project, "a.ts", &[("Crate.close", 3)]);
+        let reply = project.serve(&[]).call("lsp_goto_definition", json!({ "symbol": "Crate.open" }));
+        assert_eq!(reply["ok"], false, "{reply}");
+    });
+}
+
+#[test]
+fn unresolved_name_that_stands_twice_and_the_column_before_a_name() {
+    on_each(&["ty"], "//- a.py\ndef f(): ...\nx: Path = Path(f)\ny = 1 + f()", |project| {
+        let mut client = project.serve(&[]);
+        let reply = client.ok("lsp_code_actions", json!({ "symbol": "a.py:2:Path" }));
+        assert!(reply["output"].as_str().unwrap().contains("pathlib"), "{reply}");
+        let reply = client.ok("lsp_goto_definition", crate::support::at("a.py", 3, 7));
+        assert_eq!(items(&reply, "locations")[0]["line"], 1, "{reply}");
+    });
+}

@@ -11,7 +11,7 @@ const CHECKERS: &[&str] = &["pyright", "ty"];
 const IMPORTER: &str = "//- pyproject.toml\n//- main.py\nfrom padding import pad\n\nprint($0pad())";
 
 /// Makes a virtualenv that nothing activates, and gives its folder of packages.
-fn make_virtualenv(project: &Project) -> PathBuf {
+pub fn make_virtualenv(project: &Project) -> PathBuf {
     let mut python = std::process::Command::new("python3");
     assert!(
         python

@@ -147,3 +147,16 @@ fn the_compiler_s_own_suggestion_is_a_quick_fix() {
         assert_eq!(errors(&mut client, path), "");
     });
 }
+
+#[test]
+fn features_can_be_given_on_the_command_line() {
+    let fixture =
+        "//- Cargo.toml\n[package]\nname = \"app\"\nversion = \"0.1.0\"\n[features]\nfast = []\nslow = []
+//- src/lib.rs\n#[cfg(feature = \"fast\")]\npub const RUNS: u8 = \"many\";";
+    on_each(RUST_ANALYZER, fixture, |project| {
+        let code = |options: &[&str]| project.run(&[&["check"], options].concat()).code;
+        assert_eq!(code(&["--features", "slow"]), Some(0));
+        assert_eq!(code(&["--features", "slow,fast"]), Some(1));
+        assert_eq!(code(&["--all-features"]), Some(1));
+    });
+}

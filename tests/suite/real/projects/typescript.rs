@@ -224,3 +224,13 @@ fn file_in_another_git_worktree_is_served_in_its_own_project() {
         assert_eq!(running(project, &mut client).len(), 2);
     });
 }
+
+#[test]
+fn project_s_old_compiler_does_not_hide_the_server_on_path() {
+    on_each(&["tsc"], "//- tsconfig.json\n{}\n//- a.ts\nexport const $0greet = 1;", |project| {
+        project.write("node_modules/typescript/lib/tsserver.js", "");
+        write_script(&project.root.join("node_modules/typescript/bin/tsc"), "exit 1");
+        link(project, "node_modules/.bin/tsc", "../typescript/bin/tsc");
+        assert_finds_all(project, &mut project.serve(&[]));
+    });
+}

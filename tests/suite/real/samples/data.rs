@@ -127,3 +127,35 @@ model Visit {
     untidiness: Change("schema.prisma", "provider = ", "provider   = "),
     ..BARE
 };
+
+pub const PROTOBUF: Sample = Sample {
+    files: r#"
+//- buf.yaml
+version: v2
+lint:
+  use:
+    - PACKAGE_DEFINED
+//- words.proto
+syntax = "proto3";
+
+package app;
+
+message $<definition>greet {
+  string name = 1;
+}
+//- main.proto
+syntax = "proto3";
+
+package app;
+
+import "words.proto";
+
+message Visit {
+  int32 count = 1;
+  $0greet kind = 2;
+}
+"#,
+    mistake: Change("main.proto", "int32", "Missing"),
+    untidiness: Change("words.proto", "name = 1", "name   = 1"),
+    ..BARE
+};

@@ -268,3 +268,11 @@ Square $<value>tile;
     relocation: ("words.h", "text/phrases.h", "#include \"text/phrases.h\""),
     ..BARE
 };
+
+/// By default it warns of much that other checkers accept.
+pub const PYTHON_FOR_BASEDPYRIGHT: Sample = Sample {
+    prepare: |project| {
+        project.write("pyproject.toml", "[tool.basedpyright]\ntypeCheckingMode = \"standard\"\n")
+    },
+    ..PYTHON
+};

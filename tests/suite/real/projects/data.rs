@@ -1,0 +1,18 @@
+//! Data files that are more than plain data.
+
+use super::*;
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn templates_and_custom_tags_are_no_errors() {
+    let fixture = "//- chart/Chart.yaml\nname: web
+//- chart/templates/service.yaml\n{{- if .Values.expose }}\nname: {{ .Release.Name }}-web\n{{- end }}
+//- database.yml\n<% if true %>\nname: a\n<% end %>
+//- stack.yaml\nName: !Sub x\nPair: !Join [a, !Ref b]";
+    on_each(&["yaml-language-server"], fixture, |project| {
+        let done = project.run(&["check"]);
+        assert_eq!(done.code, Some(0), "{done:?}");
+        project.write("stack.yaml", "Name: !Sub x\nRun: \"${{ a }}\"\nPair: a: b\n");
+        assert_eq!(project.run(&["check"]).code, Some(1));
+    });
+}
