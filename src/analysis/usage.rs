@@ -101,7 +101,8 @@ impl Usage {
             }
         }
         for mention in mentions {
-            // A list of exports in strings, of which the server knows nothing, means what its file imports or declares.
+            // A list of exports in strings, of which the server knows nothing, means what its file
+            // imports or declares.
             let is_export = mention.kind == Kind::Unresolved
                 && mention.site.word().whole_string().is_some()
                 && self.audit.declarations.iter().all(|own| own.scope == Scope::TopLevel)
@@ -141,7 +142,8 @@ impl Usage {
     /// Verifies the plan if that is asked for, and commits it. Returns whether it was verified.
     ///
     /// A file can feel the change by mentioning the name, by taking in all of an edited file's names, or
-    /// where the language matches members that the file does not spell. `is_far_reaching` tells of any other way.
+    /// where the language matches members that the file does not spell. `is_far_reaching` tells of any
+    /// other way.
     pub fn commit(&self, job: &Job, plan: &Plan, is_far_reaching: bool, mode: &EditMode) -> Outcome<bool> {
         let session = job.workspace_of(&plan.workspace);
         let workspace = &session.workspace;

@@ -91,10 +91,10 @@ fn draft(usage: &Usage, mut removals: Removals, drops_unneeded: bool) -> Result<
 /// what overrides it, are other symbols that use it.
 fn declarations(job: &Job, usage: &Usage) -> Result<Removals> {
     let (grammar, audit) = (usage.grammar, &usage.audit);
-    let Some(model) = audit.declarations.iter().find(|own| own.symbol.is_some()) else {
+    let Some(model) = audit.declarations.iter().find(|own| own.symbol.is_some() && !own.is_local()) else {
         fail!(
             Unsupported,
-            "`{}` is in no outline of the workspace: it is a local name, a parameter or a dependency's. \
+            "`{}` is a local name, a parameter, an alias or a dependency's, so it cannot be deleted. \
              To remove a parameter, use lsp_change_signature.",
             audit.name
         );
@@ -107,6 +107,11 @@ fn declarations(job: &Job, usage: &Usage) -> Result<Removals> {
                 && grammar.parameters_at(word, model.scope == Scope::Member).is_some())
     };
     let is_part = |site: &Site| model.is_type() && grammar.begins_part_of_type(site.word());
+    // Two classes of one name may stand in different modules, and one may extend the other.
+    let may_be_twin = |file: &Path| {
+        let home = &*model.source.path;
+        file == home || grammar.has_overloading() || syntax_of(home).may_hold_twins(home, file)
+    };
     let mut sites: Vec<_> = audit.uses.iter().filter(|site| is_declared(site) || is_part(site)).collect();
     sites.sort_by_key(|site| (&site.source.path, site.range.start));
 
@@ -126,7 +131,7 @@ fn declarations(job: &Job, usage: &Usage) -> Result<Removals> {
                 if let Some(part) = around.min_by_key(|each| extent_of(source, each).len()) {
                     removal.add_declaration(grammar, site.range.clone(), Some(part), &outline)?;
                 }
-            } else if has_same_owner(model, &own) {
+            } else if has_same_owner(model, &own) && may_be_twin(&source.path) {
                 removal.add_declaration(grammar, site.range.clone(), own.symbol.as_ref(), &outline)?;
             }
         }

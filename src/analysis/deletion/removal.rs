@@ -41,7 +41,7 @@ impl Removal {
         let (source, text) = (&*self.source, self.source.as_str());
         let extent = symbol.map_or(name.clone(), |symbol| extent_of(source, symbol));
         let line = source.line_start(extent.start);
-        let is_modifier = |next: char| tokens::is_name_char(next) || " \t*&#".contains(next);
+        let is_modifier = |next: char| tokens::is_name_char(next) || " \t*&#.".contains(next);
         let mut start = line + text[line..extent.start].trim_end_matches(is_modifier).len();
         if start == line {
             start = tokens::preamble_start(source, line, grammar.attribute_marks());

@@ -18,20 +18,26 @@ const ARGUMENTS: [(&str, &[&str]); 7] = [
     ]),
     ("a.tsx", &["<A b={1, 2}>x, y<B />, z</A>", "<>a, b</>", "<T,>(a: T) => a", "a < b", "c > d"]),
     ("a.py", &[
-        "lambda a, b=(1, 2): a", "f\"{a:,} {b[1, 2]}\"", "'''a,\n)'''", "k={1: 2, 3: 4}", "*a", "a < b", "c > (d)",
+        "lambda a, b=(1, 2): a", "f\"{a:,} {b[1, 2]}\"", "'''a,\n)'''", "k={1: 2, 3: 4}", "*a", "a < b",
+        "c > (d)",
         "[x for x, y in z]",
     ]),
-    ("a.go", &["func(a, b int) (int, error) { return a, nil }", "`,)`", "','", "P[int, string]{1, 2}", "<-c", "a > b"]),
+    ("a.go", &[
+        "func(a, b int) (int, error) { return a, nil }", "`,)`", "','", "P[int, string]{1, 2}", "<-c", "a > b",
+    ]),
     ("a.rs", &[
-        "|a, b| a | b", "move |a: Map<A, B>, b| a", "|| 1", "Map::<A, B>::new()", "<A as B<C, D>>::f()", "a | b",
+        "|a, b| a | b", "move |a: Map<A, B>, b| a", "|| 1", "Map::<A, B>::new()", "<A as B<C, D>>::f()",
+        "a | b",
         "r#\"\",)\"#", "','", "&'a x", "a < b", "c > d", "x as *const Map<A, B>",
     ]),
     ("a.cpp", &[
-        "std::pair<int, int>{1, 2}", "make<A, B<C, D>>(1)", "[a, b](int c, int d) { return c; }", "R\"(\",)\"",
+        "std::pair<int, int>{1, 2}", "make<A, B<C, D>>(1)", "[a, b](int c, int d) { return c; }",
+        "R\"(\",)\"",
         "a < b", "p->c > d", "a<b", "','",
     ]),
     ("A.java", &[
-        "new HashMap<String, List<int[]>>()", "Maps.<A, B>of()", "(a, b) -> a", "new int[] {1, 2}", "a < b", "c > d",
+        "new HashMap<String, List<int[]>>()", "Maps.<A, B>of()", "(a, b) -> a", "new int[] {1, 2}",
+        "a < b", "c > d",
         "x instanceof Map<?, ?> m", "\"\"\"\n,)\"\"\"",
     ]),
 ];
@@ -167,7 +173,8 @@ fn each_parameter_keeps_its_argument() {
             "function f(a, n, ...r) { f(1, V, 2, 3); f(1, V, ...x) }"),
         ("a.ts", order("b,a"), "function f(a, b) { f(\n  1, // one\n  /* b */ 2,\n) }",
             "function f(b, a) { f(\n  /* b */ 2,\n  1, // one\n) }"),
-        ("a.go", remove("b"), "func f(a, b int, c ...int) { f(1, 2, x...) }", "func f(a int, c ...int) { f(1, x...) }"),
+        ("a.go", remove("b"), "func f(a, b int, c ...int) { f(1, 2, x...) }",
+            "func f(a int, c ...int) { f(1, x...) }"),
         ("a.go", add("n bool", Some(2)), "func f(a, b int) { f(\n\t1,\n\t2,\n); f(g()) }",
             "func f(a int, n bool, b int) { f(\n\t1,\n\tV,\n\t2,\n); f(g()) }"),
         ("a.c", add("int n", None), "int (f) (void) { return f(); }", "int (f) (int n) { return f(V); }"),

@@ -19,7 +19,8 @@ pub struct Item {
     /// With the comments before it, and those that stand between it and its comma on one line.
     pub whole: Range<usize>,
     pub comma: Option<usize>,
-    /// The comment that ends its line, with the space before that. Without one, it is empty and follows the comma.
+    /// The comment that ends its line, with the space before that. Without one, it is empty and follows
+    /// the comma.
     pub remark: Range<usize>,
 }
 

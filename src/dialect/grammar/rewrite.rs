@@ -71,7 +71,8 @@ impl<'a> Rewrite<'a> {
         all
     }
 
-    /// Items that `entries` lacks are removed. It may not both lack some and have new ones, unless all are new.
+    /// Items that `entries` lacks are removed. It may not both lack some and have new ones, unless all
+    /// are new.
     pub fn arrange(&mut self, list: &List, entries: &[Entry]) {
         let mut slots: Vec<_> = entries.iter().filter_map(Entry::index).collect();
         slots.sort_unstable();

@@ -20,6 +20,12 @@ fn has_decorator(name: Word, wanted: &str) -> bool {
     tokens::annotations(name.source, name.start).any(|each| each == wanted)
 }
 
+/// Whether the last `def` before it declares a class method.
+fn is_in_class_method(word: Word) -> bool {
+    let last = word.source.in_code("def").take_while(|keyword| keyword.start < word.start).last();
+    !word.is_member_access() && last.is_some_and(|keyword| has_decorator(keyword, "classmethod"))
+}
+
 fn indentation(source: &Source, offset: usize) -> usize {
     let line = &source.as_str()[source.line_start(offset)..];
     line.len() - line.trim_start_matches([' ', '\t']).len()
@@ -150,7 +156,8 @@ impl Grammar for Python {
     }
 
     fn own_constructions<'a>(&self, source: &'a Source, body: Range<usize>) -> Vec<Word<'a>> {
-        let mut callees: Vec<_> = source.in_code("cls").chain(source.in_code("__class__")).collect();
+        let mut callees: Vec<_> = source.in_code("cls").filter(|word| is_in_class_method(*word)).collect();
+        callees.extend(source.in_code("__class__").filter(|word| word.before().ends_with("self.")));
         let types = source.in_code("type").filter(|word| word.after().starts_with("(self)"));
         callees.extend(types.map(|word| source.word(word.start, "type(self)".len())));
         callees.retain(|word| body.contains(&word.start) && word.after().starts_with('('));

@@ -93,6 +93,7 @@ class Cart:
 "#;
     scenario(TOOL, &["pyright", "ty"], PYTHON, files, |it| {
         it.refuses(symbol("farewell"), &["decorator"]);
+        it.fails("unsupported", symbol("shop/prices.py:22:self"));
         it.refuses(symbol("Cart.total"), &["prices.py:18"]);
         it.refuses(with(symbol("Cart.total"), json!({ "unresolved": "change" })), &["still used"]);
         let legacy = &files[files.find("# The old").unwrap()..files.find("@atexit").unwrap()];

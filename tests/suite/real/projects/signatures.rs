@@ -71,7 +71,12 @@ class Base:
 
 
 class Same(Base):
-    pass
+    @classmethod
+    def small(cls):
+        return cls(1)
+
+    def convert(self, cls):
+        return cls(8)
 
 
 class Sale(Base):
