@@ -1,7 +1,7 @@
 //! Code actions, from all of a file's servers: a linter's fixes are as welcome as the type checker's.
 
 use std::path::PathBuf;
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use super::fates::gravest;
 use super::refusal::{Outcome, Stop};
@@ -20,7 +20,6 @@ use crate::fate::{Caveat, Fate};
 use crate::printing::fold;
 use crate::session::Job;
 use crate::wait::Access;
-use crate::workspace::text::Text;
 
 pub struct ActionQuery {
     pub file: PathBuf,
@@ -181,11 +180,8 @@ fn plan_with_command(
     command: &Command,
 ) -> Result<Planned> {
     let own = write::plan(server, &edit)?;
-    let texts = own.files().filter_map(|each| {
-        let text = Text::decode(each.after.bytes()?.to_vec(), &each.path).ok()?;
-        Some((each.path.clone(), Arc::new(text)))
-    });
-    let overlay = server.overlay(texts);
+    let contents = own.files().filter_map(|each| Some((each.path.clone(), Some(each.after.contents()?))));
+    let overlay = server.show(&contents.collect());
     let asked_for = server.edit_of_command(command);
     drop(overlay);
     let untracked =

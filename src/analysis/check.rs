@@ -1,11 +1,12 @@
 //! Diagnosing many files at once. Each gets a fate in the job's coverage.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
 use super::fates::{gravest, insist_on, is_breakdown};
+use super::trial::check_share;
 use crate::client::answer::{Diagnostic, Severity};
 use crate::dialect::LanguageServer;
 use crate::error::{Code, Error, Result, fail};
@@ -40,25 +41,22 @@ pub struct Checked {
 }
 
 pub fn run(job: &Job, files: Files, mildest: Severity) -> CheckRun {
-    diagnose(job, files, mildest, false)
+    diagnose(job, files, mildest, None)
 }
 
 /// As `run`, and it counts as a look by which a later edit's diagnostics are told to be new.
-pub fn run_and_remember(job: &Job, files: Files, mildest: Severity) -> CheckRun {
-    diagnose(job, files, mildest, true)
+pub fn run_and_remember(job: &Job, files: Files, mildest: Severity, conversation: &str) -> CheckRun {
+    diagnose(job, files, mildest, Some(conversation))
 }
 
-fn diagnose(job: &Job, files: Files, mildest: Severity, remember: bool) -> CheckRun {
+fn diagnose(job: &Job, files: Files, mildest: Severity, conversation: Option<&str>) -> CheckRun {
     let (all, named) = files.merged();
     let mut covered = job.fan_out(
         all,
         |_| true,
         Access::Shared,
         |server, share| {
-            let (wanted, mut fates) = select(server, share, &named)?;
-            if !wanted.is_empty() {
-                fates.extend(server.check(&wanted, mildest)?);
-            }
+            let mut fates = check_share(server, share, &named, mildest)?;
             insist_on(&named, server, &mut fates);
             Ok(fates)
         },
@@ -70,16 +68,22 @@ fn diagnose(job: &Job, files: Files, mildest: Severity, remember: bool) -> Check
     let obstacle = gravest(&covered.coverage).or(stray_obstacle);
     let is_any_whole = covered.coverage.files().any(|(_, fate)| *fate == Fate::Checked(()));
 
+    let failed: HashSet<_> =
+        covered.coverage.failures().into_iter().flat_map(|(_, files)| files).map(Path::to_owned).collect();
+    let mut seen = HashMap::<_, Vec<_>>::new();
     let mut run = CheckRun { diagnostics: Vec::new(), checked: Vec::new(), failure: None };
     for share in job.accept(covered) {
         let (files, found): (Vec<_>, Vec<_>) = share.checked.into_iter().unzip();
-        let Some(first) = files.first() else { continue };
-        let found: Vec<_> = found.into_iter().flatten().collect();
-        let server = share.launch.name();
-        if remember {
-            lock(&job.workspace_of(first).history).record(server, &files, &found);
+        if files.is_empty() {
+            continue;
         }
-        run.diagnostics.extend(found);
+        if conversation.is_some() {
+            for (file, found) in files.iter().zip(&found).filter(|(file, _)| !failed.contains(*file)) {
+                seen.entry(file.clone()).or_default().extend(found.iter().cloned());
+            }
+        }
+        let server = share.launch.name();
+        run.diagnostics.extend(found.into_iter().flatten());
         run.checked.push(Checked {
             server: server.to_owned(),
             root: share.launch.root.clone(),
@@ -89,6 +93,12 @@ fn diagnose(job: &Job, files: Files, mildest: Severity, remember: bool) -> Check
         // but it counts as checked if a linter did that.
         for file in files {
             job.record(file, Fate::Checked(()));
+        }
+    }
+    if let Some(name) = conversation {
+        for (file, found) in seen {
+            let conversation = lock(&job.workspace_of(&file).history).conversation(name);
+            lock(&conversation).record(&file, &found);
         }
     }
     Diagnostic::sort(&mut run.diagnostics);
@@ -157,7 +167,7 @@ impl Files {
     }
 
     /// Each file once, and which of them are named.
-    fn merged(self) -> (Vec<PathBuf>, HashSet<PathBuf>) {
+    pub(super) fn merged(self) -> (Vec<PathBuf>, HashSet<PathBuf>) {
         let mut all = self.found;
         all.extend(self.named.iter().cloned());
         all.sort();

@@ -4,12 +4,17 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use super::audit::Family;
 use crate::config::catalogue::CATALOGUE;
-use crate::dialect::syntax::{Dependencies, Modules};
+use crate::dialect::syntax::{Dependencies, Modules, Source};
+use crate::dialect::{Contents, import_name, syntax_of};
 use crate::session::WorkspaceSession;
 use crate::workspace::digests::Digested;
+use crate::workspace::search;
+use crate::workspace::text::Text;
+use crate::workspace::words::is_mentioned;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Through {
@@ -90,6 +95,31 @@ impl<'a> ImportGraph<'a> {
             }
         }
         order[changed.len()..].iter().map(|file| file.to_path_buf()).collect()
+    }
+
+    /// Whether one of these files may be imported once `contents` are laid over the disk.
+    pub fn imports_any(&self, files: &[PathBuf], contents: &Contents) -> bool {
+        let members = self.members.iter().map(|number| &*self.all[*number].0);
+        let mut sources = contents.iter().filter_map(|(file, bytes)| {
+            let text = Text::decode(bytes.as_ref()?.to_vec(), file).ok()?;
+            Some(Source::new(file.as_path().into(), Arc::new(text)))
+        });
+        let Some(modules) = &self.modules else {
+            let names: Vec<_> = files.iter().map(|file| import_name(file)).collect();
+            let names_one = |text: &str| names.iter().any(|name| is_mentioned(text, name));
+            let kept: Vec<_> =
+                members.filter(|file| !contents.contains_key(*file)).map(Path::to_owned).collect();
+            return sources.any(|source| names_one(source.as_str()))
+                || search::scan(&kept, |_, text| Some(names_one(text.as_str()))).contains(&true);
+        };
+        let keys: BTreeSet<_> = files.iter().flat_map(|file| modules.keys_of(file)).collect();
+        let mut importers = keys.iter().filter_map(|key| self.importers.get(key)).flatten();
+        let imports_one = |source: Source| {
+            let imports = syntax_of(&source.path).dependencies(&source).imports;
+            let resolved = imports.iter().flat_map(|(module, _)| modules.resolve(&source.path, module));
+            resolved.chain(modules.implied(&source.path)).any(|key| keys.contains(&key))
+        };
+        importers.any(|(number, _)| !contents.contains_key(&*self.all[*number].0)) || sources.any(imports_one)
     }
 
     fn project_of(&self, file: &Path) -> Option<PathBuf> {

@@ -20,7 +20,7 @@ use crate::edit::commit::Lock;
 use crate::edit::node::Node;
 use crate::edit::plan::Plan;
 use crate::error::{Code, Result};
-use crate::fate::Fate;
+use crate::fate::{Fate, Fates};
 use crate::session::coverage::{Coverage, Covered};
 use crate::session::diagnostic_diff::{Fingerprint, are_new};
 use crate::session::{Job, Share};
@@ -58,15 +58,27 @@ pub fn diagnose_as(
     let is_main = |launch: &LaunchPlan| !launch.config.spec.linter;
     job.fan_out(files, is_main, access, |server, share| {
         let _overlay = server.show(contents);
-        let (mut wanted, others): (Vec<_>, Vec<_>) =
-            share.iter().cloned().partition(|file| changed.contains(file));
-        let (selected, mut fates) =
-            if others.is_empty() { Default::default() } else { server.select(others)? };
-        wanted.extend(selected);
-        fates.extend(server.check(&wanted, Severity::Error)?);
+        let fates = check_share(server, share, changed, Severity::Error)?;
         then(server, share)?;
         Ok(fates)
     })
+}
+
+/// One server's part in that. Those among `changed` are checked even if their project would leave them out.
+pub fn check_share(
+    server: &LanguageServer,
+    share: &[PathBuf],
+    changed: &HashSet<PathBuf>,
+    mildest: Severity,
+) -> Result<Fates<Vec<Diagnostic>>> {
+    let (mut wanted, others): (Vec<_>, Vec<_>) =
+        share.iter().cloned().partition(|file| changed.contains(file));
+    let (selected, mut fates) = if others.is_empty() { Default::default() } else { server.select(others)? };
+    wanted.extend(selected);
+    if !wanted.is_empty() {
+        fates.extend(server.check(&wanted, mildest)?);
+    }
+    Ok(fates)
 }
 
 impl<'a> Trial<'a> {
@@ -213,15 +225,7 @@ impl<'a> Trial<'a> {
     }
 
     fn fingerprints(&self, errors: &[Diagnostic]) -> Vec<Fingerprint> {
-        let mut names: Vec<_> = self.renamed.iter().flat_map(|(old, new)| [*old, *new]).collect();
-        names.retain(|name| !name.is_empty());
-        names.sort_by_key(|name| std::cmp::Reverse(name.len()));
-        let blur = |text: String| names.iter().fold(text, |text, name| text.replace(name, "\0"));
-        let of = |each: &Diagnostic| {
-            let plain = Fingerprint::of(each);
-            let path = self.origin(&each.at.path).display().to_string();
-            Fingerprint { path, message: blur(plain.message), text: blur(plain.text), ..plain }
-        };
+        let of = |each: &Diagnostic| Fingerprint::of(each).across(self.origin(&each.at.path), &self.renamed);
         errors.iter().map(of).collect()
     }
 }

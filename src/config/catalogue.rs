@@ -63,8 +63,6 @@ pub struct Language {
     pub stands_for: Vec<String>,
     /// The language whose names its code can use, if that is not only its own.
     pub family: Option<String>,
-    /// One file can use another only by naming it, even in the same folder.
-    pub imports_files: bool,
     /// Data or prose: never searched for symbols by name.
     pub markup: bool,
     /// The server to recommend when none is installed, if not the first.

@@ -1,5 +1,6 @@
 //! A cloned repository starts no program of its own choice until the user has agreed.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
@@ -8,7 +9,7 @@ pub use super::grant::Grant;
 use super::launch::LaunchPlan;
 use crate::error::{Code, Result, fail};
 use crate::printing::printable;
-use crate::workspace::{git, paths, store};
+use crate::workspace::{git, paths, replica, store};
 
 const VERSION: u32 = 1;
 
@@ -58,9 +59,28 @@ fn granted(workspace: &Path) -> Vec<Grant> {
 }
 
 pub fn check(launch: &LaunchPlan) -> Result<()> {
-    let mut needed = needs(launch);
+    insist_on(needs(launch), launch, &launch.workspace)
+}
+
+/// For a server in the scratch copy below `top`. It may run what the original may, and none of the
+/// `replaced` files, which nobody has agreed to.
+pub fn check_copy(launch: &LaunchPlan, top: &Path, replaced: &HashSet<PathBuf>) -> Result<()> {
+    if let Some(program) = launch.programs().iter().find(|program| replaced.contains(*program)) {
+        fail!(
+            Untrusted,
+            "Not starting {}, because it would run another version of {}. If you trust that, pass --trust.",
+            printable(launch.name()),
+            replica::original_of(top, program).display()
+        );
+    }
+    let as_original = |grant: Grant| Grant { file: replica::original_of(top, &grant.file), ..grant };
+    let needed = needs(launch).into_iter().map(as_original).collect();
+    insist_on(needed, launch, &replica::original_of(top, &launch.workspace))
+}
+
+fn insist_on(mut needed: Vec<Grant>, launch: &LaunchPlan, workspace: &Path) -> Result<()> {
     if !needed.is_empty() {
-        let granted = granted(&launch.workspace);
+        let granted = granted(workspace);
         needed.retain(|grant| !granted.contains(grant));
     }
     if !needed.is_empty() {
@@ -70,7 +90,7 @@ pub fn check(launch: &LaunchPlan) -> Result<()> {
             "Not starting {}, because this project could choose what runs:{listed}\n\
              If you trust it, run `lspipe trust` in {} or pass --trust.",
             printable(launch.name()),
-            launch.workspace.display()
+            workspace.display()
         );
     }
     Ok(())

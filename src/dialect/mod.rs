@@ -15,12 +15,16 @@ mod python;
 mod registry;
 mod rust;
 mod server;
+mod signposts;
 pub mod spelling;
 pub mod syntax;
 mod typescript;
+mod visible;
 mod yaml;
 
 pub use compiler::{Compiler, Contents};
 pub use registry::{compiler_for, dependencies_of, grammar_of, import_name, moving_of, syntax_of};
 pub use server::{LanguageServer, RunningServer};
-pub use typescript::update_aliases;
+pub use signposts::signposts;
+pub use typescript::{broken_imports, is_plain_script, update_aliases};
+pub use visible::visible_text;

@@ -1,6 +1,6 @@
 //! The trait behind which each family of servers differs. Its defaults are plain LSP.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::client::answer::{Diagnostic, Location, Severity, Symbol};
@@ -36,11 +36,6 @@ pub trait Dialect: SyncRules {
     /// Why even an answer about one file may be wrong.
     fn doubt(&self) -> Option<Caveat> {
         None
-    }
-
-    /// Whether the server's diagnostics for a file can be believed. Most misread another project's files.
-    fn can_judge(&self, launch: &LaunchPlan, file: &Path) -> bool {
-        file.starts_with(&launch.root)
     }
 
     /// The fates of those `files` that the project's own checker would not check.

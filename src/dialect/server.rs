@@ -100,14 +100,6 @@ impl LanguageServer<'_> {
         &self.running.workspace
     }
 
-    pub fn sources(&self) -> Vec<PathBuf> {
-        self.lease.sources()
-    }
-
-    pub fn can_judge(&self, file: &Path) -> bool {
-        self.running.dialect.can_judge(self.launch(), file)
-    }
-
     /// What is amiss in the project's set-up and makes answers wrong, each with its cure.
     pub fn defects(&self) -> Result<Vec<String>> {
         self.running.dialect.defects(&self.lease)
@@ -150,18 +142,8 @@ impl LanguageServer<'_> {
         client::await_ready(&self.lease, Reach::Project).map(drop)
     }
 
-    /// Needs an exclusive turn.
-    pub fn overlay(&self, texts: impl IntoIterator<Item = (PathBuf, Arc<Text>)>) -> Overlay<'_> {
-        let texts: Vec<_> = texts.into_iter().collect();
-        if self.compiler.is_some() {
-            let bytes =
-                |(path, text): &(PathBuf, Arc<Text>)| (path.clone(), Some(Arc::new(text.splice(&[]))));
-            self.shown.borrow_mut().extend(texts.iter().map(bytes));
-        }
-        Overlay { _inner: client::Overlay::show(&self.lease, texts), shown: &self.shown }
-    }
-
-    /// As `overlay`, for those of `contents` that concern this server. An absent file is shown as an empty one.
+    /// Lays those of `contents` that concern this server over the disk. An absent file is shown as an
+    /// empty one. Needs an exclusive turn.
     pub fn show(&self, contents: &Contents) -> Overlay<'_> {
         let own = contents.iter().filter(|(path, _)| self.launch().config.handles(path));
         let texts = own.filter_map(|(path, bytes)| {
@@ -309,15 +291,6 @@ impl LanguageServer<'_> {
         format::format(&self.lease, document, layout)
     }
 
-    /// Whether diagnostics come from a run of the compiler over the whole project.
-    pub fn diagnoses_the_disk(&self) -> bool {
-        self.compiler.is_some()
-    }
-
-    pub fn diagnoses_unsaved_text(&self) -> bool {
-        !self.launch().config.spec.diagnoses_saved_text
-    }
-
     /// False where diagnostics take a compiler's run or a wait for silence.
     pub fn answers_diagnostics_on_request(&self) -> bool {
         self.compiler.is_none() && self.launch().config.spec.diagnostics == Diagnostics::Pull
@@ -424,12 +397,6 @@ impl LanguageServer<'_> {
             }
         }
         Ok(all)
-    }
-
-    pub fn diagnose_project(&self) -> Result<Vec<Diagnostic>> {
-        let mut files = self.sources();
-        files.retain(|file| self.can_judge(file));
-        self.diagnose(&files, Severity::Hint)
     }
 }
 

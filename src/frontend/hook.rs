@@ -47,6 +47,7 @@ fn read_and_answer(options: &Options) -> Result<()> {
     }
     let mut caller = options.caller()?;
     caller.root = setup.root.clone();
+    caller.conversation = format!("hook {}", event.conversation);
     caller.context = true;
     caller.leaves_at = Some(leaves_at);
 

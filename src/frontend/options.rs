@@ -133,6 +133,7 @@ impl Options {
         };
         Ok(Caller {
             root: self.root()?,
+            conversation: format!("process {}", std::process::id()),
             timeout: self.timeout,
             max_references: self.max_references.unwrap_or(100),
             max_symbols: self.max_symbols.unwrap_or(50),
@@ -158,6 +159,7 @@ impl Options {
             max_references: self.max_references.unwrap_or(0),
             max_symbols: self.max_symbols.unwrap_or(0),
             max_diagnostics: self.max_diagnostics.unwrap_or(0),
+            conversation: "shell".to_owned(),
             context: true,
             shell: Some(shell),
             ..self.caller()?

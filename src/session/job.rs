@@ -61,13 +61,9 @@ impl<'a> Job<'a> {
         covered.value
     }
 
-    /// The first `limit` items. If there were more, the answer is partial, as `explain` says given their number.
-    pub fn cap<T>(&self, mut items: Vec<T>, limit: usize, explain: impl FnOnce(usize) -> String) -> Vec<T> {
-        if items.len() > limit {
-            self.note(Caveat::partial(explain(items.len())));
-            items.truncate(limit);
-        }
-        items
+    /// Makes the coverage of a result that was taken apart part of the request's.
+    pub fn absorb(&self, coverage: Coverage) {
+        lock(&self.coverage).absorb(coverage);
     }
 
     /// Joins a result to all the coverage gathered so far, which starts afresh.

@@ -1,8 +1,10 @@
 //! What lasts between requests: their order, the workspaces, and each one's servers.
 
+mod copy;
 pub mod coverage;
 pub mod diagnostic_diff;
 mod fan_out;
+pub mod history;
 mod job;
 mod setup;
 mod supervisor;
@@ -16,6 +18,7 @@ use std::time::{Duration, SystemTime};
 
 use crossbeam_channel::{RecvTimeoutError, Sender};
 
+pub use copy::WorkspaceCopy;
 pub use fan_out::Share;
 pub use job::Job;
 pub use setup::Setup;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
-use super::diagnostic_diff::History;
+use super::history::History;
 use super::setup::Setup;
 use super::supervisor::Supervisor;
 use crate::client::is_outdated;
@@ -29,11 +29,12 @@ const MAX_REMEMBERED_PATHS: usize = 4096;
 
 pub struct WorkspaceSession {
     pub workspace: Arc<Workspace>,
-    /// Changes that `lsp_after_edit` has not reported on.
+    /// All changes since the launch.
     pub edited: Inbox,
     pub history: Mutex<History>,
     /// Of each code file.
     pub dependencies: Digests<Dependencies>,
+    pub(super) provenance: OnceLock<Provenance>,
     setup: Setup,
     log: Log,
     routing: Mutex<Routing>,
@@ -42,6 +43,13 @@ pub struct WorkspaceSession {
     /// By name and root.
     supervisors: Mutex<BTreeMap<(String, PathBuf), Arc<Supervisor>>>,
     compilers: Mutex<Vec<KnownCompiler>>,
+}
+
+/// Of a workspace that is a scratch copy.
+pub(super) struct Provenance {
+    pub top: PathBuf,
+    /// The files that differ from the originals.
+    pub replaced: HashSet<PathBuf>,
 }
 
 /// The compiler that diagnoses for a server, if one does.
@@ -77,6 +85,7 @@ impl WorkspaceSession {
             dependencies: Digests::new(workspace.subscribe()),
             workspace,
             history: Mutex::default(),
+            provenance: OnceLock::new(),
             setup: setup.clone(),
             log,
             routing: Mutex::default(),
@@ -206,11 +215,21 @@ impl WorkspaceSession {
     }
 
     /// `--trust` is for the workspace that it was given in, and the other worktrees of that repository.
+    pub(super) fn is_trusted(&self) -> bool {
+        self.setup.trust && git::is_worktree_of(self.setup.workspace(), &self.workspace.root)
+    }
+
     fn check_trust(&self, launch: &LaunchPlan) -> Result<()> {
-        if self.setup.trust && git::is_worktree_of(self.setup.workspace(), &self.workspace.root) {
-            return Ok(());
+        match self.provenance.get() {
+            _ if self.is_trusted() => Ok(()),
+            Some(Provenance { top, replaced }) => trust::check_copy(launch, top, replaced),
+            None => trust::check(launch),
         }
-        trust::check(launch)
+    }
+
+    /// Whether a run of a compiler gives this server's diagnostics.
+    pub fn has_compiler(&self, launch: &Arc<LaunchPlan>) -> bool {
+        matches!(self.compiler(launch), Ok(Some(_)))
     }
 
     pub(super) fn compiler(&self, launch: &Arc<LaunchPlan>) -> Result<Option<Arc<dyn Compiler>>> {

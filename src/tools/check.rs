@@ -12,7 +12,9 @@ use super::common::view::{View, counted};
 use super::diagnostics::SeverityChoice;
 use crate::analysis::check::{self, Checked, Files, Shard};
 use crate::analysis::refusal::Outcome;
+use crate::analysis::since::Span;
 use crate::client::answer::{Diagnostic, Severity};
+use crate::error::Code;
 use crate::fate::{Fate, Settled};
 
 const NOTHING_CHECKED: &str =
@@ -27,6 +29,12 @@ tool! {
         severity: Option<SeverityChoice>,
         /// K/N
         shard: Option<String>,
+        /// Only what is new since the merge base with this commit
+        since: Option<String>,
+        /// Only what the index adds to HEAD
+        staged: Option<bool>,
+        /// The index, if it is not the repository's own
+        index_file: Option<String>,
         /// List each file's fate
         coverage: Option<bool>,
     }
@@ -36,6 +44,9 @@ tool! {
 pub struct Report {
     pub diagnostics: Vec<Diagnostic>,
     pub total: usize,
+    /// How many more the earlier state had too, if one was compared.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old: Option<usize>,
     /// This and `notices` are added to every reply, so only its reader finds them here.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub settled: Option<Settled>,
@@ -67,11 +78,22 @@ impl Run for Check {
     fn run(self, call: &mut Call) -> Outcome<Report> {
         call.job.per_answer = true;
         let shard: Option<Shard> = self.shard.as_deref().map(str::parse).transpose()?;
+        let span = match (&self.since, self.staged == Some(true)) {
+            (Some(_), true) => {
+                return Err(Code::BadRequest.because("Give --since or --staged, not both").into());
+            }
+            (Some(reference), false) => Some(Span::since(&call.job, reference)?),
+            (None, true) => Some(Span::staged(&call.job, self.index_file.map(Into::into))?),
+            (None, false) => None,
+        };
         let mut files = Files::default();
         for given in &self.paths {
             let path = call.path(given);
             if path.is_dir() {
                 files.found.extend(call.job.source_files(&path)?);
+                if let Some(span) = &span {
+                    span.adjust(&call.job, &path, &mut files.found)?;
+                }
             } else {
                 files.named.push(call.file(given)?);
             }
@@ -81,12 +103,16 @@ impl Run for Check {
             None => Files::default(),
         };
         let mildest = self.severity.map_or(Severity::Warning, |severity| *severity.range().end());
-        let run = check::run(&call.job, files, mildest);
+        let (run, old) = match span {
+            Some(span) => span.check(&call.job, files, mildest).map(|(run, old)| (run, Some(old)))?,
+            None => (check::run(&call.job, files, mildest), None),
+        };
 
         let account = call.job.cover(());
         let mut report = Report {
             total: run.diagnostics.len(),
             diagnostics: run.diagnostics,
+            old,
             settled: None,
             notices: Vec::new(),
             checked: run.checked,

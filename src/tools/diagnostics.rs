@@ -92,7 +92,7 @@ impl DiagnosticList {
         // Warnings are needed to tell later which are new.
         let mildest = Severity::Warning.max(*wanted.end());
         let CheckRun { mut diagnostics, checked, failure } =
-            check::run_and_remember(&call.job, files, mildest);
+            check::run_and_remember(&call.job, files, mildest, &call.caller.conversation);
         if let Some(cause) = failure {
             return Err(cause.into());
         }

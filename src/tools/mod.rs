@@ -25,6 +25,7 @@ tools! {
     pub mod prepare_rename;
     pub mod rename;
     pub mod after_edit;
+    pub mod fix;
     pub mod hover;
     pub mod read_symbol;
     pub mod implementation;

@@ -135,7 +135,8 @@ fn guarded(repository: &Path) -> Command {
     command
 }
 
-fn output(command: &mut Command) -> Result<Vec<u8>> {
+/// Runs what `Git::command` gave.
+pub fn output(command: &mut Command) -> Result<Vec<u8>> {
     let done =
         command.output().map_err(|cause| Code::UnreadableFile.because(format!("Cannot run git: {cause}")))?;
     if !done.status.success() {

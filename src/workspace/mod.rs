@@ -9,6 +9,7 @@ pub mod lexer;
 mod links;
 pub mod paths;
 mod record;
+pub mod replica;
 mod repository;
 mod rules;
 mod scanner;
@@ -17,6 +18,7 @@ pub mod stamp;
 pub mod store;
 pub mod text;
 pub mod tree;
+pub mod versions;
 mod word_filter;
 pub mod words;
 

@@ -52,6 +52,8 @@ struct CodeActionContext {
 struct WireAction {
     title: String,
     kind: Option<String>,
+    #[serde(rename = "isPreferred")]
+    is_preferred: Option<bool>,
     disabled: Option<IgnoredAny>,
     edit: Option<Box<RawValue>>,
     command: Option<WireCommand>,
@@ -91,6 +93,8 @@ impl WireAction {
 pub struct Action {
     pub title: String,
     pub kind: Option<String>,
+    #[serde(skip)]
+    pub is_preferred: bool,
     #[serde(skip)]
     source: Source,
 }
@@ -143,6 +147,7 @@ pub fn code_actions(
             actions.extend(each.suggestions.iter().map(|suggestion| Action {
                 title: suggestion.title.clone(),
                 kind: Some("quickfix".into()),
+                is_preferred: false,
                 source: Source::Compiler(suggestion.edit.clone()),
             }));
         }
@@ -154,7 +159,12 @@ pub fn code_actions(
         let reply = response.map_err(|error| lease.refused(CodeActions::METHOD, &error))?;
         for WithOriginal { item, original } in reply.read(lease)?.0 {
             if item.disabled.is_none() && !item.needs_an_editor(lease) {
-                actions.push(Action { title: item.title, kind: item.kind, source: Source::Server(original) });
+                actions.push(Action {
+                    title: item.title,
+                    kind: item.kind,
+                    is_preferred: item.is_preferred == Some(true),
+                    source: Source::Server(original),
+                });
             }
         }
     }

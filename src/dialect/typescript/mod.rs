@@ -12,7 +12,9 @@ mod rename;
 mod server;
 mod syntax;
 mod tsserver;
+mod unchecked;
 
 pub use moving::update_aliases;
 pub use server::TypeScript;
 pub use syntax::Scripts;
+pub use unchecked::{broken_imports, is_plain_script};

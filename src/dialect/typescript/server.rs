@@ -125,11 +125,6 @@ impl Dialect for TypeScript {
         Ok([packages::defect(&self.launch), components::defect(lease)].into_iter().flatten().collect())
     }
 
-    /// It finds each file's project by itself.
-    fn can_judge(&self, _: &LaunchPlan, _: &Path) -> bool {
-        true
-    }
-
     fn left_out(&self, lease: &Lease, files: &[PathBuf]) -> Result<Fates> {
         self.projects.refresh();
         let (mut fates, mut configs) = (Vec::new(), HashSet::new());

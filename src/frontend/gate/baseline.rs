@@ -1,12 +1,13 @@
 //! The diagnostics that a project has accepted for now.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
 use crate::error::{Code, Result, fail};
-use crate::tools::common::data::{Diagnostic, Fingerprint, are_new};
+use crate::tools::common::data::{Diagnostic, Fingerprint, Pairing};
 use crate::workspace::text::{Text, read_bytes};
 use crate::workspace::{paths, store};
 
@@ -40,6 +41,16 @@ pub fn portable(diagnostic: &Diagnostic, workspace: &Path) -> Fingerprint {
     }
     let path = paths::relative(&diagnostic.at.path, workspace).to_string_lossy().into_owned();
     Fingerprint { path, message, ..plain }
+}
+
+/// A message's first line, with only the last part of each absolute path. The rest may tell of one machine.
+fn gist(message: &str) -> String {
+    let pieces = message.lines().next().unwrap_or_default().split_inclusive([' ', '"', '\'', '`', '(']);
+    let name = |piece: &'_ str| -> String {
+        let is_absolute = ["/", "~/", "file://"].iter().any(|start| piece.starts_with(start));
+        if is_absolute { piece.rsplit('/').next().unwrap_or(piece) } else { piece }.to_owned()
+    };
+    pieces.map(name).collect()
 }
 
 impl Baseline {
@@ -79,7 +90,19 @@ impl Baseline {
 
     pub fn keep_only_new(&self, diagnostics: &mut Vec<Diagnostic>) {
         let now: Vec<_> = diagnostics.iter().map(|each| portable(each, &self.workspace)).collect();
-        let mut new = are_new(&self.entries, &now).into_iter();
+        let mut pairing = Pairing::new(&self.entries, &now);
+        pairing.pair_off(&|each| Some([each.path.clone(), gist(&each.message), each.text.clone()]));
+        // A file that is gone may have become one that the baseline does not know.
+        let mut staying: HashSet<_> = self.entries.iter().map(|entry| &entry.path).collect();
+        staying.retain(|path| self.workspace.join(path).exists());
+        pairing.pair_off(&|each| {
+            if staying.contains(&each.path) {
+                None
+            } else {
+                Some([String::new(), gist(&each.message), each.text.clone()])
+            }
+        });
+        let mut new = pairing.new.into_iter();
         diagnostics.retain(|_| new.next() == Some(true));
     }
 

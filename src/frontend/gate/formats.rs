@@ -31,6 +31,8 @@ pub enum Format {
 pub struct Verdict<'a> {
     pub report: &'a Report,
     pub fail_on: Severity,
+    /// As K/N.
+    pub shard: Option<&'a str>,
     pub workspace: &'a Path,
     pub view: View<'a>,
 }
@@ -46,7 +48,8 @@ impl Format {
             Format::Github => {
                 let failures =
                     blind.iter().map(|doubt| format!("::error title=lspipe::{}", github_data(doubt)));
-                print_workflow_commands(diagnostics.iter().map(|each| verdict.github(each)).chain(failures))
+                // A step gets ten annotations of a kind, so the reasons for status 2 go first.
+                print_workflow_commands(failures.chain(diagnostics.iter().map(|each| verdict.github(each))))
             }
             Format::Sarif => print_json(&verdict.sarif()),
             Format::Gitlab => print_json(&verdict.gitlab()),
@@ -72,6 +75,16 @@ fn sarif_message(text: &str) -> Value {
     let text =
         if text.contains("](") { text.replace('[', "\\[").replace(']', "\\]") } else { text.to_owned() };
     json!({ "text": text.replace('{', "{{").replace('}', "}}") })
+}
+
+/// Servers describe their findings and not their rules, but GitHub requires these three texts.
+fn sarif_rule(id: &str) -> Value {
+    json!({
+        "id": id,
+        "shortDescription": sarif_message(id),
+        "fullDescription": sarif_message(&format!("The diagnostic {id}, as a language server reports it.")),
+        "help": sarif_message("The message says what is wrong. Run `lspipe check` to see it locally."),
+    })
 }
 
 fn xml(text: &str) -> String {
@@ -111,13 +124,15 @@ impl Verdict<'_> {
             columns =
                 format!(",col={},endColumn={}", at.character + 1, at.end_character.max(at.character + 1));
         }
+        // The log shows only the message, and is the only place for those beyond the tenth.
+        let message = format!("{}:{}:{}: {}", self.path(each), at.line, at.character + 1, each.message);
         let (file, title) = (github_property(&self.path(each)), github_property(&rule(each)));
         format!(
             "::{level} file={file},line={},endLine={}{},title={title}::{}",
             at.line,
             at.end_line,
             columns,
-            github_data(&each.message)
+            github_data(&message)
         )
     }
 
@@ -138,11 +153,11 @@ impl Verdict<'_> {
                 "level": level,
                 "message": sarif_message(&each.message),
                 "locations": [{ "physicalLocation": { "artifactLocation": file, "region": region } }],
-                "partialFingerprints": { "lspipe/v1": identity },
+                "partialFingerprints": { "lspipe/v1": identity, "primaryLocationLineHash": identity },
             })
         };
         let rules: BTreeSet<_> = self.report.diagnostics.iter().map(rule).collect();
-        let rules: Vec<_> = rules.iter().map(|id| json!({ "id": id })).collect();
+        let rules: Vec<_> = rules.iter().map(|id| sarif_rule(id)).collect();
         let failures: Vec<_> = self
             .report
             .blind
@@ -161,6 +176,11 @@ impl Verdict<'_> {
                 "columnKind": "unicodeCodePoints",
             }],
         });
+        if let Some(shard) = self.shard {
+            // GitHub takes what stands before the last slash for the category, and keeps one upload of each.
+            let id = format!("lspipe/shard-{}/", shard.replace('/', "-of-"));
+            log["runs"][0]["automationDetails"] = json!({ "id": id });
+        }
         log["runs"][0]["results"] = self.identified().map(result).collect();
         log
     }

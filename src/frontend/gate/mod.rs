@@ -3,7 +3,7 @@
 mod baseline;
 mod formats;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
@@ -11,7 +11,7 @@ use super::lines;
 use super::options::{Options, absolute};
 use super::shell::backend::{Backend, decode};
 use crate::analysis::check::Shard;
-use crate::error::{Code, Result};
+use crate::error::{Code, Result, fail};
 use crate::printing::{printable, tell};
 use crate::tools::check::{self, Report};
 use crate::tools::common::command::subcommand;
@@ -37,7 +37,8 @@ subcommand!(
 );
 
 subcommand!(Check, "check", "Check every source file, and fail on errors.",
-    "{command_name}\n\
+    "{command_name} --since origin/main\n\
+    {command_name} --staged\n\
     {command_name} src --fail-on warning --format sarif\n\
     {command_name} --write-baseline known.json\n\
     {command_name} --baseline known.json --shard 2/4", {
@@ -49,6 +50,12 @@ subcommand!(Check, "check", "Check every source file, and fail on errors.",
     /// text (the default), json, github, sarif, gitlab or junit
     #[argh(option)]
     format: Option<Format>,
+    /// fail only on diagnostics that the merge base with this commit lacks
+    #[argh(option, arg_name = "ref")]
+    since: Option<String>,
+    /// fail only on diagnostics that the index has and HEAD lacks
+    #[argh(switch)]
+    staged: bool,
     /// fail only on diagnostics that this file does not list
     #[argh(option, arg_name = "file")]
     baseline: Option<PathBuf>,
@@ -89,6 +96,13 @@ pub fn run(check: &Check, options: &Options) -> Result<Status> {
     let given = or_everything(&check.paths);
     let workspace = setup.workspace();
     let shard: Option<Shard> = check.shard.as_deref().map(str::parse).transpose()?;
+    let references =
+        [check.since.is_some(), check.staged, check.baseline.is_some() || check.write_baseline.is_some()];
+    if references.iter().filter(|is_given| **is_given).count() > 1 {
+        fail!(BadRequest, "--since, --staged and a baseline each say what is old. Give only one of them.");
+    }
+    // Git names another index to its hooks when a commit takes in more than was staged.
+    let index_file = std::env::var_os("GIT_INDEX_FILE").map(|file| absolute(file.as_ref())).transpose()?;
     // Both before the servers start, so that a mistake costs no wait.
     let known = check.baseline.as_deref().map(|path| Baseline::read(path, workspace)).transpose()?;
     let to_write = check
@@ -102,6 +116,9 @@ pub fn run(check: &Check, options: &Options) -> Result<Status> {
         "paths": given,
         "severity": check.fail_on.max(Severity::Warning),
         "shard": check.shard,
+        "since": check.since,
+        "staged": check.staged,
+        "indexFile": index_file.as_deref().map(Path::to_string_lossy),
         "coverage": format == Format::Json,
     });
     let mut backend = open_backend(options)?;
@@ -112,7 +129,7 @@ pub fn run(check: &Check, options: &Options) -> Result<Status> {
     }
 
     let found = report.diagnostics.len();
-    let mut remarks = Vec::new();
+    let mut remarks = Vec::from_iter(report.old.map(|count| format!("{count} from before")));
     if let Some(baseline) = to_write
         && report.blind.is_empty()
     {
@@ -137,7 +154,13 @@ pub fn run(check: &Check, options: &Options) -> Result<Status> {
 
     let caller = options.shell_caller()?;
     let view = View::of(&caller);
-    format.print(&Verdict { report: &report, fail_on: check.fail_on, workspace, view })?;
+    format.print(&Verdict {
+        report: &report,
+        fail_on: check.fail_on,
+        shard: check.shard.as_deref(),
+        workspace,
+        view,
+    })?;
     for each in &report.checked {
         let root = view.path(&each.root);
         let place = if root.is_empty() { root } else { format!(" in {root}") };
@@ -176,6 +199,7 @@ pub fn list(command: &Diagnostics, options: &Options) -> Result<Status> {
     format.print(&Verdict {
         report: &report,
         fail_on: Severity::Error,
+        shard: None,
         workspace: &caller.root,
         view: View::of(&caller),
     })?;

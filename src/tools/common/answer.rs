@@ -84,6 +84,11 @@ impl<'a> Answer<'a> {
         text
     }
 
+    /// Whether nothing was found, for a caller that prints nothing.
+    pub fn is_empty(&self) -> bool {
+        self.output.is_empty()
+    }
+
     /// For a shell.
     pub fn printout(&self) -> Result<Printout> {
         let gaps = self.gaps_if_answered()?;
@@ -106,7 +111,7 @@ impl<'a> Answer<'a> {
         } else if is_empty {
             Status::Negative
         } else {
-            Status::Done
+            self.output.status()
         };
         Ok(Printout { body, remarks, status })
     }

@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 pub struct Caller {
     /// The base of relative paths.
     pub root: PathBuf,
+    /// Callers with the same name share what has been told to be new.
+    pub conversation: String,
     pub timeout: f64,
     pub max_references: usize,
     pub max_symbols: usize,

@@ -20,5 +20,5 @@ pub mod written;
 /// The types of other layers that appear in tools' results.
 pub mod data {
     pub use crate::client::answer::{Diagnostic, Severity};
-    pub use crate::session::diagnostic_diff::{Fingerprint, are_new};
+    pub use crate::session::diagnostic_diff::{Fingerprint, Pairing};
 }

@@ -31,6 +31,11 @@ pub trait Output: Serialize {
         Vec::new()
     }
 
+    /// The least that a shell exits with.
+    fn status(&self) -> Status {
+        Status::Done
+    }
+
     /// Why nothing at all could be answered. Only a caller that tells each cause by itself goes on.
     fn failure(&self) -> Option<Error> {
         None
@@ -82,6 +87,7 @@ pub trait AnyOutput {
     fn is_empty(&self) -> bool;
     fn print(&self, view: &View) -> Body;
     fn remarks(&self, view: &View) -> Vec<String>;
+    fn status(&self) -> Status;
     fn failure(&self) -> Option<Error>;
     fn data(&self, certainty: Certainty) -> Result<Box<RawValue>>;
 }
@@ -105,6 +111,10 @@ impl<T: Output> AnyOutput for T {
 
     fn remarks(&self, view: &View) -> Vec<String> {
         Output::remarks(self, view)
+    }
+
+    fn status(&self) -> Status {
+        Output::status(self)
     }
 
     fn failure(&self) -> Option<Error> {

@@ -177,14 +177,15 @@ fn doctor_tells_a_broken_server_from_a_sound_one() {
 }
 
 #[test]
-fn too_many_changed_files_are_cut_and_the_answer_says_so() {
+fn however_many_files_changed_each_is_checked() {
     let lab = Lab::new("", &[]);
     let mut talk = lab.talk(&[]);
     talk.ok("lsp_after_edit", json!({}));
     for number in 0..201 {
-        lab.write(format!("{number}.tiny"), "\n");
+        lab.write(format!("{number}.tiny"), "missing\n");
     }
     let reply = talk.ok("lsp_after_edit", json!({}));
-    assert_eq!(reply["data"]["settled"], "partial");
-    assert_has(&talk.output(&reply), &["201 files changed"]);
+    assert_eq!(reply["data"]["settled"], "confirmed");
+    assert_eq!(reply["data"]["diagnostics"].as_array().unwrap().len(), 201);
+    assert_has(&talk.output(&reply), &["...and 198 more in 198 files"]);
 }

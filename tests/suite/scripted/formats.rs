@@ -34,9 +34,10 @@ fn json_has_the_tool_s_diagnostics() {
 fn github() {
     let text = report(&awkward(), "github");
     let expected = [
-        "::error file=src/a%2Cb%3Ac %25&é.tiny,line=2,endLine=2,col=3,endColumn=38,title=tiny/7::50%25 <b> & \"c\" {0}%0A::error::d",
-        "::warning file=z.tiny,line=1,endLine=1,col=1,endColumn=12,title=tiny/7::odd",
-        "::warning file=z.tiny,line=2,endLine=2,col=1,endColumn=12,title=tiny/7::odd",
+        "::error file=src/a%2Cb%3Ac %25&é.tiny,line=2,endLine=2,col=3,endColumn=38,title=tiny/7::\
+         src/a,b:c %25&é.tiny:2:3: 50%25 <b> & \"c\" {0}%0A::error::d",
+        "::warning file=z.tiny,line=1,endLine=1,col=1,endColumn=12,title=tiny/7::z.tiny:1:1: odd",
+        "::warning file=z.tiny,line=2,endLine=2,col=1,endColumn=12,title=tiny/7::z.tiny:2:1: odd",
     ];
     assert_eq!(text.lines().collect::<Vec<_>>(), expected);
 }
@@ -47,6 +48,10 @@ fn sarif() {
     let run = &log["runs"][0];
     assert_eq!(json!([log["version"], run["columnKind"]]), json!(["2.1.0", "unicodeCodePoints"]));
     assert_eq!(column(&run["tool"]["driver"]["rules"], "id"), json!([run["results"][0]["ruleId"]]));
+    for text in ["shortDescription", "fullDescription", "help"] {
+        assert!(run["tool"]["driver"]["rules"][0][text]["text"].is_string(), "{text}");
+    }
+    assert!(run["results"][0]["partialFingerprints"]["primaryLocationLineHash"].is_string());
     assert_eq!(column(&run["results"], "level"), json!(["error", "warning", "warning"]));
     assert_eq!(run["results"][0]["message"]["text"], MESSAGE.replace("{0}", "{{0}}"));
     let place = &run["results"][0]["locations"][0]["physicalLocation"];

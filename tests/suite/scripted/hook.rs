@@ -56,7 +56,7 @@ fn an_edit_of_claude_code_is_checked_by_warm_servers() {
         &edit(&lab, "lib.tiny", &library.replace("greet", "hail")),
         &["main.tiny:3:2", "`greet` is not declared"],
     );
-    assert_eq!(edit(&lab, "lib.tiny", &library), "");
+    assert_eq!(edit(&lab, "lib.tiny", &library), "The errors reported before are all gone.");
     assert_eq!(edit(&lab, "notes.unheard", "x"), "");
     assert_eq!(lab.starts(), 1);
 }
@@ -78,8 +78,8 @@ fn a_change_by_a_shell_command_is_caught_once() {
     for path in ["first.tiny", "second.tiny"] {
         lab.write(path, "missing\n");
         let text = shell(&lab);
-        assert_has(&text, &[path]);
-        assert_eq!(text.matches(".tiny").count(), 1);
+        assert_has(&text, &[&format!("{path}:1:0")]);
+        assert_eq!(text.matches("new error").count(), 1);
         assert_eq!(shell(&lab), "");
     }
 }
@@ -126,6 +126,7 @@ fn a_failing_server_hides_no_other_and_each_conversation_hears_of_it_once() {
     assert_has(&edit(&lab, "b.other", "\n"), &["saved", "b.other", "exited with code 3"]);
     let text = edit(&lab, "a.tiny", "!error grave\n");
     assert!(text.contains("a.tiny:1:0: new error") && !text.contains("b.other"), "{text}");
+    lab.write("b.other", "\n\n");
     let another = json!({ "session_id": "two", "tool_name": "Bash", "tool_input": { "command": "make" } });
     assert_has(&hook(&lab, another.clone()), &["b.other", "exited with code 3"]);
     assert_eq!(hook(&lab, another), "");
@@ -189,4 +190,67 @@ fn each_harness_is_answered_in_its_own_terms_and_once() {
         assert_has(reply.pointer(pointer).unwrap().as_str().unwrap(), &[&format!("{number}.tiny:1:0")]);
     }
     assert_eq!(lab.starts(), 1);
+}
+
+#[test]
+fn an_error_is_told_once_and_then_counted() {
+    let lab = committed(&[]);
+    assert_has(&edit(&lab, "a.tiny", "one\ntwo\n"), &["a.tiny:1:0: new error", "a.tiny:2:0: new error"]);
+    assert_eq!(edit(&lab, "a.tiny", "\n\ntwo\n"), "Still there from before: 1 error in a.tiny.");
+    assert_eq!(shell(&lab), "");
+    assert_eq!(edit(&lab, "a.tiny", "\n"), "The errors reported before are all gone.");
+    assert_eq!(edit(&lab, "a.tiny", "\n\n"), "");
+}
+
+#[test]
+fn each_conversation_hears_what_it_broke_and_not_what_another_did() {
+    let lab = committed(&[]);
+    let other = |call| hook(&lab, with(json!({ "session_id": "two", "tool_name": "Edit" }), call));
+    assert_eq!([shell(&lab), other(json!({}))], ["", ""]);
+    assert_has(&edit(&lab, "lib.tiny", &lab.read("lib.tiny").replace("greet", "hail")), &["main.tiny:3:2"]);
+    assert_eq!(other(json!({})), "");
+    lab.write("main.tiny", lab.read("main.tiny") + "missing\n");
+    let text = other(json!({ "tool_input": { "file_path": "main.tiny" } }));
+    assert!(text.contains("`missing`") && !text.contains("greet"), "{text}");
+}
+
+#[test]
+fn a_break_that_is_committed_at_once_is_still_told() {
+    let lab = committed(&[]);
+    assert_eq!(shell(&lab), "");
+    lab.write("lib.tiny", lab.read("lib.tiny").replace("greet", "hail"));
+    lab.commit();
+    assert_has(&shell(&lab), &["`greet` is now `hail`", "lspipe fix", "main.tiny:3:2"]);
+}
+
+#[test]
+fn it_stays_out_of_a_folder_in_which_it_only_wrote_a_scratch_file() {
+    let lab = committed(&[]);
+    assert_has(&edit(&lab, "../scratch/own.tiny", "missing\n"), &["own.tiny:1:0"]);
+    lab.write("../scratch/strangers.tiny", "unknown\n");
+    assert_eq!(shell(&lab), "");
+}
+
+#[test]
+fn what_there_was_no_time_for_is_checked_for_the_next_event() {
+    let lab = Lab::new("//- lib.tiny\nfn greet\n", &["--hold=textDocument/diagnostic"]);
+    for number in 0..100 {
+        lab.write(format!("user{number}.tiny"), "greet\n");
+    }
+    lab.commit();
+    let first = std::thread::scope(|scope| {
+        let event = scope.spawn(|| edit(&lab, "lib.tiny", "fn hail\n"));
+        lab.await_message("textDocument/diagnostic");
+        // Past the time at which it begins no more files, and before the hook gives up.
+        std::thread::sleep(std::time::Duration::from_millis(6400));
+        lab.release();
+        event.join().unwrap()
+    });
+    let second = shell(&lab);
+    // On a busy machine the first event may come too late altogether.
+    if first.contains("not ready") {
+        return assert_has(&second, &["100 files still use"]);
+    }
+    assert_has(&first, &["47 files still use", "Still being checked: 53 more files"]);
+    assert_has(&second, &["new error", "...and 50 more"]);
 }

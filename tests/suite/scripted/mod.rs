@@ -29,5 +29,6 @@ mod roots;
 mod sandbox;
 mod setup;
 mod shell;
+mod since;
 mod sources;
 mod trust;

@@ -3,6 +3,7 @@
 mod actions;
 mod audit;
 mod c;
+mod changes;
 mod components;
 mod data;
 mod deletion;

@@ -3,6 +3,7 @@
 //! `SEED` takes another walk, `STEPS` sets its number of changes, and `STRIDE` the most changes between
 //! two comparisons.
 
+mod aftermath;
 mod languages;
 mod questions;
 mod walk;
@@ -12,10 +13,11 @@ use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::installed;
 use crate::support::{Client, LSPIPE, PATIENCE, Project};
+use aftermath::Errors;
 use languages::{C, GO, Language, PYTHON, RUST, TYPESCRIPT};
 use questions::{Question, promised, questions};
 use walk::Walk;
@@ -61,6 +63,10 @@ fn compare(server: &str, language: &Language, default_steps: usize) {
     let mut veterans = [("default", None), ("scan", Some(("LSPIPE_WATCH", "scan")))]
         .map(|(name, variable)| (name, Client::start(serve(&project, &log(name)).envs(variable))));
     let (mut taken, mut comparisons) = (0, 0);
+    let mut earlier: Option<Errors> = None;
+    // It asks nothing else after this, since any look at diagnostics would make them old.
+    let mut editor = Client::start(&mut serve(&project, &log("editor")));
+    editor.ok("lsp_diagnostics", json!({ "filePath": "." }));
     loop {
         let questions = questions(&walk, server);
         // These go first, to leave no time between the change and the question.
@@ -68,6 +74,7 @@ fn compare(server: &str, language: &Language, default_steps: usize) {
         let warm = veterans
             .each_mut()
             .map(|(name, client)| (*name, [ask(client, &questions), ask(client, &questions)]));
+        let aftermath = editor.call("lsp_after_edit", json!({}));
         let cold = ask_cold(&project, &log("cold"), &questions);
 
         let mut faults = Vec::new();
@@ -84,6 +91,11 @@ fn compare(server: &str, language: &Language, default_steps: usize) {
                 }
             }
         }
+        let now = Errors::of(&walk, cold.last().expect("the last question is a check"));
+        if let Some(Err(fault)) = earlier.map(|earlier| earlier.judge(&now, &walk, &aftermath)) {
+            faults.push(format!("lsp_after_edit: {fault}\n  {aftermath}"));
+        }
+        earlier = Some(now);
         let logs = format!("{}/random-{server}-*.log", env!("CARGO_TARGET_TMPDIR"));
         assert!(faults.is_empty(), "{server}, seed {seed}, step {taken}, see {logs}\n{}", faults.join("\n"));
         comparisons += 1;

@@ -111,6 +111,10 @@ impl<'a> Walk<'a> {
         NESTED.clone().any(|number| self.path(number) == path && self.folder(number).join(".git").exists())
     }
 
+    pub fn is_nested(&self, path: &str) -> bool {
+        NESTED.clone().any(|number| self.path(number) == path)
+    }
+
     pub fn has_nested_repository(&self) -> bool {
         self.is_in_own_repository(&self.path(NESTED.start))
     }

@@ -1,0 +1,82 @@
+//! Servers' quick fixes, where an error has just one that is evident.
+
+use super::workbench::Workbench;
+use crate::client::answer::Diagnostic;
+use crate::client::{Action, Feature};
+use crate::dialect::LanguageServer;
+use crate::edit::Draft;
+use crate::error::{Code, Result};
+use crate::wait::Access;
+use crate::workspace::words::words;
+
+/// Words in the title of a fix that hides an error, throws code away, or goes beyond the one error.
+const NO_CURE: [&str; 9] =
+    ["ignore", "disable", "suppress", "noqa", "remove", "delete", "organize", "convert", "all"];
+
+/// Each round must leave fewer errors, and bring none. One that does not is dropped, and ends the work.
+pub fn apply(bench: &mut Workbench) -> Result<()> {
+    loop {
+        let mut draft = Draft::default();
+        for error in &bench.errors {
+            let Some(cure) = cure_of(bench, error)? else { continue };
+            // Fixes that meet are left for the next round.
+            let mut both = draft.clone();
+            if both.merge(cure)?.is_empty() {
+                draft = both;
+            }
+        }
+        if draft.files().next().is_none() {
+            return Ok(());
+        }
+        let (texts, errors) = (bench.mended.clone(), bench.errors.clone());
+        let mended = bench.with(&draft);
+        bench.adopt(mended)?;
+        let is_known = |error: &Diagnostic| {
+            errors.iter().any(|known| known.at.path == error.at.path && known.message == error.message)
+        };
+        if bench.errors.len() >= errors.len() || !bench.errors.iter().all(is_known) {
+            (bench.mended, bench.errors) = (texts, errors);
+            return Ok(());
+        }
+    }
+}
+
+fn cure_of(bench: &Workbench, error: &Diagnostic) -> Result<Option<Draft>> {
+    let file = &error.at.path;
+    let ask = |server: &LanguageServer| {
+        let _overlay = server.show(&bench.mended);
+        let document = server.open(file)?;
+        let range = document.text.offset_of(error.at.start())..document.text.offset_of(error.at.end());
+        let find = || {
+            let about = std::slice::from_ref(error);
+            let actions = server.code_actions(&document, Some(range.clone()), Some("quickfix"), about)?;
+            evident(actions).ok_or_else(|| Code::Unsupported.because("No fix is evident"))
+        };
+        let (edit, _) = server.resolve_action(find)?;
+        Draft::of(edit, |path| bench.text(path))
+    };
+    let is_own = |cure: &Draft| cure.files().all(|(path, _)| bench.session.workspace.is_source(path));
+    match bench.job.ask(file, Feature::CODE_ACTIONS, Access::Exclusive, ask) {
+        Ok(cure) if cure.only_edits_text() && is_own(&cure) => Ok(Some(cure)),
+        Err(cause) if matches!(cause.code, Code::Timeout | Code::Cancelled) => Err(cause),
+        // The error remains, and is listed.
+        _ => Ok(None),
+    }
+}
+
+/// The only import on offer, or where there is none, the only fix that the server prefers.
+fn evident(mut actions: Vec<Action>) -> Option<Action> {
+    // What a title quotes is the user's own name, which may be any word.
+    let says = |action: &Action, wanted: &[&str]| {
+        let title = action.title.to_lowercase();
+        title.split(['`', '\'', '"']).step_by(2).flat_map(words).any(|word| wanted.contains(&word))
+    };
+    actions.retain(|action| !says(action, &NO_CURE));
+    let imports = |action: &Action| says(action, &["import", "importing", "include"]);
+    if actions.iter().any(imports) {
+        actions.retain(imports);
+    } else {
+        actions.retain(|action| action.is_preferred);
+    }
+    if actions.len() == 1 { actions.pop() } else { None }
+}
