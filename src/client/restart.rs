@@ -51,8 +51,9 @@ pub fn would_miss(server: &Server, changes: &BTreeMap<PathBuf, Change>) -> bool 
     let misses_new_files = server.spec.root_is_glob && root.to_string_lossy().contains(['[', '{']);
     let mut to_open = lock(&server.files).pinned.len();
     for (path, &change) in changes {
-        let is_missed =
-            restart_on.is_match(path) || (misses_new_files && change == Change::Created && handles(path));
+        let is_missed = restart_on.is_match(path)
+            || (misses_new_files && change == Change::Created && handles(path))
+            || (server.spec.misses_deletions && change == Change::Deleted && handles(path));
         let is_near =
             || path.starts_with(root) || path.parent().is_some_and(|folder| root.starts_with(folder));
         let watched = is_watched(&watchers, path, change);

@@ -141,6 +141,8 @@ pub struct ServerSpec {
     pub restart_on: Vec<String>,
     /// It takes its root for a glob, and so misses new files if that holds brackets.
     pub root_is_glob: bool,
+    /// It goes on looking for a source that has been deleted.
+    pub misses_deletions: bool,
     /// It does not reread a changed file whose time stamp is the same.
     pub trusts_time_stamps: bool,
     /// Names of files that it creates by itself, so that their creation is no news to it.

@@ -106,7 +106,7 @@ table! {
     }
 
     #[ignore] deno "deno" { sample: &web::DENO }
-    #[ignore] vtsls "vtsls" { sample: &main::TYPESCRIPT, lacks: &[MoveFile] }
+    #[ignore] vtsls "vtsls" { sample: &main::TYPESCRIPT }
     #[ignore] svelte "svelte-language-server" {
         sample: &web::SVELTE,
         runs: COMPONENTS,
