@@ -1,12 +1,14 @@
 //! Who calls a function, with each function's mentions accounted for.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use super::audit::{Audit, Effort, Mention, Site};
 use super::navigate;
 use super::target::{Found, Target};
+use crate::client::Feature;
 use crate::client::answer::{Call, Location, Symbol};
-use crate::client::{Direction, Feature};
+use crate::dialect::reading;
 use crate::error::Result;
 use crate::fate::Caveat;
 use crate::session::Job;
@@ -21,23 +23,44 @@ pub struct Callers {
     pub audit: Option<Audit>,
     /// Mentions of the functions further up the tree that may be calls.
     pub unresolved_above: Vec<Mention>,
+    /// Where that function is used without being called, as when it is passed to another.
+    pub value_uses: Vec<Location>,
 }
 
 struct Walk<'a> {
     job: &'a Job<'a>,
+    follows: &'a dyn Fn(&Path) -> bool,
     /// To what depth each function's callers have been listed. None is listed twice, which also ends recursion.
     expanded: HashMap<Location, usize>,
     unresolved: Vec<Mention>,
 }
 
-pub fn callers(job: &Job, target: &Target, depth: usize) -> Result<Found<Callers>> {
-    let mut walk = Walk { job, expanded: HashMap::new(), unresolved: Vec::new() };
+/// The callers, and theirs down to `depth` for those whose file passes `follows`.
+pub fn callers(
+    job: &Job,
+    target: &Target,
+    depth: usize,
+    follows: &dyn Fn(&Path) -> bool,
+) -> Result<Found<Callers>> {
+    let mut walk = Walk { job, follows, expanded: HashMap::new(), unresolved: Vec::new() };
     let (Found { answer: mut calls, identifiers }, audit) = walk.direct_callers(target)?;
-    let declared = audit.iter().flat_map(|audit| &audit.uses).filter(|site| !is_among(site, &calls));
-    walk.expanded.extend(declared.map(|site| (site.location(), depth)));
+    let mut value_uses = Vec::new();
+    for site in audit.iter().flat_map(|audit| &audit.uses).filter(|site| !is_among(site, &calls)) {
+        let (at, word) = (site.location(), site.word());
+        if word.prose().is_some() || reading::is_in_import(word) {
+            continue;
+        }
+        let is_known = audit.iter().flat_map(|audit| &audit.declarations).any(|own| own.location() == at);
+        // A call would be among the calls by now.
+        if is_known || word.after().starts_with('(') || declares(&walk.outline(&at.path)?, &at) {
+            walk.expanded.insert(at, depth);
+        } else {
+            value_uses.push(at);
+        }
+    }
     walk.expand(&mut calls, depth - 1)?;
     let identifiers = if calls.is_empty() { identifiers } else { None };
-    Ok(Found { answer: Callers { calls, audit, unresolved_above: walk.unresolved }, identifiers })
+    Ok(Found { answer: Callers { calls, audit, unresolved_above: walk.unresolved, value_uses }, identifiers })
 }
 
 fn is_among(site: &Site, calls: &[Call]) -> bool {
@@ -46,10 +69,14 @@ fn is_among(site: &Site, calls: &[Call]) -> bool {
     sites.any(|call| call.path == at.path && (call.start()..call.end()).contains(&at.start()))
 }
 
+fn declares(outline: &[Symbol], at: &Location) -> bool {
+    outline.iter().any(|symbol| symbol.at.start() == at.start())
+}
+
 impl Walk<'_> {
     fn direct_callers(&self, target: &Target) -> Result<(Found<Vec<Call>>, Option<Audit>)> {
         let mut found = target.find(self.job, Feature::CALLS, Vec::is_empty, |server, spot| {
-            let calls = server.calls(&spot.document, spot.offset, Direction::Incoming, 1)?;
+            let calls = server.callers(&spot.document, spot.offset)?;
             // The audit makes up for what the server knows that it misses.
             server.take_caveats();
             Ok(calls)
@@ -65,16 +92,16 @@ impl Walk<'_> {
         Ok((found, audit))
     }
 
+    fn outline(&self, file: &Path) -> Result<Vec<Symbol>> {
+        self.job.ask(file, Feature::REFERENCES, Access::Shared, |server| {
+            if server.offers(Feature::OUTLINE) { server.outline(&server.open(file)?) } else { Ok(Vec::new()) }
+        })
+    }
+
     /// Adds a call that the server left out, unless it is a declaration.
     fn add_call(&self, at: Location, calls: &mut Vec<Call>) -> Result<()> {
-        let outline = self.job.ask(&at.path, Feature::REFERENCES, Access::Shared, |server| {
-            if server.offers(Feature::OUTLINE) {
-                server.outline(&server.open(&at.path)?)
-            } else {
-                Ok(Vec::new())
-            }
-        })?;
-        if outline.iter().any(|symbol| symbol.at.start() == at.start()) {
+        let outline = self.outline(&at.path)?;
+        if declares(&outline, &at) {
             return Ok(());
         }
         let around: Vec<_> =
@@ -98,7 +125,8 @@ impl Walk<'_> {
         for call in calls {
             let at = &call.symbol.at;
             let is_listed = self.expanded.get(at).is_some_and(|listed| *listed >= depth);
-            if depth == 0 || is_listed || at.spanned() != call.symbol.bare_name() {
+            if depth == 0 || is_listed || !(self.follows)(&at.path) || at.spanned() != call.symbol.bare_name()
+            {
                 continue;
             }
             if self.expanded.len() >= MAX_EXPANDED {

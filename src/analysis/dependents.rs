@@ -68,6 +68,12 @@ impl<'a> ImportGraph<'a> {
         Some(chosen.map(|(number, _)| *number).collect())
     }
 
+    /// Those that may import `file` themselves.
+    pub fn importers_of(&self, file: &Path) -> Vec<PathBuf> {
+        let numbers = self.importer_numbers(file, Through::AnyImport).unwrap_or_default();
+        numbers.into_iter().map(|number| self.all[number].0.to_path_buf()).collect()
+    }
+
     /// All that can depend on `changed`, the nearest first.
     pub fn dependents_of(&self, changed: &[PathBuf], through: Through) -> Vec<PathBuf> {
         let globals = self.members.iter().map(|number| &self.all[*number]).filter(|(_, each)| each.is_global);

@@ -1,4 +1,4 @@
-//! Listing symbols, searching for them, and reading one's source.
+//! Searching for symbols, and reading one's source.
 
 use std::cmp::Reverse;
 use std::path::Path;
@@ -13,17 +13,6 @@ use crate::session::Job;
 use crate::wait::Access;
 use crate::workspace::text::Position;
 use crate::workspace::words::word_at;
-
-/// A file's symbols whose names hold `query`, in any letter case.
-pub fn outline(job: &Job, file: &Path, query: &str) -> Result<Vec<Symbol>> {
-    let mut symbols =
-        job.ask(file, Feature::OUTLINE, Access::Shared, |server| server.outline(&server.open(file)?))?;
-    if !query.is_empty() {
-        let query = query.to_lowercase();
-        symbols.retain(|symbol| symbol.name.to_lowercase().contains(&query));
-    }
-    Ok(symbols)
-}
 
 /// The matches in the project of `file`, the best first.
 pub fn search_project(job: &Job, file: &Path, query: &str) -> Result<Vec<Symbol>> {
@@ -83,8 +72,17 @@ fn best_first(mut symbols: Vec<Symbol>, query: &str) -> Vec<Symbol> {
     symbols
 }
 
-/// The whole lines of the target's definition, and where they are.
-pub fn source(job: &Job, target: &Target) -> Result<Found<Option<(Location, String)>>> {
+pub struct Definition {
+    /// Where it states its name.
+    pub name: Location,
+    /// Its entry in the outline, if it has one.
+    pub symbol: Option<Symbol>,
+    /// Its whole lines, which are `text`.
+    pub lines: Location,
+    pub text: String,
+}
+
+pub fn definition(job: &Job, target: &Target) -> Result<Found<Option<Definition>>> {
     target.find(job, Feature::DEFINITION, Option::is_none, |server, spot| {
         let definitions = match &target.definition {
             Some(known) => vec![known.clone()],
@@ -99,17 +97,13 @@ pub fn source(job: &Job, target: &Target) -> Result<Found<Option<(Location, Stri
         if let Some(word) = word_at(text.as_str(), spot.offset) {
             sources.extend(source_at(server, &Location::new(spot.document.path.clone(), text, word), false)?);
         }
-        Ok(sources.into_iter().min_by_key(|(location, _)| Reverse(location.end_line - location.line)))
+        Ok(sources.into_iter().min_by_key(|each| Reverse(each.lines.end_line - each.lines.line)))
     })
 }
 
 /// The whole lines of the symbol named at `place`. If the outline has none there and `or_its_lines`,
 /// the place's own.
-fn source_at(
-    server: &LanguageServer,
-    place: &Location,
-    or_its_lines: bool,
-) -> Result<Option<(Location, String)>> {
+fn source_at(server: &LanguageServer, place: &Location, or_its_lines: bool) -> Result<Option<Definition>> {
     let document = server.open(&place.path)?;
     let outline = if server.offers(Feature::OUTLINE) { server.outline(&document)? } else { Vec::new() };
     let named = outline.iter().find(|symbol| symbol.at.start() == place.start()).or_else(|| {
@@ -139,8 +133,10 @@ fn source_at(
     }
     let edge = |line, character| text.offset_of(Position { line, character });
     let lines: Vec<_> = (first..=last).map(|line| text.line(line)).collect();
-    Ok(Some((
-        Location::new(document.path.clone(), text, edge(first, 0)..edge(last, usize::MAX)),
-        lines.join("\n"),
-    )))
+    Ok(Some(Definition {
+        name: named.map_or(place, |symbol| &symbol.at).clone(),
+        symbol: named.cloned(),
+        lines: Location::new(document.path.clone(), text, edge(first, 0)..edge(last, usize::MAX)),
+        text: lines.join("\n"),
+    }))
 }

@@ -28,7 +28,6 @@ pub use lease::Lease;
 pub use overlay::Overlay;
 pub use ready::{Reach, await_ready};
 pub use requests::actions::Action;
-pub use requests::calls::Direction;
 pub use requests::rename::Renamable;
 pub use restart::is_outdated;
 pub use rules::{Additions, SyncRules};

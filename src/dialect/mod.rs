@@ -12,6 +12,7 @@ mod outside;
 mod plain;
 mod projects;
 mod python;
+pub mod reading;
 mod registry;
 mod rust;
 mod server;

@@ -15,7 +15,7 @@ use crate::client::answer::{Call, Diagnostic, Location, Severity, Symbol};
 use crate::client::requests::commands::Command;
 use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::requests::{actions, calls, format, navigate, rename, symbols};
-use crate::client::{self, Action, Direction, Document, Feature, Lease, Reach, Renamable, Server};
+use crate::client::{self, Action, Document, Feature, Lease, Reach, Renamable, Server};
 use crate::config::caches;
 use crate::config::catalogue::Diagnostics;
 use crate::config::editorconfig::Layout;
@@ -226,15 +226,21 @@ impl LanguageServer<'_> {
         navigate::hover(&self.lease, document, offset)
     }
 
-    pub fn calls(
+    /// The direct ones.
+    pub fn callers(&self, document: &Document, offset: usize) -> Result<Vec<Call>> {
+        let prepare = |name: &str| self.prepare_search(Search::Name(name.to_owned()));
+        calls::callers(&self.lease, document, offset, &prepare)
+    }
+
+    /// With their own down to `depth`, for those whose file passes `follows`.
+    pub fn callees(
         &self,
         document: &Document,
         offset: usize,
-        direction: Direction,
         depth: usize,
+        follows: &dyn Fn(&Path) -> bool,
     ) -> Result<Vec<Call>> {
-        let prepare = |name: &str| self.prepare_search(Search::Name(name.to_owned()));
-        calls::calls(&self.lease, document, offset, direction, depth, &prepare)
+        calls::callees(&self.lease, document, offset, depth, follows)
     }
 
     /// In source order, members included.

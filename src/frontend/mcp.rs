@@ -10,6 +10,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::dispatch::{Dispatcher, FindRoot, Request};
+use super::instructions::{ALWAYS_LOADED, instructions};
 use super::lines::{self, Outbox};
 use super::roots::{self, Questions, RootList, Whereabouts};
 use crate::error::{Code, Result};
@@ -29,9 +30,6 @@ const INVALID_REQUEST: i32 = -32600;
 const METHOD_NOT_FOUND: i32 = -32601;
 const INVALID_PARAMS: i32 = -32602;
 const UNSUPPORTED_VERSION: i32 = -32022;
-
-const INSTRUCTIONS: &str = "Language server tools. Answers are complete and reflect the files on disk. \
-    Prefer `symbol` names to columns. Call lsp_after_edit after changing code.";
 
 #[derive(Deserialize)]
 struct Message<'a> {
@@ -217,14 +215,14 @@ impl Conversation<'_> {
                     "protocolVersion": version.unwrap_or(HANDSHAKE_VERSIONS[0]),
                     "capabilities": capabilities,
                     "serverInfo": identity(),
-                    "instructions": INSTRUCTIONS,
+                    "instructions": instructions(&self.dispatcher.caller),
                 })
             }
             "ping" if meta.version.is_none() => json!({}),
             "server/discover" if stateless()? => cacheable(json!({
                 "supportedVersions": versions(),
                 "capabilities": capabilities,
-                "instructions": INSTRUCTIONS,
+                "instructions": instructions(&self.dispatcher.caller),
             })),
             "tools/list" => {
                 let offered: Vec<_> = tools::offered(&self.dispatcher.caller).map(describe).collect();
@@ -373,12 +371,16 @@ fn describe(tool: &Tool) -> Value {
             json!({ "readOnlyHint": false, "destructiveHint": writes, "openWorldHint": false })
         }
     };
-    json!({
+    let mut description = json!({
         "name": tool.name,
         "description": tool.description,
         "inputSchema": tool.schema(false),
         "annotations": annotations,
-    })
+    });
+    if ALWAYS_LOADED.contains(&tool.name) {
+        description["_meta"] = json!({ "anthropic/alwaysLoad": true });
+    }
+    description
 }
 
 fn tool_result(result: Result<String>, stateless: bool) -> Value {

@@ -5,6 +5,7 @@ mod dispatch;
 mod gate;
 mod hook;
 mod install;
+mod instructions;
 mod join;
 mod lifetime;
 mod lines;

@@ -3,6 +3,7 @@
 mod copy;
 pub mod coverage;
 pub mod diagnostic_diff;
+pub mod enclosures;
 mod fan_out;
 pub mod history;
 mod job;

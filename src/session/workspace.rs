@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
 use super::history::History;
+use super::enclosures::KnownEnclosures;
 use super::setup::Setup;
 use super::supervisor::Supervisor;
 use crate::client::is_outdated;
@@ -35,6 +36,7 @@ pub struct WorkspaceSession {
     /// Of each code file.
     pub dependencies: Digests<Dependencies>,
     pub(super) provenance: OnceLock<Provenance>,
+    pub enclosures: KnownEnclosures,
     setup: Setup,
     log: Log,
     routing: Mutex<Routing>,
@@ -86,6 +88,7 @@ impl WorkspaceSession {
             workspace,
             history: Mutex::default(),
             provenance: OnceLock::new(),
+            enclosures: KnownEnclosures::default(),
             setup: setup.clone(),
             log,
             routing: Mutex::default(),

@@ -21,6 +21,7 @@ tools! {
     pub mod definition;
     pub mod references;
     pub mod symbols;
+    pub mod inspect;
     pub mod diagnostics;
     pub mod prepare_rename;
     pub mod rename;

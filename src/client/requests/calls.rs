@@ -1,13 +1,14 @@
 //! Call hierarchies.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use lsp_types::CallHierarchyPrepareParams;
 use lsp_types::request::{self, CallHierarchyPrepare};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 
-use super::locate::{Locator, located};
+use super::locate::{File, Locator, located};
 use super::symbols::WireSymbol;
 use crate::client::answer::{Call, Location};
 use crate::client::documents::Document;
@@ -27,12 +28,6 @@ question!(OutgoingCalls, request::CallHierarchyOutgoingCalls::METHOD, ItemParams
 
 type Item = WithOriginal<WireSymbol>;
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Direction {
-    Incoming,
-    Outgoing,
-}
-
 /// The item goes back as it came, since `lsp-types` would reject some and drop fields of others.
 #[derive(Deserialize, Serialize)]
 struct ItemParams {
@@ -48,46 +43,96 @@ struct WireCall {
     from_ranges: Vec<Span>,
 }
 
-/// `prepare_search` runs before the callers of a function are asked for, and is given its name.
-pub fn calls(
+/// The direct callers. `prepare_search` runs before they are asked for, and is given the function's name.
+pub fn callers(
     lease: &Lease,
     document: &Document,
     offset: usize,
-    direction: Direction,
-    depth: usize,
     prepare_search: &dyn Fn(&str) -> Result<()>,
 ) -> Result<Vec<Call>> {
     located(lease, |locator| {
-        let params = CallHierarchyPrepareParams {
-            text_document_position_params: lease.at(document, offset),
-            work_done_progress_params: Default::default(),
-        };
-        let mut walk = CallWalk { lease, locator, direction, prepare_search, expanded: HashMap::new() };
+        let mut found = Vec::new();
+        for function in functions_at(lease, document, offset)? {
+            let Some(file) = file_of(locator, &function) else { continue };
+            let _open = open(lease, &file)?;
+            prepare_search(function.item.bare_name())?;
+            let params = ItemParams { item: function.original.clone() };
+            found.extend(lease.ask::<IncomingCalls>(Reach::Project, params)?.read(lease)?.0);
+        }
+        Ok(merged(locator, found, None).into_iter().map(|(call, _)| call).collect())
+    })
+}
+
+/// The callees, and theirs down to `depth` for those whose file passes `follows`.
+pub fn callees(
+    lease: &Lease,
+    document: &Document,
+    offset: usize,
+    depth: usize,
+    follows: &dyn Fn(&Path) -> bool,
+) -> Result<Vec<Call>> {
+    located(lease, |locator| {
+        let mut walk = CalleeWalk { lease, locator, follows, expanded: HashMap::new() };
         let mut calls = Vec::new();
-        for item in lease.ask::<CallHierarchyPrepare>(Reach::Project, params)?.read(lease)?.0 {
-            calls.extend(walk.expand(&item, depth)?);
+        for function in functions_at(lease, document, offset)? {
+            calls.extend(walk.expand(&function, depth)?);
         }
         Ok(calls)
     })
 }
 
-struct CallWalk<'a> {
+fn functions_at(lease: &Lease, document: &Document, offset: usize) -> Result<Vec<Item>> {
+    let params = CallHierarchyPrepareParams {
+        text_document_position_params: lease.at(document, offset),
+        work_done_progress_params: Default::default(),
+    };
+    Ok(lease.ask::<CallHierarchyPrepare>(Reach::Project, params)?.read(lease)?.0)
+}
+
+fn file_of(locator: &Locator, function: &Item) -> Option<File> {
+    locator.file(function.item.uri()?)
+}
+
+/// Some servers answer only for open files.
+fn open(lease: &Lease, file: &File) -> Result<Option<Document>> {
+    if file.text.is_some() { lease.open(&file.path).map(Some) } else { Ok(None) }
+}
+
+/// One call for each function, sorted. The sites lie in `caller`, or else in each function's own file.
+fn merged(locator: &Locator, wire: Vec<WireCall>, caller: Option<&File>) -> Vec<(Call, Item)> {
+    let mut found = Vec::new();
+    for WireCall { to: other, from_ranges } in wire {
+        let Some(file) = file_of(locator, &other) else { continue };
+        let sites = from_ranges.iter().map(|span| locator.locate(caller.unwrap_or(&file), *span)).collect();
+        let symbol = other.item.to_symbol(locator, &file, None);
+        found.push((Call { symbol, sites, calls: Vec::new() }, other));
+    }
+    found.sort_by(|(a, _), (b, _)| a.symbol.at.cmp(&b.symbol.at));
+    let mut calls: Vec<(Call, Item)> = Vec::new();
+    for (mut call, item) in found {
+        match calls.last_mut() {
+            Some((same, _)) if same.symbol.at == call.symbol.at => same.sites.append(&mut call.sites),
+            _ => calls.push((call, item)),
+        }
+    }
+    for (call, _) in &mut calls {
+        call.sites.sort_unstable();
+        call.sites.dedup();
+    }
+    calls
+}
+
+struct CalleeWalk<'a> {
     lease: &'a Lease<'a>,
     locator: &'a Locator<'a>,
-    direction: Direction,
-    prepare_search: &'a dyn Fn(&str) -> Result<()>,
+    follows: &'a dyn Fn(&Path) -> bool,
     /// To what depth each function's calls have been listed. None is listed twice, which also ends recursion.
     expanded: HashMap<Location, usize>,
 }
 
-impl CallWalk<'_> {
+impl CalleeWalk<'_> {
     fn expand(&mut self, function: &Item, depth: usize) -> Result<Vec<Call>> {
-        if depth == 0 {
-            return Ok(Vec::new());
-        }
-        let Some(file) = function.item.uri().and_then(|uri| self.locator.file(uri)) else {
-            return Ok(Vec::new());
-        };
+        let Some(file) = file_of(self.locator, function) else { return Ok(Vec::new()) };
         let place = function.item.to_symbol(self.locator, &file, None).at;
         if self.expanded.get(&place).is_some_and(|listed| *listed >= depth) {
             return Ok(Vec::new());
@@ -99,40 +144,16 @@ impl CallWalk<'_> {
             return Ok(Vec::new());
         }
         self.expanded.insert(place, depth);
-        // Some servers answer only for open files.
-        let _open = if file.text.is_some() { Some(self.lease.open(&file.path)?) } else { None };
-
-        let mut found: Vec<(Call, Item)> = Vec::new();
-        for WireCall { to: other, from_ranges } in self.ask(function)? {
-            let Some(other_file) = other.item.uri().and_then(|uri| self.locator.file(uri)) else { continue };
-            let caller = if self.direction == Direction::Incoming { &other_file } else { &file };
-            let sites = from_ranges.iter().map(|span| self.locator.locate(caller, *span)).collect();
-            let symbol = other.item.to_symbol(self.locator, &other_file, None);
-            found.push((Call { symbol, sites, calls: Vec::new() }, other));
-        }
-        found.sort_by(|(a, _), (b, _)| a.symbol.at.cmp(&b.symbol.at));
-        let mut calls: Vec<Call> = Vec::new();
-        for (mut call, item) in found {
-            match calls.last_mut() {
-                Some(same) if same.symbol.at == call.symbol.at => same.sites.append(&mut call.sites),
-                _ => calls.push(Call { calls: self.expand(&item, depth - 1)?, ..call }),
+        let _open = open(self.lease, &file)?;
+        let params = ItemParams { item: function.original.clone() };
+        let found = self.lease.ask::<OutgoingCalls>(Reach::Project, params)?.read(self.lease)?.0;
+        let mut calls = Vec::new();
+        for (mut call, callee) in merged(self.locator, found, Some(&file)) {
+            if depth > 1 && (self.follows)(&call.symbol.at.path) {
+                call.calls = self.expand(&callee, depth - 1)?;
             }
-        }
-        for call in &mut calls {
-            call.sites.sort_unstable();
-            call.sites.dedup();
+            calls.push(call);
         }
         Ok(calls)
-    }
-
-    fn ask(&self, function: &Item) -> Result<Vec<WireCall>> {
-        let (lease, params) = (self.lease, ItemParams { item: function.original.clone() });
-        Ok(match self.direction {
-            Direction::Incoming => {
-                (self.prepare_search)(function.item.bare_name())?;
-                lease.ask::<IncomingCalls>(Reach::Project, params)?.read(lease)?.0
-            }
-            Direction::Outgoing => lease.ask::<OutgoingCalls>(Reach::Project, params)?.read(lease)?.0,
-        })
     }
 }

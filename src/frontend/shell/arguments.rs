@@ -19,6 +19,7 @@ struct Arguments(BTreeMap<String, Box<RawValue>>);
 
 pub fn from_words(tool: &Tool, words: Words, root: &Path) -> Result<Box<RawValue>> {
     let mut arguments = Arguments::default();
+    let is_bare = words.iter().all(|(_, word)| matches!(word, Word::Absent | Word::Flag(_)));
     for (field, word) in words {
         match word {
             Word::Absent => {}
@@ -31,7 +32,7 @@ pub fn from_words(tool: &Tool, words: Words, root: &Path) -> Result<Box<RawValue
         }
     }
     if let Some(advice) = tool.command.as_ref().and_then(|command| command.if_bare)
-        && arguments.0.is_empty()
+        && is_bare
     {
         fail!(BadRequest, "{advice}");
     }

@@ -62,6 +62,7 @@ pub(crate) use subcommand;
 /// | `json_file(name)` | a file that holds the value, by default standard input |
 /// | `option("help")`, `options("help")` | `--field VALUE`, once or repeated |
 /// | `switch("help")`, `negated(no_name, "help")` | `--field` for true, `--no-name` for false |
+/// | `filter` | the options of `FilterArgs` |
 /// | `dry_run`, `edit("help of --no-verify")` | the options of `DryRunArgs` and `EditArgs` |
 ///
 /// Each rule takes the first form off the list. It adds argh's field to the second pair of brackets,
@@ -150,6 +151,13 @@ macro_rules! command_line {
         command_line! {
             $head $fields $words @add $key $own negated
             [#[argh(switch, description = $help)] $own: bool] $($rest)*
+        }
+    };
+    ($head:tt $fields:tt $words:tt $key:ident: filter; $($rest:tt)*) => {
+        command_line! {
+            $head $fields $words in_: options("only results in paths that match this glob");
+            exclude: options("no results in paths that match this glob");
+            $($rest)*
         }
     };
     ($head:tt $fields:tt $words:tt $key:ident: dry_run; $($rest:tt)*) => {

@@ -6,6 +6,8 @@ pub mod arguments;
 pub mod call;
 pub mod caller;
 pub mod command;
+pub mod filter;
+pub mod listing;
 pub mod locations;
 pub mod mentions;
 pub mod output;

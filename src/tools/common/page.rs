@@ -32,6 +32,14 @@ impl PageArgs {
         self.limit == Some(0)
     }
 
+    /// How many items there are up to the end of the page.
+    pub fn end(&self, default_limit: usize) -> usize {
+        match self.limit(default_limit) {
+            0 => usize::MAX,
+            limit => limit.saturating_add(self.offset.unwrap_or(0)),
+        }
+    }
+
     pub fn cut<T>(&self, mut items: Vec<T>, default_limit: usize) -> Page<T> {
         let total = items.len();
         let offset = self.offset.unwrap_or(0);
@@ -45,6 +53,10 @@ impl PageArgs {
 }
 
 impl<T> Page<T> {
+    pub fn map<U>(self, change: impl FnMut(T) -> U) -> Page<U> {
+        Page { items: self.items.into_iter().map(change).collect(), total: self.total, offset: self.offset }
+    }
+
     /// The `lines` of its items, with a heading and a last line if any were left out. `noun` is a plural.
     pub fn text(
         &self,

@@ -46,6 +46,11 @@ impl PositionArgs {
         self.symbol.is_none() && self.line.is_none()
     }
 
+    /// The file, if they hold nothing else.
+    pub fn file_alone(&self) -> Option<&str> {
+        if self.is_whole_file() && self.character.is_none() { self.file_path.as_deref() } else { None }
+    }
+
     pub fn file_path(&self) -> Option<String> {
         self.file_path.clone()
     }

@@ -7,6 +7,7 @@ use unicode_width::UnicodeWidthStr;
 
 use super::caller::Caller;
 use crate::client::answer::{Diagnostic, Location, Severity, Symbol};
+use crate::dialect::reading;
 use crate::printing::{fold, printable, shorten};
 use crate::workspace::paths;
 use crate::workspace::text::Position;
@@ -32,6 +33,20 @@ pub enum Colour {
 impl<'a> View<'a> {
     pub fn of(caller: &'a Caller) -> View<'a> {
         View { caller, context: caller.context }
+    }
+
+    /// Whether its reader pays for each character, and so wants what matters most first.
+    pub fn is_for_model(&self) -> bool {
+        self.context && self.caller.shell.is_none()
+    }
+
+    /// An argument of one word, as this caller writes it.
+    pub fn argument(&self, name: &str) -> String {
+        if self.caller.shell.is_some() { format!("--{name}") } else { format!("`{name}`") }
+    }
+
+    pub fn is_test_file(&self, path: &Path) -> bool {
+        reading::is_test_file(&paths::relative(path, &self.caller.root))
     }
 
     pub fn path(&self, path: &Path) -> String {

@@ -1,6 +1,7 @@
 //! What accounting for every mention adds to a request for references.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use serde_json::{Value, json};
@@ -49,12 +50,17 @@ pub fn run(bench: &Bench) {
     }
 }
 
-/// A symbol from each of some random files, and one for each common name that those files declare.
-fn draw(sandbox: &Sandbox, client: &mut Client, project: &Project) -> BTreeMap<String, Value> {
+pub fn source_files(sandbox: &Sandbox, project: &Project) -> Vec<PathBuf> {
     let paths = ignore::Walk::new(&sandbox.root).flatten().map(ignore::DirEntry::into_path);
     let mut files: Vec<_> =
         paths.filter(|path| path.extension().is_some_and(|own| own == project.language.extension)).collect();
     files.sort();
+    files
+}
+
+/// A symbol from each of some random files, and one for each common name that those files declare.
+pub fn draw(sandbox: &Sandbox, client: &mut Client, project: &Project) -> BTreeMap<String, Value> {
+    let files = source_files(sandbox, project);
     let (mut random, mut drawn) = (fastrand::Rng::with_seed(1), BTreeMap::new());
     for round in 0..DRAWS * 5 {
         let file = &files[random.usize(..files.len())];

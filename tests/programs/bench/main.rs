@@ -10,6 +10,7 @@ mod overhead;
 mod process;
 mod projects;
 mod questions;
+mod reading;
 mod refactorings;
 mod sandbox;
 mod scale;
@@ -27,17 +28,18 @@ pub struct Bench {
 
 type Section = (&'static str, fn(&Bench));
 
-const SECTIONS: [Section; 6] = [
+const SECTIONS: [Section; 7] = [
     ("overhead", overhead::run),
     ("scale", scale::run),
     ("tools", tools::run),
     ("audit", audit::run),
+    ("reading", reading::run),
     ("refactorings", refactorings::run),
     ("gate", gate::run),
 ];
 
-const USAGE: &str = "usage: bench LSPIPE [overhead | scale | tools[:PROJECT] | audit[:PROJECT] | \
-    refactorings[:PROJECT] | gate[:PROJECT]]...";
+const USAGE: &str =
+    "usage: bench LSPIPE [overhead | scale | (tools | audit | reading | refactorings | gate)[:PROJECT]]...";
 
 fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args().skip(1).collect();

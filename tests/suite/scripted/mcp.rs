@@ -150,6 +150,31 @@ fn the_stateless_style_needs_no_handshake() {
 }
 
 #[test]
+fn the_tools_cost_a_model_little_and_are_easy_to_find() {
+    // Common tokenizers take more than four bytes of this JSON for a token.
+    const MAX_LIST_BYTES: usize = 3000 * 4;
+    let lab = Lab::bare("");
+    let mut client = start(&lab, &[]);
+    let greeting = shake_hands(&mut client, "2025-11-25");
+    let instructions = greeting["instructions"].as_str().unwrap();
+    assert!(instructions.len() <= 2000, "{}", instructions.len());
+    let tools = list(&mut client);
+    assert!(tools.to_string().len() <= MAX_LIST_BYTES, "{}", tools.to_string().len());
+    let loaded: Vec<_> = tools
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|tool| tool["_meta"]["anthropic/alwaysLoad"] == true)
+        .collect();
+    assert_eq!(loaded.len(), 5);
+    for tool in loaded {
+        assert_has(instructions, &[tool["name"].as_str().unwrap()]);
+    }
+    let read_only = shake_hands(&mut start(&lab, &["--read-only"]), "2025-11-25");
+    assert!(!read_only["instructions"].as_str().unwrap().contains("lsp_rename"));
+}
+
+#[test]
 fn a_batch_gets_one_list_of_replies() {
     let lab = Lab::new(GREETING, &[]);
     let (mut client, notice) =

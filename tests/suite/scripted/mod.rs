@@ -23,6 +23,7 @@ mod navigation;
 mod order;
 mod paths;
 mod protocol;
+mod reading;
 mod recovery;
 mod rename;
 mod roots;

@@ -171,11 +171,9 @@ fn context_adds_source_lines_and_says_how_to_see_the_rest() {
         |more| talk.says("lsp_find_references", with(with(lab.cursor(), json!({ "context": true })), more));
     assert_has(
         &page(json!({ "limit": 2 })),
-        &[":\nlib.tiny:1:3: fn greet\nlib.tiny:4:4: greet\n", "offset 2"],
+        &[":\nlib.tiny\n1: fn greet\n4 in Parser.parse: greet\n", "offset 2"],
     );
-    assert!(
-        page(json!({ "offset": 2 })).ends_with(":\nmain.tiny:3:2: greet greet\nmain.tiny:3:8: greet greet")
-    );
+    assert!(page(json!({ "offset": 2 })).ends_with(":\nmain.tiny\n3 in main: greet greet"));
     lab.write("long.tiny", format!("greet # {}\n", "x".repeat(50_000)));
     assert!(page(json!({})).len() < 1000);
 }

@@ -27,7 +27,7 @@ fn results_read_like_a_compiler_s() {
         ("type-definition main.tiny:4:10", "lib.tiny:2:7: class Parser\n"),
         ("hover greet", "About greet\n"),
         ("read-symbol parse", "lib.tiny:3:1\n3   fn parse\n4     greet\n"),
-        ("calls parse", "main.tiny:2:4: function main\n"),
+        ("calls parse", "main.tiny:2:4: function main: fn main\n"),
         ("calls parse --direction=outgoing", "lib.tiny:1:4: function greet\n"),
         ("symbols main.tiny", "main.tiny:2:4: function main\n"),
         ("symbols --query gree", "lib.tiny:1:4: function greet\n"),

@@ -17,6 +17,7 @@ mod names;
 mod notebooks;
 mod python;
 mod reach;
+mod reading;
 mod refactoring;
 mod rust;
 mod signatures;
