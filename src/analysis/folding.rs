@@ -31,7 +31,7 @@ pub struct Fold {
     pub is_body: bool,
 }
 
-/// For the source of a symbol, which is `text` and lies `at`. In order, and none if it is short or a function.
+/// For a symbol's source, which is `text` and lies `at`. In order, and none if it is short or a function.
 pub fn folds(job: &Job, at: &Location, text: &str) -> Result<Vec<Fold>> {
     if text.len() <= LONG {
         return Ok(Vec::new());

@@ -7,8 +7,8 @@ use crate::tools::common::caller::Caller;
 pub const ALWAYS_LOADED: [&str; 5] =
     ["lsp_symbols", "lsp_inspect", "lsp_find_references", "lsp_rename", "lsp_after_edit"];
 
-const OPENING: &str = "These tools ask the project's language servers. Answers reflect the files on disk, and \
-    a note says what could not be checked. For code they beat grep, reading whole files and sed:";
+const OPENING: &str = "These tools ask the project's language servers. Answers reflect the files on disk, \
+    and a note says what could not be checked. For code they beat grep, reading whole files and sed:";
 
 const CLOSING: &str = "Name a symbol as `symbol`, like Parser.parse, and add filePath if that is ambiguous. \
     No columns are needed. Keep grep for strings, comments and config.";

@@ -22,12 +22,10 @@ use crate::analysis::target::{Found, Identifier, Purpose};
 use crate::analysis::within::{Placed, Surroundings};
 use crate::client::answer::Location;
 use crate::dialect::reading;
-use crate::error::Code;
 use crate::fate::Caveat;
 use crate::printing::{fold, printable, shorten};
 
 const DEFAULT_BUDGET: usize = 6000;
-const LEAST_BUDGET: usize = 1000;
 /// Room for the headings, and for the lines that say what is left out.
 const FRAME: usize = 480;
 const MAX_PROSE_CHARACTERS: usize = 400;
@@ -44,7 +42,7 @@ tool! {
     pub struct Inspect {
         at: PositionArgs => target,
         /// Most characters, default 6000
-        budget: Option<usize> => option("the most characters to print (default: 6000)"),
+        budget: Option<usize> => option("the most characters to print (default: 6000; 0 for no limit)"),
     }
 }
 
@@ -80,18 +78,21 @@ impl Run for Inspect {
     type Output = Report;
 
     fn run(self, call: &mut Call) -> Outcome<Report> {
-        let budget = self.budget.unwrap_or(DEFAULT_BUDGET);
-        if budget < LEAST_BUDGET {
-            return Err(Code::BadRequest.because(format!("`budget` must be at least {LEAST_BUDGET}")).into());
-        }
+        let budget = match self.budget {
+            Some(0) => usize::MAX,
+            budget => budget.unwrap_or(DEFAULT_BUDGET),
+        };
         let Found { answer, identifiers } =
             inspection::inspect(&call.job, &self.at.target(call, Purpose::Read)?)?;
         let unresolved = answer.audit.unresolved().len();
         if unresolved > 0 {
             call.job.note(Caveat::partial(may_be_uses(unresolved)));
         }
-        let room = budget.saturating_sub(FRAME + size_of_notes(call));
-        Ok(Report { identifiers, ..report(call, answer, room) })
+        let room = budget.saturating_sub(size_of_notes(call));
+        let mut report = report(call, answer, room.saturating_sub(FRAME));
+        // A budget may be too small even for the headings. The ellipsis counts too.
+        report.text = shorten(&report.text, room.saturating_sub(1)).into_owned();
+        Ok(Report { identifiers, ..report })
     }
 }
 

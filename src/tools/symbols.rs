@@ -37,7 +37,7 @@ tool! {
         scope: Option<ScopeChoice>,
         query: Option<String> => option("part of a name"),
         /// Levels of members
-        depth: Option<usize> => option("how many levels of members to show (default: all, or 0 for a folder)"),
+        depth: Option<usize> => option("levels of members to show (default: all, or 0 for a folder)"),
         locals: Option<bool> => switch("also locals, parameters, imports and anonymous functions"),
         page: PageArgs,
     }

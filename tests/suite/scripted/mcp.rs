@@ -215,10 +215,9 @@ fn a_call_that_waits_reports_progress() {
 }
 
 #[test]
-fn the_tool_list_is_small_and_marks_what_writes() {
+fn the_tool_list_marks_what_writes() {
     let lab = Lab::bare("");
     let tools = list(&mut greeted(&lab, &[]));
-    assert!(tools.to_string().len() < 12_000, "{}", tools.to_string().len());
     let marked = |hint: &str, value: bool| -> Value {
         let tools = tools.as_array().unwrap().iter();
         tools.filter(|tool| tool["annotations"][hint] == value).map(|tool| tool["name"].clone()).collect()

@@ -5,8 +5,9 @@ use serde_json::{Value, json};
 use super::lab::{Lab, assert_has, column, file, symbol};
 use crate::support::with;
 
-const SHOP: &str = "//- src/cart.tiny\nfn total\n  fn scratch\nclass Cart\n  fn close\n    total total\n    total
-fn open\n  total\n//- src/deep/bill.tiny\nimport cart\nfn send\n  total\n//- a/tests/cart.tiny\nfn checks\n  total\n";
+const SHOP: &str = "//- src/cart.tiny\nfn total\n  fn scratch\nclass Cart\n  fn close
+    total total\n    total\nfn open\n  total
+//- src/deep/bill.tiny\nimport cart\nfn send\n  total\n//- a/tests/cart.tiny\nfn checks\n  total\n";
 
 fn for_model(arguments: Value) -> Value {
     with(arguments, json!({ "context": true }))
@@ -131,5 +132,6 @@ fn an_inspection_keeps_its_budget_and_says_what_it_left_out() {
         let shown = data["users"].as_array().unwrap().len();
         assert_eq!(data["leftOut"], json!({ "users": 155 - shown }));
     }
-    talk.fails("bad_request", "lsp_inspect", json!({ "symbol": "total", "budget": 10 }));
+    assert_eq!(talk.says("lsp_inspect", json!({ "symbol": "total", "budget": 10 })).chars().count(), 10);
+    assert_eq!(talk.data("lsp_inspect", json!({ "symbol": "total", "budget": 0 }))["leftOut"], json!({}));
 }

@@ -19,10 +19,13 @@ fn assert_importers(project: &Project, client: &mut Client, file: &str, expected
 
 #[test]
 fn python() {
-    let fixture = "//- pyproject.toml\n//- shop/__init__.py\n//- shop/cart.py\nimport os\nclass Cart:
-    def total(\n        self, tax: int\n    ) -> int:\n        part = len(os.sep)\n        return part + self.fee()
+    let fixture = "//- pyproject.toml\n//- shop/__init__.py\n//- shop/cart.py\nimport os\n\
+    class Cart:
+    def total(\n        self, tax: int\n    ) -> int:
+        part = len(os.sep)\n        return part + self.fee()
     def fee(self) -> int:\n        return 1\ndef key(x):\n    return x\nsorted([1], key=key)
-//- shop/bill.py\nfrom . import cart\nfrom .cart import Cart\n//- main.py\nimport shop.cart\nfrom shop import bill, cart
+//- shop/bill.py\nfrom . import cart\nfrom .cart import Cart
+//- main.py\nimport shop.cart\nfrom shop import bill, cart
 //- other/__init__.py\n//- other/cart.py\n//- other/use.py\nfrom . import cart";
     on_each(&["ty", "pyright"], fixture, |project| {
         let mut client = project.serve(&[]);
@@ -52,7 +55,8 @@ fn typescript() {
 //- src/cart.ts\nimport { fee } from './fee';\nexport const total = (prices: number[]) => {
   const sum = prices.map((price) => price + fee);\n  return sum;\n};\nexport interface Payer { pay(): void }
 export class Card implements Payer {\n  pay(): void {}\n}\n//- src/fee.ts\nexport const fee = 1;
-//- src/bill.ts\nexport { total } from '@/cart';\n//- lib/cart.ts\nexport {};\n//- lib/use.ts\nimport './cart';";
+//- src/bill.ts\nexport { total } from '@/cart';\n//- lib/cart.ts\nexport {};
+//- lib/use.ts\nimport './cart';";
     on_each(&["tsc", "typescript-language-server"], fixture, |project| {
         let mut client = project.serve(&[]);
         assert_eq!(
@@ -84,7 +88,8 @@ fn rust() {
     let fixture = "//- Cargo.toml\n[package]\nname = \"shop\"\nversion = \"0.1.0\"\nedition = \"2021\"
 //- src/lib.rs\nmod bill;\nmod cart;\n//- src/bill.rs\nuse crate::{\n    cart::total,\n};\npub struct Bill;
 impl Default for Bill {\n    fn default() -> Bill {\n        let cart = total();\n        Bill\n    }\n}
-//- src/cart.rs\npub fn total() {}\n#[cfg(test)]\nmod tests {\n    #[test]\n    fn adds() {\n        super::total();\n    }\n}";
+//- src/cart.rs\npub fn total() {}\n#[cfg(test)]\nmod tests {
+    #[test]\n    fn adds() {\n        super::total();\n    }\n}";
     on_each(&["rust-analyzer"], fixture, |project| {
         let mut client = project.serve(&[]);
         assert_importers(project, &mut client, "src/cart.rs", &["src/bill.rs:2", "src/lib.rs:2"]);
