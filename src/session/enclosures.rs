@@ -17,9 +17,12 @@ pub struct Enclosure {
     pub extent: Range<Position>,
 }
 
-/// By file, with the digest of the text that they were found in.
+/// The digest of a text, and what was found in it.
+type Digested = (u64, Arc<[Enclosure]>);
+
+/// By file.
 #[derive(Default)]
-pub struct KnownEnclosures(Mutex<BoundedCache<PathBuf, (u64, Arc<[Enclosure]>)>>);
+pub struct KnownEnclosures(Mutex<BoundedCache<PathBuf, Digested>>);
 
 impl KnownEnclosures {
     pub fn get(&self, file: &Path, text: &Text) -> Option<Arc<[Enclosure]>> {

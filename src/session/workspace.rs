@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::{Duration, SystemTime};
 
-use super::history::History;
 use super::enclosures::KnownEnclosures;
+use super::history::History;
 use super::setup::Setup;
 use super::supervisor::Supervisor;
 use crate::client::is_outdated;
