@@ -8,7 +8,7 @@ use std::time::Duration;
 use globset::{GlobSet, GlobSetBuilder};
 
 use super::server::Server;
-use super::sync::{keeps_old_target, must_open};
+use super::sync::{has_old_time, keeps_old_target, must_open};
 use super::watchers::is_watched;
 use crate::config::marker::glob;
 use crate::platform::process::processor_time;
@@ -59,6 +59,7 @@ pub fn would_miss(server: &Server, changes: &BTreeMap<PathBuf, Change>) -> bool 
         let watched = is_watched(&watchers, path, change);
         if (is_missed && (watched || is_near()))
             || server.rules.needs_restart(path, watched)
+            || (server.spec.needs_later_time_stamps && handles(path) && has_old_time(server, path))
             || keeps_old_target(server, path, change, watched)
         {
             return true;

@@ -149,10 +149,13 @@ fn is_its_file(server: &Server, path: &Path, watched: bool) -> bool {
 
 /// Whether a changed file may have the time stamp that the server saw. gopls and ty then keep its old text.
 fn looks_unchanged(server: &Server, path: &Path, change: Change) -> bool {
-    let modified = || path.metadata().and_then(|metadata| metadata.modified());
-    change == Change::Changed
-        && server.spec.trusts_time_stamps
-        && modified().is_ok_and(|time| time <= *lock(&server.caught_up))
+    change == Change::Changed && server.spec.trusts_time_stamps && has_old_time(server, path)
+}
+
+/// Whether a file is stamped with a time before the server last caught up.
+pub fn has_old_time(server: &Server, path: &Path) -> bool {
+    let modified = path.metadata().and_then(|metadata| metadata.modified());
+    modified.is_ok_and(|time| time <= *lock(&server.caught_up))
 }
 
 /// Brings what is remembered about one file up to date.

@@ -145,6 +145,8 @@ pub struct ServerSpec {
     pub misses_deletions: bool,
     /// It does not reread a changed file whose time stamp is the same.
     pub trusts_time_stamps: bool,
+    /// It keeps a parsed file, in memory and in its cache on disk, until that has a later time stamp.
+    pub needs_later_time_stamps: bool,
     /// Names of files that it creates by itself, so that their creation is no news to it.
     pub creates: Vec<String>,
     /// It diagnoses what is on disk, whatever text it is sent.

@@ -23,7 +23,7 @@ use crate::config::launch::LaunchPlan;
 use crate::edit::Edit;
 use crate::error::{Code, Result};
 use crate::fate::{Caveat, Fate, Fates};
-use crate::rpc::Log;
+use crate::rpc::{Log, SCRATCH};
 use crate::wait::{Access, Deadline, lock};
 use crate::workspace::Workspace;
 use crate::workspace::text::Text;
@@ -62,6 +62,9 @@ impl RunningServer {
         }
         let mut command = launch.command(&launch.program);
         command.args(dialect.arguments(launch)?);
+        if launch.config.spec.needs_later_time_stamps {
+            command.env("XDG_CACHE_HOME", SCRATCH);
+        }
         let server = Server::start(command, launch.clone(), workspace, dialect.clone(), log)?;
         Ok(RunningServer { server, dialect, prepared: Mutex::default() })
     }

@@ -12,3 +12,4 @@ pub use correlator::{Handler, Loss};
 pub use framing::{Payload, ResponseError};
 pub use log::Log;
 pub use process::Process;
+pub use process::SCRATCH;

@@ -37,6 +37,9 @@ impl std::fmt::Display for Exit {
     }
 }
 
+/// As the value of a variable, it stands for a folder that is removed when the process ends.
+pub const SCRATCH: &str = "{scratch}";
+
 #[derive(Clone)]
 pub struct Process {
     pub id: u32,
@@ -57,6 +60,10 @@ impl Process {
         let scratch = tempfile::Builder::new().prefix("lspipe-").tempdir().map_err(failed)?;
         if command.get_envs().all(|(name, _)| name != "TMPDIR") {
             command.env("TMPDIR", scratch.path());
+        }
+        let wants_scratch = command.get_envs().filter(|(_, value)| *value == Some(SCRATCH.as_ref()));
+        for name in wants_scratch.map(|(name, _)| name.to_owned()).collect::<Vec<_>>() {
+            command.env(name, scratch.path());
         }
         lead_a_group(&mut command);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
