@@ -19,6 +19,7 @@ pub fn dialect_for(launch: &Arc<LaunchPlan>) -> Arc<dyn Dialect> {
     match launch.config.spec.dialect.as_deref() {
         Some("typescript") => Arc::new(typescript::TypeScript::native(launch)),
         Some("tsserver") => Arc::new(typescript::TypeScript::through_tsserver(launch)),
+        Some("svelte") => Arc::new(typescript::Svelte),
         Some("pyright") => Arc::new(python::Pyright::new(launch)),
         Some("ty") => Arc::new(python::Ty::new(launch)),
         Some("pyrefly") => Arc::new(python::Pyrefly),

@@ -10,11 +10,13 @@ mod projects;
 mod refactor;
 mod rename;
 mod server;
+mod svelte;
 mod syntax;
 mod tsserver;
 mod unchecked;
 
 pub use moving::update_aliases;
 pub use server::TypeScript;
+pub use svelte::Svelte;
 pub use syntax::Scripts;
 pub use unchecked::{broken_imports, is_plain_script};

@@ -48,7 +48,7 @@ pub fn rename_everywhere(
     Ok(whole)
 }
 
-fn drop_aliases(edit: &mut Edit, aliases: &[String], new: &str) {
+pub(super) fn drop_aliases(edit: &mut Edit, aliases: &[String], new: &str) {
     for step in &mut edit.steps {
         let Step::Text { edits, .. } = step else { continue };
         for each in edits.iter_mut().filter(|each| aliases.contains(&each.text)) {

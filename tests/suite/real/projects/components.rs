@@ -54,3 +54,12 @@ fn import_of_a_component_that_the_server_cannot_read_is_a_gap_and_no_error() {
         assert_eq!(project.run(&["check", "main.ts"]).code, Some(1));
     });
 }
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn rename_in_a_script_reaches_a_svelte_component() {
+    let fixture = "//- package.json\n{}\n//- tsconfig.json\n{}\n//- words.ts\nexport function $0greet() {}
+//- A.svelte\n<script lang=\"ts\">\nimport { greet } from \"./words\";\n</script>\n{greet()}";
+    let Some(project) = installed::project(&["tsc", "svelte-language-server"], fixture) else { return };
+    assert_renames_all(&project, &mut project.serve(&[]));
+}
