@@ -55,9 +55,7 @@ fn compare(server: &str, language: &Language, default_steps: usize) {
         project.env.insert("PYTHONPATH", project.base.join("outside").into());
     }
     let (seed, steps, stride) = (setting("SEED", 1), setting("STEPS", default_steps), setting("STRIDE", 5));
-    // Jedi, behind pylsp, keeps a parsed file until that has a later time, also in its cache on disk.
-    let sets_times_back = server != "pylsp";
-    let mut walk = Walk::begin(language, &project, seed as u64, sets_times_back);
+    let mut walk = Walk::begin(language, &project, seed as u64);
 
     let log = |name: &str| installed::new_log(&format!("random-{server}-{name}"));
     let mut veterans = [("default", None), ("scan", Some(("LSPIPE_WATCH", "scan")))]

@@ -46,7 +46,6 @@ pub struct Walk<'a> {
     /// The kinds of change still to come before any is repeated, so that a short walk meets many.
     deck: Vec<Kind>,
     site_packages: PathBuf,
-    sets_times_back: bool,
     /// Counts the names made up so far.
     serial: usize,
 }
@@ -69,10 +68,9 @@ fn make_virtualenv(root: &Path) -> PathBuf {
 
 impl<'a> Walk<'a> {
     /// Writes the project as it is at first.
-    pub fn begin(language: &'a Language, project: &'a Project, seed: u64, sets_times_back: bool) -> Walk<'a> {
+    pub fn begin(language: &'a Language, project: &'a Project, seed: u64) -> Walk<'a> {
         let (random, site_packages) = (Rng::with_seed(seed), PathBuf::new());
-        let mut walk =
-            Walk { language, project, random, deck: Vec::new(), site_packages, sets_times_back, serial: 0 };
+        let mut walk = Walk { language, project, random, deck: Vec::new(), site_packages, serial: 0 };
         for library in language.libraries {
             match library.route {
                 Route::Pip => walk.site_packages = make_virtualenv(&project.root),
@@ -132,7 +130,7 @@ impl<'a> Walk<'a> {
     }
 
     fn old_time(&self) -> SystemTime {
-        if self.sets_times_back { SystemTime::UNIX_EPOCH + LONG_AGO } else { SystemTime::now() }
+        SystemTime::UNIX_EPOCH + LONG_AGO
     }
 
     fn new_name(&mut self, stem: &str) -> String {
