@@ -4,11 +4,14 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use serde::de::IgnoredAny;
+
 use super::failure::{Failure, refusal};
 use super::node::{Difference, Node, difference_at};
 use super::spelling::Spellings;
 use super::splice::splice;
 use super::steps::{Edit, IfExisting, Step, TextEdit};
+use crate::config::notebook::is_notebook;
 use crate::error::{Result, fail};
 use crate::platform::writing;
 use crate::workspace::paths::{self, below};
@@ -73,7 +76,12 @@ impl Plan {
             each.before == each.after || (each.before.is_folder() && each.after.is_folder())
         };
         let differences: Vec<_> = differences.filter(|each| !is_kept(each)).collect();
-        for Difference { path, before, .. } in &differences {
+        for Difference { path, before, after } in &differences {
+            let is_json =
+                |node: &Node| node.bytes().map(|bytes| serde_json::from_slice::<IgnoredAny>(bytes).is_ok());
+            if is_notebook(path) && (is_json(before), is_json(after)) == (Some(true), Some(false)) {
+                return Err(refusal(path, "the notebook would no longer be valid JSON"));
+            }
             if before.is_read_only() {
                 return Err(refusal(path, "the file is read-only"));
             }

@@ -248,3 +248,13 @@ fn commits_of_several_processes_do_not_interleave() {
     assert_eq!(lab.read("a").trim().len(), applied);
     assert_eq!([lab.read("b"), lab.read("c")], [lab.read("a"), lab.read("a")]);
 }
+
+#[test]
+fn a_notebook_stays_valid_json() {
+    let lab = Lab::bare("//- a.ipynb\n{ \"cells\": [] }");
+    let mut talk = lab.talk(&[]);
+    let inserting = |new| json!({ "edit": edit(&lab, &[insert("a.ipynb", new)]) });
+    assert_has(&talk.fails("edit_refused", "lsp_apply_edit", inserting("\"")), &["valid JSON"]);
+    talk.ok("lsp_apply_edit", inserting(" "));
+    assert_eq!(lab.read("a.ipynb"), " { \"cells\": [] }\n");
+}

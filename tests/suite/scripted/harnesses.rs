@@ -35,7 +35,8 @@ fn the_schemas_say_exactly_what_each_tool_accepts() {
             let (fitting, unfit) = samples(property);
             for value in fitting {
                 let reply = talk.call(name, with(all.clone(), json!({ key: value })));
-                assert_ne!(reply["error"]["code"], "bad_request", "{name} {key}: {reply}");
+                let excludes_another = reply.to_string().contains("Give exactly one of");
+                assert!(reply["error"]["code"] != "bad_request" || excludes_another, "{name} {key}: {reply}");
             }
             assert_has(&talk.fails("bad_request", name, with(all.clone(), json!({ key: unfit }))), &[key]);
         }

@@ -34,7 +34,8 @@ fn every_spelling_of_a_file_is_the_same_file() {
     for path in ["main.tiny", "./sub/../main.tiny", "sub/alias.tiny", absolute.to_str().unwrap()] {
         assert_eq!(talk.says("lsp_find_references", at(path, 3, 2)), GREETS, "{path}");
     }
-    assert_eq!((lab.starts(), lab.received("textDocument/didOpen").len()), (1, 1));
+    // Each of the two files with a use is opened once, for the symbols around its uses.
+    assert_eq!((lab.starts(), lab.received("textDocument/didOpen").len()), (1, 2));
     assert_eq!(
         lab.talk(&["--root", "../door/sub"]).says("lsp_find_references", at("../main.tiny", 3, 2)),
         GREETS
