@@ -39,7 +39,9 @@ impl Errors {
         let new = by_file(walk, items(reply, "diagnostics").iter().filter(|each| each["new"] == true));
         // These get errors with no edit to the workspace: as a library changes, or as their folder stops
         // being a repository of its own.
-        let is_comparable = |file: &str| file != walk.language.user_path && !walk.is_nested(file);
+        let is_undisturbed = |file: &str| file != walk.language.user_path && !walk.is_nested(file);
+        // The gate reports a header's errors in the files that include it.
+        let is_comparable = |file: &str| is_undisturbed(file) && !file.ends_with(".h");
         for (file, messages) in new.iter().filter(|(file, _)| is_comparable(file)) {
             let is_there = messages.iter().all(|message| now.of_file(file).contains(message));
             if !is_there || self.of_file(file) == now.of_file(file) {
