@@ -69,13 +69,17 @@ fn spare_folder(workspace: &Path) -> PathBuf {
     store::spare_base().join("lspipe").join(store::key_of(workspace))
 }
 
+/// How long recovery waits for the lock. A child that the killed writer was starting holds it until its `exec`.
+const LINGERING: std::time::Duration = std::time::Duration::from_millis(500);
+
 fn recover_in(workspace: &Path, folder: &Path) -> Result<Option<String>> {
     if !folder.join("journal").exists() {
         return Ok(None);
     }
     let _turn = wait_for_other_recovery(folder);
-    match open_lock(&folder.join("lock")) {
-        Ok(file) if file.try_lock().is_ok() => Lock::over(file, workspace, folder).recover(),
+    let Ok(file) = open_lock(&folder.join("lock")) else { return Ok(None) };
+    match Deadline::new(LINGERING).lock_file(file, "the edit's lock") {
+        Ok(Ok(file)) => Lock::over(file, workspace, folder).recover(),
         // Its writer is still at work.
         _ => Ok(None),
     }
