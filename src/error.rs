@@ -43,6 +43,11 @@ impl Code {
 }
 
 impl Error {
+    /// Whether the request ran out of time or was cancelled, so that asking on is of no use.
+    pub fn is_interruption(&self) -> bool {
+        matches!(self.code, Code::Timeout | Code::Cancelled)
+    }
+
     /// The same error, with `lead` in front of its message.
     pub fn after(self, lead: impl fmt::Display) -> Error {
         self.code.because(format!("{lead}{}", self.message))

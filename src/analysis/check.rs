@@ -6,7 +6,6 @@ use std::path::{Path, PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::fates::{gravest, insist_on, is_breakdown};
-use super::trial::check_share;
 use crate::client::answer::{Diagnostic, Severity};
 use crate::dialect::LanguageServer;
 use crate::error::{Code, Error, Result, fail};
@@ -106,6 +105,20 @@ fn diagnose(job: &Job, files: Files, mildest: Severity, conversation: Option<&st
         run.failure = obstacle;
     }
     run
+}
+
+/// One server's part of a check. The `named` files are checked even if their project would leave them out.
+pub fn check_share(
+    server: &LanguageServer,
+    share: &[PathBuf],
+    named: &HashSet<PathBuf>,
+    mildest: Severity,
+) -> Result<Fates<Vec<Diagnostic>>> {
+    let (wanted, mut fates) = select(server, share, named)?;
+    if !wanted.is_empty() {
+        fates.extend(server.check(&wanted, mildest)?);
+    }
+    Ok(fates)
 }
 
 /// The files of a server's share that are to be checked, and the fates of the others.

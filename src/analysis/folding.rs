@@ -42,7 +42,7 @@ pub fn folds(job: &Job, at: &Location, text: &str) -> Result<Vec<Fold>> {
             return Ok(Vec::new());
         }
         let document = server.open(file)?;
-        let source = Source::new(document.path.clone(), document.text.clone());
+        let source = Source::of(&document);
         let nodes = outline::tree(server.outline(&document)?);
         let is_inside = |node: &Node| at.line <= node.symbol.lines.0 && node.symbol.lines.1 <= at.end_line;
         let mut folds = Vec::<Fold>::new();

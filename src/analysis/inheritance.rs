@@ -32,7 +32,7 @@ pub fn find_in_bases<T>(
 /// The types that a declaration names between its own name and its body, other than as type arguments.
 fn bases_of(server: &LanguageServer, heir: &Symbol) -> Result<Vec<Symbol>> {
     let document = server.open(&heir.at.path)?;
-    let source = Source::new(document.path.clone(), document.text.clone());
+    let source = Source::of(&document);
     let start = source.text.offset_of(heir.at.end());
     let rest = source.as_str().get(start..source.text.offset_of(heir.extent.end)).unwrap_or_default();
     let header = match source.closing(start) {

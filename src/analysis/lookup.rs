@@ -413,10 +413,10 @@ fn not_found(job: &Job, name: &Name, files: &[PathBuf], within: Within) -> Refus
         Within::File(file, Some(line)) => (Searched::Line(file, line), Some(line)),
         Within::File(file, None) => (Searched::File(file), None),
         Within::WorkspaceOf(_) => {
-            let account = job.cover(());
-            let failure = fates::gravest(&account.coverage).map(|cause| cause.message);
-            let gap = failure.or_else(|| Some(account.coverage.caveats().first()?.reason.clone()));
-            job.accept(account);
+            let gap = job.with_coverage(|coverage| {
+                let failure = fates::gravest(coverage).map(|cause| cause.message);
+                failure.or_else(|| Some(coverage.caveats().first()?.reason.clone()))
+            });
             (gap.map_or(Searched::Workspace, Searched::PartOfWorkspace), None)
         }
     };

@@ -93,7 +93,7 @@ fn list(server: &LanguageServer, spot: &Spot, target: &Target, with_declaration:
         let uses: HashSet<_> = ask(false)?.into_iter().collect();
         declarations.extend(all.iter().filter(|at| !uses.contains(at)).cloned());
     }
-    let source = Source::new(spot.document.path.clone(), spot.document.text.clone());
+    let source = Source::of(&spot.document);
     let mut name =
         word_at(source.as_str(), spot.offset).map(|word| source.word(word.start, word.len()).location());
     if let Some(at) = &name {

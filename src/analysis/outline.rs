@@ -94,7 +94,7 @@ pub fn of_file(job: &Job, file: &Path, wanted: &Wanted) -> Result<Outline> {
 
 fn read(server: &LanguageServer, file: &Path, wanted: &Wanted) -> Result<Outline> {
     let document = server.open(file)?;
-    let source = Source::new(document.path.clone(), document.text.clone());
+    let source = Source::of(&document);
     let query = wanted.query.to_lowercase();
     let mut outline = Outline::default();
     for Node { symbol, level, is_local, .. } in tree(server.outline(&document)?) {

@@ -222,7 +222,7 @@ fn rename_at(job: &Job, draft: &mut Draft, site: &Site, new: &str) -> Result<()>
         Draft::of(edit, |path| server.text_of(path))
     });
     let part = match asked {
-        Err(cause) if matches!(cause.code, Code::Timeout | Code::Cancelled) => return Err(cause),
+        Err(cause) if cause.is_interruption() => return Err(cause),
         asked => asked.unwrap_or_default(),
     };
     // Where one edit keeps the name for a key and the other keeps it for a variable, both are renamed.

@@ -49,7 +49,7 @@ impl Expectation {
                 else {
                     continue;
                 };
-                let ranges = same_file.iter().map(|at| text.offset_of(at.start())..text.offset_of(at.end()));
+                let ranges = same_file.iter().map(|at| at.range_in(&text));
                 uses.insert(draft.destination(path), followed(draft, path, ranges));
             }
             let written = draft.files().map(|(path, file)| {
@@ -157,7 +157,7 @@ pub fn new_override(
             continue;
         }
         let document = server.open(file)?;
-        let source = Arc::new(Source::new(document.path.clone(), document.text.clone()));
+        let source = Arc::new(Source::of(&document));
         let outline = server.outline(&document)?;
         for symbol in outline.iter().filter(|symbol| symbol.at.spanned() == new) {
             let start = source.text.offset_of(symbol.at.start());

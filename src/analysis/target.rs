@@ -114,7 +114,7 @@ impl Spot {
 
     /// The word here, if it is in code of which its server knows nothing, in a language that can turn code off.
     pub fn turned_off_word(&self, server: &LanguageServer) -> Result<Option<Location>> {
-        let source = Source::new(self.document.path.clone(), self.document.text.clone());
+        let source = Source::of(&self.document);
         let Some(range) = word_at(source.as_str(), self.offset) else { return Ok(None) };
         let word = source.word(range.start, range.len());
         let is_turned_off = syntax_of(&source.path).may_be_turned_off(word)

@@ -8,6 +8,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::check::check_share;
 use super::dependents::{Through, dependents};
 use super::fates::is_breakdown;
 use super::refusal::{Outcome, Refusal, Stop};
@@ -20,7 +21,7 @@ use crate::edit::commit::Lock;
 use crate::edit::node::Node;
 use crate::edit::plan::Plan;
 use crate::error::{Code, Result};
-use crate::fate::{Fate, Fates};
+use crate::fate::Fate;
 use crate::session::coverage::{Coverage, Covered};
 use crate::session::diagnostic_diff::{Fingerprint, are_new};
 use crate::session::{Job, Share};
@@ -47,7 +48,7 @@ struct Findings {
 
 /// Diagnoses files as they would be with `contents` laid over the disk. Those among `changed` are checked
 /// even if their project would leave them out. `then` runs for each server while it still sees `contents`.
-pub fn diagnose_as(
+fn diagnose_as(
     job: &Job,
     files: Vec<PathBuf>,
     changed: &HashSet<PathBuf>,
@@ -62,23 +63,6 @@ pub fn diagnose_as(
         then(server, share)?;
         Ok(fates)
     })
-}
-
-/// One server's part in that. Those among `changed` are checked even if their project would leave them out.
-pub fn check_share(
-    server: &LanguageServer,
-    share: &[PathBuf],
-    changed: &HashSet<PathBuf>,
-    mildest: Severity,
-) -> Result<Fates<Vec<Diagnostic>>> {
-    let (mut wanted, others): (Vec<_>, Vec<_>) =
-        share.iter().cloned().partition(|file| changed.contains(file));
-    let (selected, mut fates) = if others.is_empty() { Default::default() } else { server.select(others)? };
-    wanted.extend(selected);
-    if !wanted.is_empty() {
-        fates.extend(server.check(&wanted, mildest)?);
-    }
-    Ok(fates)
 }
 
 impl<'a> Trial<'a> {

@@ -67,6 +67,11 @@ impl Location {
         Position { line: self.end_line, character: self.end_character }
     }
 
+    /// Its offsets in the text of its file.
+    pub fn range_in(&self, text: &Text) -> Range<usize> {
+        text.offset_of(self.start())..text.offset_of(self.end())
+    }
+
     /// Some servers point at a whole declaration, but only its name can be asked about in turn.
     pub(super) fn narrow_to(&mut self, name: &str) {
         let may_be_a_file = (self.line, self.character) == (1, 0) && self.end_line > 1;

@@ -103,9 +103,7 @@ impl LaunchPlan {
 
     /// A folder that is private to this server and project, and outlives the run.
     pub fn cache_folder(&self) -> PathBuf {
-        let usual = || store::user_folder("XDG_CACHE_HOME", ".cache");
-        let all = store::spare_cache_base().map_or_else(usual, |spare| spare.join("lspipe"));
-        all.join(self.name()).join(store::key_of(&self.root))
+        store::cache_folder().join(self.name()).join(store::key_of(&self.root))
     }
 
     pub fn uses_cache(&self) -> bool {
@@ -153,14 +151,15 @@ impl LaunchPlan {
 
     fn environment(&self) -> Vec<(OsString, OsString)> {
         let mut variables = Vec::new();
-        let first = self.virtualenv().map(|folder| folder.join("bin"));
+        let virtualenv = self.virtualenv();
+        let first = virtualenv.as_ref().map(|folder| folder.join("bin"));
         // What was installed with it, such as the `go` that gopls runs, stands in for what the user lacks.
         let last = installed_programs(self.config.spec);
         if first.is_some() || last.is_some() {
             let path = std::env::join_paths(first.into_iter().chain(search_path()).chain(last));
             variables.extend(path.map(|path| ("PATH".into(), path)));
         }
-        variables.extend(self.virtualenv().map(|folder| ("VIRTUAL_ENV".into(), folder.into())));
+        variables.extend(virtualenv.map(|folder| ("VIRTUAL_ENV".into(), folder.into())));
         variables.extend(store::spare_cache_base().map(|spare| ("XDG_CACHE_HOME".into(), spare.into())));
         variables.extend(self.config.env.iter().map(|(name, value)| (name.into(), value.into())));
         variables

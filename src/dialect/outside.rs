@@ -5,7 +5,7 @@
 //! Naming too many costs only a watch, so the text is not parsed.
 
 use std::collections::HashSet;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use std::time::SystemTime;
 
@@ -91,19 +91,4 @@ fn want(workspace: &Workspace, input: Input, since: SystemTime) -> Option<PathBu
             Some(file)
         }
     }
-}
-
-/// Where `written` leads from `folder`, going by its spelling alone.
-pub fn resolve(folder: &Path, written: &str) -> PathBuf {
-    let mut path = folder.to_owned();
-    for part in Path::new(written).components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => {
-                path.pop();
-            }
-            name => path.push(name),
-        }
-    }
-    path
 }

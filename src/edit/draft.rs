@@ -173,9 +173,9 @@ impl Draft {
         let mut path = path.to_owned();
         for step in &self.operations {
             if let Step::Rename { from, to, .. } = step
-                && let Ok(inner) = path.strip_prefix(from)
+                && path.starts_with(from)
             {
-                path = to.components().chain(inner.components()).collect();
+                path = paths::rebased(&path, from, to);
             }
         }
         path

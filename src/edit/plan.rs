@@ -289,8 +289,7 @@ impl Planner<'_> {
             return Ok(());
         }
         for (old, node) in self.subtree(from)? {
-            let new: PathBuf =
-                to.components().chain(old.components().skip(from.components().count())).collect();
+            let new = paths::rebased(&old, from, to);
             self.put(&new, node)?;
             self.after.insert(old.clone(), Node::Absent);
             let changes = self.changes.remove(&old).unwrap_or_default();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
+use crate::workspace::paths::rebased;
 use crate::workspace::text::{Encoding, Span};
 
 /// A workspace edit: steps that apply in order, each to the result of those before it.
@@ -95,7 +96,7 @@ fn path_before(steps: &[Step], path: &Path) -> Option<PathBuf> {
                 if *existing == IfExisting::Skip {
                     return None;
                 }
-                path = from.components().chain(path.components().skip(to.components().count())).collect();
+                path = rebased(&path, to, from);
             }
             Step::Create { path: other, .. }
             | Step::Delete { path: other, .. }

@@ -4,10 +4,11 @@
 //! under that name, and when a link comes to lead elsewhere, so is every file at either end.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use super::changes::{Change, Changes};
 use super::paths::{self, below};
+use super::paths::{rebased, resolved};
 use super::stamp::Stamp;
 
 struct Link {
@@ -90,20 +91,18 @@ impl Links {
         let mut seen = BTreeMap::new();
         for (path, link) in &self.all {
             for (file, change) in below(&changes.0, &link.target) {
-                seen.insert(seen_through(path, &link.target, file), *change);
+                seen.insert(rebased(file, &link.target, path), *change);
             }
         }
         for (path, earlier) in std::mem::take(&mut self.moved) {
             let mut before = BTreeSet::new();
             if let Some(target) = &earlier {
                 let changed = below(&changes.0, target).map(|(file, _)| file.clone());
-                before.extend(
-                    changed.chain(files_below(target)).map(|file| seen_through(&path, target, &file)),
-                );
+                before.extend(changed.chain(files_below(target)).map(|file| rebased(&file, target, &path)));
             }
             if let Some(target) = self.target_of(&path) {
                 for file in files_below(target) {
-                    seen.insert(seen_through(&path, target, &file), Change::Created);
+                    seen.insert(rebased(&file, target, &path), Change::Created);
                 }
             }
             for file in before {
@@ -117,24 +116,9 @@ impl Links {
     }
 }
 
-/// The name that `file`, at or below `target`, has through `link`.
-fn seen_through(link: &Path, target: &Path, file: &Path) -> PathBuf {
-    link.components().chain(file.components().skip(target.components().count())).collect()
-}
-
 /// Where a link would lead if it passed no other.
 fn written_target(link: &Path) -> Option<PathBuf> {
-    let mut target = link.parent()?.to_owned();
-    for part in link.read_link().ok()?.components() {
-        match part {
-            Component::CurDir => {}
-            Component::ParentDir => {
-                target.pop();
-            }
-            name => target.push(name),
-        }
-    }
-    Some(target)
+    Some(resolved(link.parent()?, link.read_link().ok()?))
 }
 
 fn stamp_behind(link: &Path) -> Option<Stamp> {

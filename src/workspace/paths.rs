@@ -49,15 +49,27 @@ pub fn real(path: &Path) -> PathBuf {
 
 /// Without `.` and `..`, going by its spelling alone.
 pub fn normalized(path: &Path) -> PathBuf {
-    let mut normal = PathBuf::new();
-    for part in path.components() {
-        if part == Component::ParentDir {
-            normal.pop();
-        } else {
-            normal.push(part);
+    resolved(Path::new(""), path)
+}
+
+/// Where `written` leads from `folder`, going by its spelling alone.
+pub fn resolved(folder: &Path, written: impl AsRef<Path>) -> PathBuf {
+    let mut path = folder.to_owned();
+    for part in written.as_ref().components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir => {
+                path.pop();
+            }
+            name => path.push(name),
         }
     }
-    normal
+    path
+}
+
+/// The same place below `to` as `path`, which must be at or below `from`, has there.
+pub fn rebased(path: &Path, from: &Path, to: &Path) -> PathBuf {
+    to.components().chain(path.components().skip(from.components().count())).collect()
 }
 
 /// As `real`, but a final symlink stands for itself.

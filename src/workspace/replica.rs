@@ -35,8 +35,7 @@ pub struct Blueprint<'a> {
 
 impl Replica {
     pub fn make(blueprint: &Blueprint, deadline: &Deadline) -> Result<Replica> {
-        let usual = || store::user_folder("XDG_CACHE_HOME", ".cache");
-        let all = store::spare_cache_base().map_or_else(usual, |spare| spare.join("lspipe")).join("copies");
+        let all = store::cache_folder().join("copies");
         let top = paths::real(&all).join(store::key_of(&blueprint.workspace.root));
         let failed = |cause| {
             Code::ServerFailed.because(format!("Cannot copy the project to {}: {cause}", top.display()))

@@ -64,6 +64,11 @@ pub fn spare_cache_base() -> Option<&'static Path> {
     BASE.as_deref()
 }
 
+/// lspipe's folder for caches, or what stands in for it.
+pub fn cache_folder() -> PathBuf {
+    spare_cache_base().map_or_else(|| user_folder("XDG_CACHE_HOME", ".cache"), |spare| spare.join("lspipe"))
+}
+
 pub fn create_private(folder: &Path) -> io::Result<()> {
     files::create_private_folder(folder)
 }

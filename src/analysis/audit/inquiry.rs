@@ -14,7 +14,7 @@ use crate::client::Feature;
 use crate::client::answer::Location;
 use crate::dialect::LanguageServer;
 use crate::dialect::syntax::{Declaration, Scope, Source, Word};
-use crate::error::{Code, Result, fail};
+use crate::error::{Result, fail};
 use crate::session::{Job, WorkspaceSession};
 use crate::wait::Access;
 
@@ -65,7 +65,7 @@ impl Inquiry<'_> {
                 self.advice.extend(caveats.into_iter().map(|caveat| caveat.reason));
                 Ok(Some(answer))
             }
-            Err(cause) if matches!(cause.code, Code::Timeout | Code::Cancelled) => Err(cause),
+            Err(cause) if cause.is_interruption() => Err(cause),
             Err(cause) => {
                 if feature == Feature::DEFINITION {
                     self.advice.insert(cause.message);
@@ -99,7 +99,7 @@ impl Inquiry<'_> {
     pub fn declaration_at(&mut self, source: Arc<Source>, at: &Location) -> Result<Declaration> {
         let outline =
             self.ask(&at.path, Feature::OUTLINE, |server| server.outline(&server.open(&at.path)?))?;
-        let range = source.text.offset_of(at.start())..source.text.offset_of(at.end());
+        let range = at.range_in(&source.text);
         Ok(self.family.syntax.declaration(source, range, &outline.unwrap_or_default()))
     }
 

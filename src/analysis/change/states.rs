@@ -11,9 +11,9 @@ use std::sync::Arc;
 use super::inputs;
 use super::revision::text_in;
 use crate::analysis::audit::Family;
+use crate::analysis::check::check_share;
 use crate::analysis::dependents::ImportGraph;
 use crate::analysis::fates::insist_on;
-use crate::analysis::trial::check_share;
 use crate::client::Feature;
 use crate::client::answer::{Diagnostic, Severity};
 use crate::config::catalogue::CATALOGUE;
@@ -167,7 +167,7 @@ fn add_broken_imports(
             continue;
         }
         let document = server.open(file)?;
-        let source = Source::new(document.path.clone(), document.text.clone());
+        let source = Source::of(&document);
         let definitions = |offsets: &[usize]| server.definitions(&document, offsets);
         let mut broken = broken_imports(&source, definitions, |module| text_in(contents, module))?;
         let errors = found.iter().filter(|each| each.severity == Severity::Error);

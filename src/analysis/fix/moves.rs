@@ -73,6 +73,5 @@ pub fn finish(bench: &mut Workbench) -> Result<()> {
         }
     }
     drop(copy);
-    let mended = bench.with(&draft);
-    bench.adopt(mended)
+    bench.adopt(&draft)
 }

@@ -29,8 +29,7 @@ pub fn apply(bench: &mut Workbench) -> Result<()> {
             return Ok(());
         }
         let (texts, errors) = (bench.mended.clone(), bench.errors.clone());
-        let mended = bench.with(&draft);
-        bench.adopt(mended)?;
+        bench.adopt(&draft)?;
         let is_known = |error: &Diagnostic| {
             errors.iter().any(|known| known.at.path == error.at.path && known.message == error.message)
         };
@@ -46,7 +45,7 @@ fn cure_of(bench: &Workbench, error: &Diagnostic) -> Result<Option<Draft>> {
     let ask = |server: &LanguageServer| {
         let _overlay = server.show(&bench.mended);
         let document = server.open(file)?;
-        let range = document.text.offset_of(error.at.start())..document.text.offset_of(error.at.end());
+        let range = error.at.range_in(&document.text);
         let find = || {
             let about = std::slice::from_ref(error);
             let actions = server.code_actions(&document, Some(range.clone()), Some("quickfix"), about)?;
@@ -58,7 +57,7 @@ fn cure_of(bench: &Workbench, error: &Diagnostic) -> Result<Option<Draft>> {
     let is_own = |cure: &Draft| cure.files().all(|(path, _)| bench.session.workspace.is_source(path));
     match bench.job.ask(file, Feature::CODE_ACTIONS, Access::Exclusive, ask) {
         Ok(cure) if cure.only_edits_text() && is_own(&cure) => Ok(Some(cure)),
-        Err(cause) if matches!(cause.code, Code::Timeout | Code::Cancelled) => Err(cause),
+        Err(cause) if cause.is_interruption() => Err(cause),
         // The error remains, and is listed.
         _ => Ok(None),
     }

@@ -15,7 +15,7 @@ use crate::client::answer::Location;
 use crate::dialect::LanguageServer;
 use crate::dialect::syntax::Source;
 use crate::edit::Draft;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::fate::Caveat;
 use crate::session::history::Rename;
 use crate::wait::Access;
@@ -32,17 +32,15 @@ pub fn finish(bench: &mut Workbench) -> Result<Vec<Rename>> {
         }
         match through_the_server(bench, &rename, at) {
             Ok(draft) => {
-                let mended = bench.with(&draft);
-                bench.adopt(mended)?;
+                bench.adopt(&draft)?;
             }
-            Err(cause) if matches!(cause.code, Code::Timeout | Code::Cancelled) => return Err(cause),
+            Err(cause) if cause.is_interruption() => return Err(cause),
             // A server may refuse to rename in code that has other errors.
             Err(_) => {}
         }
         // Each round replaces a mention, so this ends.
         while let Some(draft) = at_errors(bench, &rename)? {
-            let mended = bench.with(&draft);
-            bench.adopt(mended)?;
+            bench.adopt(&draft)?;
         }
         finished.push(rename);
     }
@@ -113,7 +111,7 @@ fn at_errors(bench: &Workbench, Rename { old, new, .. }: &Rename) -> Result<Opti
         let Some(text) = bench.text(path) else { continue };
         let source = Source::new(path.clone(), text.clone());
         for error in same_file {
-            let span = text.offset_of(error.at.start())..text.offset_of(error.at.end());
+            let span = error.at.range_in(&text);
             let mut inside = source.in_code(old).filter(|word| span.contains(&word.start));
             // An error may be about a whole expression, and then has to name what is wrong with it.
             if let (Some(word), None) = (inside.next(), inside.next())

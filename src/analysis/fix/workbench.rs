@@ -12,7 +12,7 @@ use crate::analysis::change::states::{self, Diagnosed, Scrutiny};
 use crate::client::answer::{Diagnostic, Severity};
 use crate::dialect::Contents;
 use crate::edit::Draft;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::session::coverage::Coverage;
 use crate::session::history::Rename;
 use crate::session::{Job, WorkspaceSession};
@@ -79,19 +79,14 @@ impl<'a> Workbench<'a> {
         text_in(&self.mended, file)
     }
 
-    /// The texts with a draft applied that was made for them.
-    pub fn with(&mut self, draft: &Draft) -> Contents {
+    /// Applies a draft that was made for the mended texts. Only faulty and edited files are diagnosed again,
+    /// since the trial refuses an error in any other.
+    pub fn adopt(&mut self, draft: &Draft) -> Result<()> {
         for (path, file) in draft.files() {
             self.on_disk.entry(path.to_owned()).or_insert_with(|| file.text.clone());
         }
         let mut contents = self.mended.clone();
         contents.extend(applied(draft));
-        contents
-    }
-
-    /// Takes these texts for the mended ones. Only faulty and edited files are diagnosed again, since the
-    /// trial refuses an error in any other.
-    pub fn adopt(&mut self, contents: Contents) -> Result<()> {
         let faulty = self.errors.iter().map(|each| each.at.path.to_path_buf());
         let files: BTreeSet<_> = faulty.chain(contents.keys().cloned()).collect();
         let now = states::diagnose(self.job, self.session, Vec::from_iter(files), &contents, &self.scrutiny)?;
@@ -104,7 +99,7 @@ impl<'a> Workbench<'a> {
         let job = self.job;
         now.coverage.excuse(|file, cause| job.stray_reason(file, cause));
         let mut causes = now.coverage.failures().into_iter().map(|(cause, _)| cause);
-        if let Some(cause) = causes.find(|cause| matches!(cause.code, Code::Timeout | Code::Cancelled)) {
+        if let Some(cause) = causes.find(|cause| cause.is_interruption()) {
             return Err(cause.clone());
         }
         for (file, fate) in self.coverage.files().filter(|(file, _)| !now.found.contains_key(*file)) {

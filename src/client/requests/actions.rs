@@ -142,7 +142,7 @@ pub fn code_actions(
     // Servers offer a fix only for the exact range of its diagnostic, and whole-file actions only by kind.
     if kind.is_none_or(|kind| kind.starts_with("quickfix")) {
         for each in &near {
-            let range = text.offset_of(each.at.start())..text.offset_of(each.at.end());
+            let range = each.at.range_in(text);
             questions.push(question(&range, &[each], Some(kind.unwrap_or("quickfix"))));
             actions.extend(each.suggestions.iter().map(|suggestion| Action {
                 title: suggestion.title.clone(),

@@ -17,14 +17,17 @@ fn is_among(list: &str, word: &str) -> bool {
     list.split_whitespace().any(|each| each == word)
 }
 
-/// Whether the line around an offset, or one that it continues, begins with `#`.
-fn is_in_directive(source: &Source, offset: usize) -> bool {
-    let text = source.as_str();
+/// Where the line around an offset begins, or the first of those that it continues.
+pub(super) fn logical_line_start(source: &Source, offset: usize) -> usize {
     let mut start = source.line_start(offset);
-    while let Some(above) = text[..start].trim_end_matches(['\r', '\n']).strip_suffix('\\') {
+    while let Some(above) = source.as_str()[..start].trim_end_matches(['\r', '\n']).strip_suffix('\\') {
         start = source.line_start(above.len());
     }
-    text[start..].trim_start().starts_with('#')
+    start
+}
+
+fn is_in_directive(source: &Source, offset: usize) -> bool {
+    source.as_str()[logical_line_start(source, offset)..].trim_start().starts_with('#')
 }
 
 /// Whether a type stands before an offset, as opposed to the start of a statement or a part of an expression.

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 
-use crate::dialect::outside::{Input, resolve};
+use super::includes::included_by;
+use crate::dialect::outside::Input;
+use crate::workspace::paths::resolved;
 use crate::workspace::text::read_bytes;
 
 const FOLDER_FLAGS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
@@ -23,12 +25,10 @@ struct Invocation {
 /// The files that a source includes by a path from its own folder.
 pub fn named_by(file: &Path, text: &str) -> Vec<Input> {
     let folder = file.parent().unwrap_or(file);
-    let directives = text.lines().filter_map(|line| line.trim_start().strip_prefix('#'));
-    let includes = directives
-        .filter(|rest| ["include", "import"].iter().any(|word| rest.trim_start().starts_with(word)));
-    includes
+    text.lines()
+        .filter_map(included_by)
         .filter_map(|rest| rest.split('"').nth(1))
-        .map(|name| Input::File(resolve(folder, name)))
+        .map(|name| Input::File(resolved(folder, name)))
         .collect()
 }
 
@@ -58,8 +58,8 @@ fn in_flags(directory: &Path, flags: &[String]) -> Vec<Input> {
     let mut inputs = Vec::new();
     for (index, word) in flags.iter().enumerate() {
         let value_of = |flag: &&str| match word.strip_prefix(*flag)? {
-            "" => flags.get(index + 1).map(|next| resolve(directory, next)),
-            attached => Some(resolve(directory, attached)),
+            "" => flags.get(index + 1).map(|next| resolved(directory, next)),
+            attached => Some(resolved(directory, attached)),
         };
         inputs.extend(FOLDER_FLAGS.iter().find_map(value_of).map(Input::Folder));
         inputs.extend(FILE_FLAGS.iter().find_map(value_of).map(Input::File));

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use super::declarator::logical_line_start;
 use super::includes::included_by;
 use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Syntax, Word};
 use crate::workspace::Workspace;
@@ -25,10 +26,7 @@ pub struct C;
 /// The whole `#define` that it stands in, up to the word.
 fn macro_before<'a>(word: Word<'a>) -> Option<&'a str> {
     let text = word.source.as_str();
-    let mut start = word.source.line_start(word.start);
-    while let Some(above) = text[..start].trim_end_matches(['\r', '\n']).strip_suffix('\\') {
-        start = word.source.line_start(above.len());
-    }
+    let start = logical_line_start(word.source, word.start);
     text[start..word.end].trim_start().strip_prefix('#')?.trim_start().strip_prefix("define")
 }
 

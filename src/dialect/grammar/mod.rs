@@ -3,6 +3,7 @@
 
 mod family;
 mod list;
+mod list_reader;
 mod rewrite;
 pub mod tokens;
 

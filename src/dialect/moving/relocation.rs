@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::config::catalogue::CATALOGUE;
 use crate::dialect::syntax::Source;
+use crate::workspace::paths::rebased;
 use crate::workspace::words::is_mentioned;
 use crate::workspace::{Workspace, search};
 
@@ -29,7 +30,7 @@ impl Relocation<'_> {
     }
 
     pub fn destination(&self, path: &Path) -> PathBuf {
-        self.pairs().find_map(|(from, to)| rebased(path, from, to)).unwrap_or_else(|| path.to_owned())
+        self.pairs().find_map(|(from, to)| moved(path, from, to)).unwrap_or_else(|| path.to_owned())
     }
 
     /// The destination of a path that exists.
@@ -45,7 +46,7 @@ impl Relocation<'_> {
     }
 
     pub fn will_exist(&self, path: &Path) -> bool {
-        match self.pairs().find_map(|(from, to)| rebased(path, to, from)) {
+        match self.pairs().find_map(|(from, to)| moved(path, to, from)) {
             Some(origin) => origin.exists(),
             None => path.exists() && !self.moves(path),
         }
@@ -90,8 +91,8 @@ impl Relocation<'_> {
     }
 }
 
-fn rebased(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
-    Some(to.components().chain(path.strip_prefix(from).ok()?.components()).collect())
+fn moved(path: &Path, from: &Path, to: &Path) -> Option<PathBuf> {
+    if path.starts_with(from) { Some(rebased(path, from, to)) } else { None }
 }
 
 /// The way from a folder to `target`, which is empty if they are the same.

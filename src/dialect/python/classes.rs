@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::ops::Range;
-use std::sync::Arc;
 
 use crate::client::answer::Location;
 use crate::client::requests::{navigate, symbols};
@@ -27,8 +26,8 @@ impl Ancestry {
         let mut pending = vec![class.at.clone()];
         while let Some(named) = pending.pop() {
             let document = lease.open(&named.path)?;
-            let source = Source::new(document.path.clone(), Arc::clone(&document.text));
-            let range = document.text.offset_of(named.start())..document.text.offset_of(named.end());
+            let source = Source::of(&document);
+            let range = named.range_in(&document.text);
             let word = source.word(range.start, range.len());
             if word.follows(&["class"]) && named != class.at {
                 ancestry.classes.push(named.clone());
@@ -53,7 +52,7 @@ impl Ancestry {
         let mut found = Vec::new();
         for base in &self.classes {
             let document = lease.open(&base.path)?;
-            let source = Source::new(document.path.clone(), Arc::clone(&document.text));
+            let source = Source::of(&document);
             for binding in source.in_code(name).filter(|word| binds_member(*word)) {
                 let (at, outline) = (binding.location(), symbols::outline(lease, &document)?);
                 let class = outline.iter().rfind(|each| each.is_type() && each.extent.contains(&at.start()));

@@ -1,6 +1,6 @@
 //! pyright. It searches and lists only the files that its configuration selects, and those that are open.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use globset::{GlobSet, GlobSetBuilder};
@@ -15,6 +15,7 @@ use crate::dialect::plain::{Dialect, Search, exclude};
 use crate::error::Result;
 use crate::fate::{Caveat, Fates};
 use crate::workspace::paths;
+use crate::workspace::paths::resolved;
 use crate::workspace::text::Text;
 
 #[derive(Default, Deserialize)]
@@ -97,16 +98,8 @@ fn read(file: &Path, launch: &LaunchPlan) -> Option<Settings> {
 fn patterns(folder: &Path, written: &[String]) -> GlobSet {
     let mut set = GlobSetBuilder::new();
     for pattern in written {
-        let mut whole = PathBuf::from(globset::escape(&folder.to_string_lossy()));
-        for part in
-            Path::new(&pattern.replace('\\', "/").replace('[', "[[]").replace('{', "[{]")).components()
-        {
-            match part {
-                Component::ParentDir => drop(whole.pop()),
-                Component::CurDir => {}
-                name => whole.push(name),
-            }
-        }
+        let escaped = pattern.replace('\\', "/").replace('[', "[[]").replace('{', "[{]");
+        let whole = resolved(globset::escape(&folder.to_string_lossy()).as_ref(), escaped);
         if let Ok(glob) = glob(&whole.to_string_lossy()) {
             set.add(glob);
         }

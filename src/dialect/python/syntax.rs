@@ -1,5 +1,6 @@
 //! How Python is written.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
@@ -44,16 +45,21 @@ fn is_fixture(own: &Declaration) -> bool {
 
 /// Whether a file that may declare a protocol mentions the name, in the workspace or its environment.
 fn may_be_in_protocol(name: &str, workspace: &Workspace) -> bool {
-    let mut files: Vec<_> = workspace.may_mention("Protocol");
-    let environments = [".venv", "venv"].map(|folder| workspace.root.join(folder));
-    for environment in environments.into_iter().chain(std::env::var_os("VIRTUAL_ENV").map(PathBuf::from)) {
-        let installed = ignore::WalkBuilder::new(environment).standard_filters(false).build().flatten();
-        files.extend(installed.map(ignore::DirEntry::into_path));
+    let is_in_any = |mut files: Vec<PathBuf>| {
+        files.retain(|file| file.extension().is_some_and(|own| own == "py" || own == "pyi"));
+        let holds_both = |text: &str| is_mentioned(text, name) && is_mentioned(text, "Protocol");
+        search::scan(&files, |_, text| Some(holds_both(text.as_str()))).contains(&true)
+    };
+    let is_standard = PROTOCOL_MEMBERS.split_whitespace().any(|member| member == name);
+    if is_standard || is_in_any(workspace.may_mention("Protocol")) {
+        return true;
     }
-    files.retain(|file| file.extension().is_some_and(|own| own == "py" || own == "pyi"));
-    let holds_both = |text: &str| is_mentioned(text, name) && is_mentioned(text, "Protocol");
-    PROTOCOL_MEMBERS.split_whitespace().any(|member| member == name)
-        || search::scan(&files, |_, text| Some(holds_both(text.as_str()))).contains(&true)
+    let mut environments = BTreeSet::from([".venv", "venv"].map(|folder| workspace.root.join(folder)));
+    environments.extend(std::env::var_os("VIRTUAL_ENV").map(PathBuf::from));
+    environments.into_iter().any(|environment| {
+        let installed = ignore::WalkBuilder::new(environment).standard_filters(false).build().flatten();
+        is_in_any(installed.map(ignore::DirEntry::into_path).collect())
+    })
 }
 
 impl Syntax for Python {

@@ -4,7 +4,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use crate::dialect::outside::resolve;
+use crate::workspace::paths::resolved;
 use crate::workspace::text::Text;
 use crate::workspace::{Workspace, paths};
 
@@ -62,7 +62,7 @@ fn packages_named_by(manifest: &Path) -> Vec<PathBuf> {
         if let Some(written) = table.get("path").and_then(toml::Value::as_str)
             && Path::new(written).is_relative()
         {
-            packages.push(resolve(&manifest.with_file_name(""), written));
+            packages.push(resolved(&manifest.with_file_name(""), written));
         }
     }
     packages.retain(|package| package.join(MANIFEST).is_file());

@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 use super::beyond::{files_beyond, is_cargo_input};
 use crate::dialect::compiler::Contents;
 use crate::platform::writing::create_link;
+use crate::workspace::replica;
 use crate::workspace::store::{self, stable_hash};
 use crate::workspace::{Workspace, paths};
 
@@ -49,7 +50,7 @@ impl Mirror {
 
     /// A path outside the mirror stands for itself.
     pub fn original_of(&self, copy: &Path) -> PathBuf {
-        copy.strip_prefix(&self.top).map_or_else(|_| copy.to_owned(), |inner| Path::new("/").join(inner))
+        replica::original_of(&self.top, copy)
     }
 
     /// Makes the paths in a message those of the originals.

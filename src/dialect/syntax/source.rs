@@ -4,6 +4,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
+use crate::client::Document;
 use crate::client::answer::Location;
 use crate::config::marks::regions;
 use crate::workspace::lexer::{Prose, Region, Regions};
@@ -62,6 +63,10 @@ impl Source {
     /// For a text that is in no file. `path` gives its language.
     pub fn of_text(path: &Path, text: String) -> Source {
         Source::new(path.into(), Arc::new(Text::new(text)))
+    }
+
+    pub fn of(document: &Document) -> Source {
+        Source::new(document.path.clone(), document.text.clone())
     }
 
     pub fn as_str(&self) -> &str {

@@ -55,7 +55,7 @@ pub fn defect(lease: &Lease) -> Option<String> {
 
 /// The id of a component's script language, and its text with spaces for all but its scripts.
 pub fn scripts_of(document: &Document) -> (&'static str, String) {
-    let source = Source::new(document.path.clone(), document.text.clone());
+    let source = Source::of(document);
     let text = source.as_str();
     let (mut language, mut scripts, mut done) = ("typescript", String::new(), 0);
     for element in source.between("<script", "</script") {

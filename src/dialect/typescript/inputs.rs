@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::dialect::outside::{Input, resolve};
+use crate::dialect::outside::Input;
+use crate::workspace::paths::resolved;
 use crate::workspace::text::Text;
 use crate::workspace::{Workspace, paths};
 
@@ -46,7 +47,7 @@ pub fn named_by(root: &Path, file: &Path, text: &str) -> Vec<Input> {
     let folder = file.parent().unwrap_or(file);
     let mut inputs = Vec::new();
     for written in specifiers(text) {
-        let module = resolve(folder, written);
+        let module = resolved(folder, written);
         if module.starts_with(root) {
             continue;
         }
@@ -79,7 +80,7 @@ pub fn configured(root: &Path, workspace: &Workspace) -> Vec<Input> {
         for written in paths_in(&settings) {
             // Of a pattern, the folders before its first wildcard.
             let fixed: Vec<_> = written.split('/').take_while(|part| !part.contains(['*', '?'])).collect();
-            let path = resolve(folder, &fixed.join("/"));
+            let path = resolved(folder, fixed.join("/"));
             if path.is_dir() || written.contains('*') {
                 inputs.push(Input::Folder(path));
                 continue;

@@ -1,9 +1,7 @@
 //! Uses that a server alone would miss: they are renamed too, or the answer says that it is partial.
 
+use super::refactoring::{GO, RUST};
 use super::*;
-
-const GO_MODULE: &str = "//- go.mod\nmodule app\n\ngo 1.21\n";
-const CRATE: &str = "//- Cargo.toml\n[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
 
 fn renames_all(servers: &[&str], fixture: &str) {
     on_each(servers, fixture, |project| assert_renames_all(project, &mut project.serve(&[])));
@@ -33,14 +31,14 @@ fn each_platform_s_declaration_is_renamed() {
     let files = "//- a.go\npackage app\n\nvar _ = $0greet()
 //- a_other.go\n//go:build !plan9\n\npackage app\n\nfunc greet() int { return 1 }
 //- a_plan9.go\npackage app\n\nfunc greet() int { return greet() }";
-    renames_all(&["gopls"], &format!("{GO_MODULE}{files}"));
+    renames_all(&["gopls"], &format!("{GO}{files}"));
 }
 
 #[test]
 fn an_interface_method_takes_its_implementations_along() {
     let files = "//- words/words.go\npackage words\n\ntype Host interface{ $0Greet() }\n\ntype Inn struct{}\n\nfunc (Inn) Greet() {}
 //- main.go\npackage main\n\nimport \"app/words\"\n\nfunc main() { var host words.Host = words.Inn{}; host.Greet() }";
-    on_each(&["gopls"], &format!("{GO_MODULE}{files}"), |project| {
+    on_each(&["gopls"], &format!("{GO}{files}"), |project| {
         rename(project, &mut project.serve(&[]), "Salute");
         assert_eq!(mentions(project, "Salute").len(), 3);
     });
@@ -92,14 +90,14 @@ fn a_module_is_not_renamed_without_its_file() {
 #[test]
 fn a_use_behind_a_build_tag_is_partial() {
     let files = "//- a.go\npackage app\n\nfunc $0greet() {}\n//- b.go\n//go:build slow\n\npackage app\n\nfunc init() { greet() }";
-    is_partial("gopls", &format!("{GO_MODULE}{files}"), "GOFLAGS");
+    is_partial("gopls", &format!("{GO}{files}"), "GOFLAGS");
 }
 
 #[test]
 fn a_use_behind_a_feature_is_partial() {
     let files = "[features]\nx = []\n//- src/lib.rs\npub fn $0greet() {}\n#[cfg(feature = \"x\")]\nmod gated;
 //- src/gated.rs\npub fn f() { crate::greet() }";
-    is_partial("rust-analyzer", &format!("{CRATE}{files}"), "gated.rs:1");
+    is_partial("rust-analyzer", &format!("{RUST}{files}"), "gated.rs:1");
 }
 
 #[test]
