@@ -4,9 +4,10 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 
 use super::fates::gravest;
-use super::refusal::{Outcome, Stop};
+use super::refusal::Outcome;
 use super::target::{Purpose, Target};
 use super::trial::Trial;
+use super::write::EditMode;
 use super::{named_server, write};
 use crate::client::answer::Severity;
 use crate::client::requests::commands::Command;
@@ -64,14 +65,10 @@ impl ActionQuery {
     }
 
     /// With whether it was verified.
-    pub fn apply(&self, job: &Job, title: &str, dry_run: bool, verify: bool) -> Outcome<(Plan, bool)> {
-        let Planned { plan, untracked } = self.plan(job, title, dry_run)?;
-        let outcome = if verify {
-            Trial::of_any_edit(job, &plan).verify_and_commit(job, dry_run)
-        } else {
-            let workspace = &job.workspace_of(&plan.workspace).workspace;
-            write::commit(job, workspace, &plan, dry_run).map(|()| false).map_err(Stop::from)
-        };
+    pub fn apply(&self, job: &Job, title: &str, mode: &EditMode) -> Outcome<(Plan, bool)> {
+        let Planned { plan, untracked } = self.plan(job, title, mode.dry_run)?;
+        let outcome =
+            mode.commit(job, &plan, || Trial::of_any_edit(job, &plan).verify_and_commit(job, mode.dry_run));
         match (outcome, untracked) {
             // What a command did by itself, or would do, has not been tried.
             (Ok(verified), untracked) => Ok((plan, verified && untracked.is_none())),

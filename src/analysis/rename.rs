@@ -12,7 +12,6 @@ use super::refusal::{Outcome, Refusal, Stop, as_answer};
 use super::shadowing::{Expectation, new_override, unchecked_rival};
 use super::target::{Purpose, Spot, Target};
 use super::trial::Trial;
-use super::unresolved::unsearched;
 use super::write::{self, EditMode};
 use crate::client::answer::Location;
 use crate::client::{Feature, Renamable};
@@ -61,17 +60,10 @@ pub fn rename(job: &Job, target: &Target, new: &str, comments: bool, mode: &Edit
         }
     }
     let plan = draft.plan(&workspace.root)?;
-    let (own, ignored): (Vec<_>, Vec<_>) = plan.files().partition(|each| workspace.is_source(&each.path));
-    if mode.verify && !own.is_empty() && !ignored.is_empty() {
-        return Err(Refusal::EditsGenerated(ignored[0].path.clone()).into());
-    }
-    let verified = if mode.verify {
-        verify_and_commit(job, &plan, &draft, &audit, &at, bare(new), mode.dry_run)?
-    } else {
-        write::commit(job, workspace, &plan, mode.dry_run)?;
-        false
-    };
-    let verified = verified && job.with_coverage(unsearched).is_none();
+    let verified = mode.commit(job, &plan, || {
+        write::refuse_if_generated(workspace, &plan)?;
+        verify_and_commit(job, &plan, &draft, &audit, &at, bare(new), mode.dry_run)
+    })?;
     let leftovers = leftovers(audit.mentions, &draft, &plan);
     Ok(Renamed { old, plan, verified, leftovers })
 }

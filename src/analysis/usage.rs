@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::audit::{Audit, Effort, Kind, Mention, Site};
 use super::dependents::{Through, dependents};
 use super::navigate;
-use super::refusal::{Outcome, Refusal};
+use super::refusal::Outcome;
 use super::target::{Purpose, Target};
 use super::trial::Trial;
 use super::write::{self, EditMode};
@@ -18,7 +18,7 @@ use crate::dialect::syntax::{Scope, Source};
 use crate::dialect::{grammar_of, syntax_of};
 use crate::edit::plan::Plan;
 use crate::error::{Code, Result, fail};
-use crate::session::Job;
+use crate::session::{Job, WorkspaceSession};
 use crate::wait::Access;
 use crate::workspace::lexer::Prose;
 use crate::workspace::text::Text;
@@ -140,20 +140,21 @@ impl Usage {
     }
 
     /// Verifies the plan if that is asked for, and commits it. Returns whether it was verified.
-    ///
+    pub fn commit(&self, job: &Job, plan: &Plan, is_far_reaching: bool, mode: &EditMode) -> Outcome<bool> {
+        mode.commit(job, plan, || {
+            let session = job.workspace_of(&plan.workspace);
+            write::refuse_if_generated(&session.workspace, plan)?;
+            let bystanders = self.bystanders(&session, plan, is_far_reaching);
+            Trial { plan, bystanders, renamed: Vec::new(), inspect: None }
+                .verify_and_commit(job, mode.dry_run)
+        })
+    }
+
     /// A file can feel the change by mentioning the name, by taking in all of an edited file's names, or
     /// where the language matches members that the file does not spell. `is_far_reaching` tells of any
     /// other way.
-    pub fn commit(&self, job: &Job, plan: &Plan, is_far_reaching: bool, mode: &EditMode) -> Outcome<bool> {
-        let session = job.workspace_of(&plan.workspace);
+    fn bystanders(&self, session: &WorkspaceSession, plan: &Plan, is_far_reaching: bool) -> Vec<PathBuf> {
         let workspace = &session.workspace;
-        if !mode.verify {
-            write::commit(job, workspace, plan, mode.dry_run)?;
-            return Ok(false);
-        }
-        if let Some(ignored) = plan.files().find(|each| !workspace.is_source(&each.path)) {
-            return Err(Refusal::EditsGenerated(ignored.path.clone()).into());
-        }
         let kept = self.audit.mentions.iter().filter(|each| each.kind == Kind::Unresolved);
         let kept: Vec<_> = kept.map(|each| each.site.source.path.to_path_buf()).collect();
         let is_wide = is_far_reaching
@@ -162,9 +163,9 @@ impl Usage {
                 .any(|own| syntax_of(&own.source.path).reaches_beyond_mentions(own, workspace));
         let edited: Vec<_> = plan.files().map(|each| each.path.clone()).collect();
         let mut bystanders =
-            dependents(&session, &edited, if is_wide { Through::AnyImport } else { Through::Stars });
+            dependents(session, &edited, if is_wide { Through::AnyImport } else { Through::Stars });
         bystanders.extend(self.files.iter().cloned().chain(kept).filter(|file| grammar_of(file).is_some()));
-        Trial { plan, bystanders, renamed: Vec::new(), inspect: None }.verify_and_commit(job, mode.dry_run)
+        bystanders
     }
 }
 

@@ -1,6 +1,7 @@
 //! Planning an edit, and committing it.
 
-use super::unresolved::Unresolved;
+use super::refusal::{Outcome, Refusal};
+use super::unresolved::{Unresolved, unsearched};
 use crate::dialect::LanguageServer;
 use crate::edit::Edit;
 use crate::edit::commit::Lock;
@@ -17,6 +18,26 @@ pub struct EditMode {
     /// It is refused if it would do harm.
     pub verify: bool,
     pub unresolved: Unresolved,
+}
+
+impl EditMode {
+    /// Commits the plan, by way of `trial` if it is to be verified. Returns whether it was.
+    pub fn commit(&self, job: &Job, plan: &Plan, trial: impl FnOnce() -> Outcome<bool>) -> Outcome<bool> {
+        if self.verify {
+            return Ok(trial()? && job.with_coverage(unsearched).is_none());
+        }
+        commit(job, &job.workspace_of(&plan.workspace).workspace, plan, self.dry_run)?;
+        Ok(false)
+    }
+}
+
+/// An ignored file that changes along with sources would be generated anew, and then no longer match them.
+pub fn refuse_if_generated(workspace: &Workspace, plan: &Plan) -> Outcome<()> {
+    let (own, ignored): (Vec<_>, Vec<_>) = plan.files().partition(|each| workspace.is_source(&each.path));
+    match ignored.first() {
+        Some(file) if !own.is_empty() => Err(Refusal::EditsGenerated(file.path.clone()).into()),
+        _ => Ok(()),
+    }
 }
 
 /// Refused if a file differs from the text that the server has.

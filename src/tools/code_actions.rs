@@ -12,6 +12,8 @@ use super::common::written::{DryRunArgs, Written};
 use crate::analysis::actions::ActionQuery;
 use crate::analysis::refusal::Outcome;
 use crate::analysis::target::Purpose;
+use crate::analysis::unresolved::Unresolved;
+use crate::analysis::write::EditMode;
 use crate::client::Action;
 use crate::printing::fold;
 
@@ -67,7 +69,8 @@ impl Run for CodeActions {
             return Ok(ActionResult::Listed { actions, hint });
         };
         let dry_run = self.preview.is_dry_run();
-        let (plan, verified) = query.apply(&call.job, &title, dry_run, self.verify.unwrap_or(true))?;
+        let mode = EditMode { dry_run, verify: self.verify.unwrap_or(true), unresolved: Unresolved::Keep };
+        let (plan, verified) = query.apply(&call.job, &title, &mode)?;
         let (done, intended) = (format!("Applied \"{title}\" to"), format!("Would apply \"{title}\" to"));
         Ok(ActionResult::Applied(Written::new(&plan, dry_run, &done, &intended).verified(verified)))
     }

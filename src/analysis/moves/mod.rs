@@ -19,7 +19,7 @@ use super::audit::{Family, Kind, Mention, Site, mentioning};
 use super::leftovers::leftovers;
 use super::refusal::Outcome;
 use super::trial::Trial;
-use super::write::{self, EditMode};
+use super::write::EditMode;
 use crate::config::catalogue::CATALOGUE;
 use crate::dialect::moving::{Finding, Findings, Relocation, Verdict, stem};
 use crate::dialect::syntax::Source;
@@ -76,14 +76,11 @@ pub fn move_file(job: &Job, from: &Path, to: &Path, mode: &EditMode) -> Outcome<
     note_broken_links(job, &relocation);
 
     let plan = draft.plan(&workspace.root)?;
-    let verified = if mode.verify {
+    let verified = mode.commit(job, &plan, || {
         let (old, new) = (import_name(from), import_name(to));
         let trial = Trial { renamed: vec![(&old, &new)], ..Trial::of_any_edit(job, &plan) };
-        trial.verify_and_commit(job, mode.dry_run)?
-    } else {
-        write::commit(job, workspace, &plan, mode.dry_run)?;
-        false
-    };
+        trial.verify_and_commit(job, mode.dry_run)
+    })?;
     let leftovers = leftovers(mentions, &draft, &plan);
     Ok(Moved { plan, verified, leftovers })
 }

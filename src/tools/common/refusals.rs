@@ -27,7 +27,7 @@ pub fn explain(refusal: &Refusal, what: &str, view: &View) -> Error {
         Refusal::NotAName(new) => format!("{new:?} is not a name, since it holds white space"),
         Refusal::EditsGenerated(file) => format!(
             "it would edit {}, which is ignored, so probably generated. \
-             Rename it where that file comes from.",
+             Make the change where that file comes from.",
             view.path(file)
         ),
         Refusal::ImportPath(old) => {
