@@ -68,7 +68,7 @@ impl ActionQuery {
     pub fn apply(&self, job: &Job, title: &str, mode: &EditMode) -> Outcome<(Plan, bool)> {
         let Planned { plan, untracked } = self.plan(job, title, mode.dry_run)?;
         let outcome =
-            mode.commit(job, &plan, || Trial::of_any_edit(job, &plan).verify_and_commit(job, mode.dry_run));
+            mode.commit(job, &plan, || Trial::of_any_edit(job, &plan)?.verify_and_commit(job, mode.dry_run));
         match (outcome, untracked) {
             // What a command did by itself, or would do, has not been tried.
             (Ok(verified), untracked) => Ok((plan, verified && untracked.is_none())),

@@ -52,7 +52,7 @@ pub fn callers(
         }
         let is_known = audit.iter().flat_map(|audit| &audit.declarations).any(|own| own.location() == at);
         // A call would be among the calls by now.
-        if is_known || word.after().starts_with('(') || declares(&walk.outline(&at.path)?, &at) {
+        if is_known || word.has_arguments() || declares(&walk.outline(&at.path)?, &at) {
             walk.expanded.insert(at, depth);
         } else {
             value_uses.push(at);
@@ -83,7 +83,7 @@ impl Walk<'_> {
         })?;
         let audit = navigate::references(self.job, target, true, Effort::Quick)?.answer;
         for site in audit.iter().flat_map(|audit| &audit.uses) {
-            let is_call = site.word().after().starts_with('(') && site.word().prose().is_none();
+            let is_call = site.word().has_arguments() && site.word().prose().is_none();
             if is_call && !is_among(site, &found.answer) {
                 self.add_call(site.location(), &mut found.answer)?;
             }

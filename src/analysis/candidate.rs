@@ -6,7 +6,7 @@ use super::name::{Fit, Name};
 use super::target::Target;
 use crate::client::Document;
 use crate::client::answer::{Location, Symbol};
-use crate::dialect::spelling;
+use crate::dialect::syntax_of;
 
 pub struct Candidate<'a> {
     /// Of the name.
@@ -21,7 +21,7 @@ pub struct Candidate<'a> {
 impl<'a> Candidate<'a> {
     pub fn mention(document: &Document, offset: usize, name: &str) -> Candidate<'a> {
         let before = &document.text.as_str()[..offset];
-        let offset = spelling::assigned_member(&document.path, before, name).unwrap_or(offset);
+        let offset = syntax_of(&document.path).assigned_member(before, name).unwrap_or(offset);
         let at = Location::new(document.path.clone(), &document.text, offset..offset + name.len());
         Candidate { at, symbol: None, fit: Fit::default(), definitions: Vec::new(), overloads: Vec::new() }
     }
@@ -30,7 +30,7 @@ impl<'a> Candidate<'a> {
         let text = &document.text;
         let name = symbol.bare_name();
         let before = &text.as_str()[..text.offset_of(symbol.at.start())];
-        let at = match spelling::assigned_member(&document.path, before, name) {
+        let at = match syntax_of(&document.path).assigned_member(before, name) {
             Some(member) => Location::new(document.path.clone(), text, member..member + name.len()),
             None => symbol.at.clone(),
         };

@@ -7,7 +7,7 @@
 
 use std::path::Path;
 
-use crate::dialect::spelling;
+use crate::dialect::syntax_of;
 use crate::workspace::words::{is_mentioned, words};
 
 pub struct Name<'a> {
@@ -63,8 +63,9 @@ impl<'a> Name<'a> {
 
     /// `None` if the qualifiers do not fit a declaration there.
     pub fn fit(&self, home: &Home) -> Option<Fit<'a>> {
+        let syntax = syntax_of(home.file);
         let mut telling = self.qualifiers.clone();
-        telling.retain(|qualifier| !spelling::is_filler_qualifier(home.file, qualifier));
+        telling.retain(|qualifier| !syntax.is_filler_qualifier(qualifier));
         let mut qualifiers = &telling[..];
         let Some(last) = qualifiers.last() else { return Some(Fit::default()) };
 
@@ -91,7 +92,7 @@ impl<'a> Name<'a> {
         }
         let closeness = match home.owners.last() {
             None => Closeness::Owner,
-            Some(owner) if is_mentioned(spelling::owning_type(home.file, owner), last) => Closeness::Owner,
+            Some(owner) if is_mentioned(syntax.owning_type(owner), last) => Closeness::Owner,
             Some(owner) if is_mentioned(owner, last) => Closeness::Trait,
             Some(_) => Closeness::Distant,
         };

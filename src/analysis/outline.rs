@@ -11,7 +11,7 @@ use crate::client::answer::Symbol;
 use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::dialect::syntax::Source;
-use crate::dialect::{LanguageServer, reading, spelling};
+use crate::dialect::{LanguageServer, reading, syntax_of};
 use crate::error::{Code, Result, fail};
 use crate::fate::Fate;
 use crate::session::Job;
@@ -114,7 +114,7 @@ fn read(server: &LanguageServer, file: &Path, wanted: &Wanted) -> Result<Outline
 fn is_imported(source: &Source, symbol: &Symbol) -> bool {
     let name = source.word(source.text.offset_of(symbol.at.start()), 0);
     let first_line = source.brackets_around(name.start).last().map(|pair| source.word(pair.start, 0).line());
-    reading::is_in_import(name) && !spelling::starts_export(&source.path, first_line.unwrap_or(name.line()))
+    reading::is_in_import(name) && !syntax_of(&source.path).begins_export(first_line.unwrap_or(name.line()))
 }
 
 /// The code at and below a folder: nearer files first, and tests last.

@@ -16,7 +16,7 @@ use super::write::{self, EditMode};
 use crate::client::answer::Location;
 use crate::client::{Feature, Renamable};
 use crate::dialect::syntax::Scope;
-use crate::dialect::{LanguageServer, spelling, syntax_of};
+use crate::dialect::{LanguageServer, syntax_of};
 use crate::edit::Draft;
 use crate::edit::plan::Plan;
 use crate::error::{Code, Result};
@@ -175,7 +175,7 @@ fn names_a_file(server: &LanguageServer, spot: &Spot, at: &Location, old: &str) 
     let text = &spot.document.text;
     let is_quoted = text.as_str()[text.offset_of(at.end())..].starts_with(['"', '\'']);
     let is_whole_file = |found: &Location| {
-        (found.line, found.character) == (1, 0) && !spelling::starts_export(&found.path, &found.text)
+        (found.line, found.character) == (1, 0) && !syntax_of(&found.path).begins_export(&found.text)
     };
     if !server.offers(Feature::DEFINITION) {
         return Ok(false);
@@ -288,6 +288,12 @@ fn verify_and_commit(
         }
         expectation.as_ref().map_or(Ok(None), |expectation| expectation.objection(server, files))
     };
-    Trial { plan, bystanders, renamed: vec![(&audit.name, new)], inspect: Some(&inspect) }
-        .verify_and_commit(job, dry_run)
+    Trial {
+        plan,
+        bystanders,
+        changes_inputs: false,
+        renamed: vec![(&audit.name, new)],
+        inspect: Some(&inspect),
+    }
+    .verify_and_commit(job, dry_run)
 }

@@ -7,7 +7,7 @@ use super::fates::{self, Polled};
 use super::target::{Found, Target};
 use crate::client::Feature;
 use crate::client::answer::{Location, Symbol};
-use crate::dialect::{LanguageServer, spelling};
+use crate::dialect::{LanguageServer, syntax_of};
 use crate::error::{Result, fail};
 use crate::session::Job;
 use crate::wait::Access;
@@ -65,7 +65,7 @@ fn best_first(mut symbols: Vec<Symbol>, query: &str) -> Vec<Symbol> {
             name == wanted,
             name.starts_with(&wanted),
             name.contains(&wanted),
-            !spelling::is_import(&symbol.at.path, &symbol.at.text),
+            !syntax_of(&symbol.at.path).begins_import(symbol.at.text.trim_start()),
         ];
         (Reverse(merits), symbol.name.len(), symbol.at.clone())
     });
@@ -128,7 +128,7 @@ fn source_at(server: &LanguageServer, place: &Location, or_its_lines: bool) -> R
         (first, last) = (first.min(other.lines.0), last.max(other.lines.1));
     }
     let text = &document.text;
-    while spelling::continues_on_next_line(&place.path, text.line(last)) {
+    while syntax_of(&place.path).continues_after(text.line(last)) {
         last += 1;
     }
     let edge = |line, character| text.offset_of(Position { line, character });

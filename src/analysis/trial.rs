@@ -8,6 +8,9 @@
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::change::inputs::is_code;
+use super::change::reach::affected;
+use super::change::revision::{Revision, Revisions};
 use super::check::check_share;
 use super::dependents::{Through, dependents};
 use super::fates::is_breakdown;
@@ -31,6 +34,8 @@ pub struct Trial<'a> {
     pub plan: &'a Plan,
     /// The files to check beside the edited ones, by their paths before the edit.
     pub bystanders: Vec<PathBuf>,
+    /// Some of those read an edited file that is not code, such as a manifest. No server can be shown that.
+    pub changes_inputs: bool,
     /// Names that the edit exchanges. An old error may quote one before and the other after.
     pub renamed: Vec<(&'a str, &'a str)>,
     /// Looks for harm that is no error, while each server sees the new texts.
@@ -67,10 +72,25 @@ fn diagnose_as(
 
 impl<'a> Trial<'a> {
     /// For an edit that may change anything about its files.
-    pub fn of_any_edit(job: &Job, plan: &'a Plan) -> Trial<'a> {
-        let changed: Vec<_> = plan.files().map(|each| each.path.clone()).collect();
-        let bystanders = dependents(&job.workspace_of(&plan.workspace), &changed, Through::AnyImport);
-        Trial { plan, bystanders, renamed: Vec::new(), inspect: None }
+    pub fn of_any_edit(job: &Job, plan: &'a Plan) -> Result<Trial<'a>> {
+        let session = job.workspace_of(&plan.workspace);
+        let config = session.config()?;
+        let (mut code, mut inputs) = (Vec::new(), Revisions::new());
+        for each in plan.files() {
+            if is_code(&config, &each.path) {
+                code.push(each.path.clone());
+            } else {
+                // Backwards, since the disk stands for the later state there.
+                let revision =
+                    Revision { before: each.after.contents(), after: each.before.contents(), is_exact: true };
+                inputs.insert(each.path.clone(), revision);
+            }
+        }
+        let mut bystanders = affected(&session, &inputs)?;
+        bystanders.retain(|file| is_code(&config, file));
+        let changes_inputs = !bystanders.is_empty();
+        bystanders.extend(dependents(&session, &code, Through::AnyImport));
+        Ok(Trial { plan, bystanders, changes_inputs, renamed: Vec::new(), inspect: None })
     }
 
     /// Commits the plan unless it does harm. Returns whether that was made sure of.
@@ -79,7 +99,7 @@ impl<'a> Trial<'a> {
         if self.plan.differences.is_empty() {
             return Ok(true);
         }
-        let files = self.files();
+        let files = self.files(job);
         if !self.needs_the_disk(job, &files) {
             let contents = self.plan.files().map(|each| (each.path.clone(), each.after.contents())).collect();
             let verified = self.judge(job, self.examine(job, files, &contents, self.inspect))?;
@@ -106,12 +126,19 @@ impl<'a> Trial<'a> {
         Ok(verified)
     }
 
-    /// By their paths after the edit.
-    fn files(&self) -> Vec<PathBuf> {
+    /// By their paths after the edit. Data is diagnosed only where no code is edited beside it.
+    fn files(&self, job: &Job) -> Vec<PathBuf> {
+        let session = job.workspace_of(&self.plan.workspace);
         let edited = self.plan.files().filter(|each| each.after.bytes().is_some()).map(|each| &each.path);
-        let kept = self.bystanders.iter().filter(|file| self.plan.difference_at(file).is_none());
+        let (mut data, mut files): (Vec<_>, Vec<_>) = edited.partition(|file| CATALOGUE.is_markup(file));
+        if files.is_empty() {
+            data.retain(|file| session.route(file).is_ok());
+            files = data;
+        }
+        let is_kept = |file: &&PathBuf| self.plan.difference_at(file).is_none() && !CATALOGUE.is_markup(file);
+        files.extend(self.bystanders.iter().filter(is_kept));
         let mut seen = HashSet::new();
-        edited.chain(kept).filter(|file| !CATALOGUE.is_markup(file) && seen.insert(*file)).cloned().collect()
+        files.into_iter().filter(|file| seen.insert(*file)).cloned().collect()
     }
 
     fn needs_the_disk(&self, job: &Job, files: &[PathBuf]) -> bool {
@@ -122,9 +149,10 @@ impl<'a> Trial<'a> {
         };
         let is_copied = |node: &Node| is_text(node) || *node == Node::Absent;
         // A compiler's copy can gain and lose files, as a server's view cannot.
-        let can_show: &dyn Fn(&Node) -> bool =
-            if files.iter().all(|file| session.is_compiled(file)) { &is_copied } else { &is_text };
-        self.plan.files().any(|each| !can_show(&each.before) || !can_show(&each.after))
+        let is_compiled = files.iter().all(|file| session.is_compiled(file));
+        let can_show = |node: &Node| if is_compiled { is_copied(node) } else { is_text(node) };
+        (self.changes_inputs && !is_compiled)
+            || self.plan.files().any(|each| !can_show(&each.before) || !can_show(&each.after))
             || files.iter().filter(|file| self.plan.difference_at(file).is_some()).any(reads_the_disk)
     }
 

@@ -145,7 +145,7 @@ impl Usage {
             let session = job.workspace_of(&plan.workspace);
             write::refuse_if_generated(&session.workspace, plan)?;
             let bystanders = self.bystanders(&session, plan, is_far_reaching);
-            Trial { plan, bystanders, renamed: Vec::new(), inspect: None }
+            Trial { plan, bystanders, changes_inputs: false, renamed: Vec::new(), inspect: None }
                 .verify_and_commit(job, mode.dry_run)
         })
     }

@@ -15,7 +15,7 @@ use super::audit::Site;
 use super::outline::{self, Node};
 use crate::client::Feature;
 use crate::client::answer::{Location, Symbol};
-use crate::dialect::{reading, spelling};
+use crate::dialect::{reading, syntax_of};
 use crate::error::Code;
 use crate::session::Job;
 use crate::session::enclosures::Enclosure;
@@ -64,7 +64,7 @@ impl Within {
 
 /// Its place needs no outline.
 fn is_top_import(at: &Location) -> bool {
-    spelling::is_import(&at.path, &at.text) && !at.text.starts_with([' ', '\t'])
+    syntax_of(&at.path).begins_import(&at.text)
 }
 
 /// The enclosures of some files.

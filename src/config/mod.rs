@@ -21,6 +21,7 @@ pub mod program;
 pub mod routing;
 mod script;
 pub mod server;
+pub mod toolchains;
 pub mod trust;
 mod yaml;
 

@@ -12,26 +12,6 @@ const LAUNCHERS: [&str; 15] = [
     "rustup", "env", "xcrun",
 ];
 
-/// Programs that servers run, or that run them.
-pub const TOOLCHAINS: [&str; 16] = [
-    "node",
-    "python",
-    "python3",
-    "go",
-    "cargo",
-    "rustc",
-    "java",
-    "dotnet",
-    "ruby",
-    "cc",
-    "c++",
-    "gcc",
-    "g++",
-    "clang",
-    "clang++",
-    "shellcheck",
-];
-
 pub fn recognise(command: &[String]) -> Option<&'static ServerSpec> {
     let (first, arguments) = command.split_first()?;
     let candidates = if LAUNCHERS.contains(&program_name(first)) { arguments } else { &command[..1] };

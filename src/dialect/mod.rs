@@ -17,7 +17,6 @@ mod registry;
 mod rust;
 mod server;
 mod signposts;
-pub mod spelling;
 pub mod syntax;
 mod typescript;
 mod visible;

@@ -81,7 +81,11 @@ impl Draft {
             for (range, new) in found {
                 file.replacements.entry((range.start, range.end)).or_default().push_str(&new);
             }
-            draft.files.entry(path).or_insert(file);
+            // A server may name one file twice, once by way of a symlink.
+            let part = Draft { files: BTreeMap::from([(path.clone(), file)]), ..Draft::default() };
+            if !draft.merge(part)?.is_empty() {
+                return Err(refusal(&path, "it has two names, and the edits under each differ"));
+            }
         }
         Ok(draft)
     }
@@ -145,7 +149,7 @@ impl Draft {
             }
             ours.replacements.extend(missing);
         }
-        if self.operations.is_empty() {
+        if self.operations.is_empty() && !other.operations.is_empty() {
             self.encoding = other.encoding;
         }
         for step in other.operations {
@@ -201,6 +205,7 @@ impl Draft {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::workspace::text::Point;
 
     fn draft(text: &Arc<Text>, changes: &[(Range<usize>, &str)]) -> Draft {
         let mut draft = Draft::default();
@@ -218,6 +223,26 @@ mod tests {
         assert_eq!(ours.merge(theirs).unwrap(), [("f".into(), 3..5), ("f".into(), 9..11)]);
         let merged: Vec<_> = ours.file(Path::new("f")).unwrap().replacements().collect();
         assert_eq!(merged, [(0..2, "x"), (3..5, "x: ab"), (6..8, "x"), (9..9, "x: ")]);
+    }
+
+    #[test]
+    fn edits_under_a_symlink_s_name_join_those_under_the_file_s_own() {
+        let scratch = tempfile::tempdir().unwrap();
+        let (file, link) = (scratch.path().join("file"), scratch.path().join("link"));
+        std::fs::write(&file, "ab ab").unwrap();
+        crate::platform::writing::create_link(&file, &link).unwrap();
+        let step = |path: &Path, start: u32, new: &str| {
+            let point = |character| Point { line: 0, character };
+            let edit =
+                TextEdit { span: Span { start: point(start), end: point(start + 2) }, text: new.into() };
+            Step::Text { path: path.into(), version: None, edits: vec![edit] }
+        };
+        let draft_of = |steps| Draft::of(Edit { steps, ..Edit::default() }, |_| None);
+
+        let draft = draft_of(vec![step(&file, 0, "x"), step(&link, 3, "y")]).unwrap();
+        let joined: Vec<_> = draft.file(&paths::real(&file)).unwrap().replacements().collect();
+        assert_eq!(joined, [(0..2, "x"), (3..5, "y")]);
+        assert!(draft_of(vec![step(&file, 0, "x"), step(&link, 0, "y")]).is_err());
     }
 
     #[test]

@@ -124,12 +124,7 @@ struct Conversation<'a> {
 }
 
 /// Returns when the input ends. What is pending then goes on, and holds copies of `outbox`.
-pub fn converse(dispatcher: &Arc<Dispatcher>, input: impl BufRead, outbox: Outbox) {
-    converse_with(dispatcher, input, outbox, roots::is_in_current_checkout(&dispatcher.caller.root));
-}
-
-/// As `converse`, for a host whose own child is another process.
-pub fn converse_with(dispatcher: &Arc<Dispatcher>, input: impl BufRead, outbox: Outbox, follows_roots: bool) {
+pub fn converse(dispatcher: &Arc<Dispatcher>, input: impl BufRead, outbox: Outbox, follows_roots: bool) {
     let mut conversation = Conversation {
         dispatcher,
         shook_hands: false,

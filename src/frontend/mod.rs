@@ -63,7 +63,10 @@ fn perform(arguments: Vec<OsString>) -> Result<Status> {
         OtherCommand::Doctor(_) => shell::manage::doctor(&options),
         OtherCommand::Trust(_) => shell::manage::trust(&options),
         OtherCommand::Serve(_) => converse(Protocol::Lines, &options),
-        OtherCommand::Mcp(_) => converse(Protocol::Mcp, &options),
+        OtherCommand::Mcp(_) => {
+            let follows_roots = roots::is_in_current_checkout(&options.caller()?.root);
+            converse(Protocol::Mcp { follows_roots }, &options)
+        }
         OtherCommand::Hook(_) => Ok(hook::run(&options)),
         OtherCommand::Tools(_) => print_schemas(&options),
         OtherCommand::Generate(kind) => print_text(&kind.text(&commands::grammar())).and(Ok(Status::Done)),
@@ -83,13 +86,14 @@ fn print_schemas(options: &Options) -> Result<Status> {
 
 /// Answers standard input until it ends.
 fn converse(protocol: Protocol, options: &Options) -> Result<Status> {
-    let is_mcp = protocol == Protocol::Mcp;
+    let is_mcp = matches!(protocol, Protocol::Mcp { .. });
     let setup = options.setup()?;
     let mut caller = options.caller()?;
     caller.context = is_mcp;
     let warm_up = (options.warm || is_mcp) && !options.no_warm;
+    let hello = Hello { protocol, caller, warm_up };
     if options.keep_warm
-        && let Some(link) = warm::join(&setup, &Hello { protocol, caller: caller.clone(), warm_up })?
+        && let Some(link) = warm::join(&setup, &hello)?
     {
         return warm::relay(link);
     }
@@ -99,9 +103,9 @@ fn converse(protocol: Protocol, options: &Options) -> Result<Status> {
     }
     let for_writer = session.clone();
     let (outbox, flushed) = Outbox::start(io::stdout(), move || lifetime::close_and_exit(&for_writer))?;
-    let dispatcher = Dispatcher::new(session.clone(), caller);
-    if is_mcp {
-        mcp::converse(&dispatcher, io::stdin().lock(), outbox);
+    let dispatcher = Dispatcher::new(session.clone(), hello.caller);
+    if let Protocol::Mcp { follows_roots } = hello.protocol {
+        mcp::converse(&dispatcher, io::stdin().lock(), outbox, follows_roots);
     } else {
         serve::converse(&dispatcher, io::stdin().lock(), outbox);
     }

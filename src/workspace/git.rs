@@ -19,10 +19,9 @@ use crate::printing::printable;
 const PLAIN_DIFF: &[&str] = &["--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty"];
 
 /// The subcommands that may be used, each with the options that it always gets.
-const SUBCOMMANDS: [(&str, &[&str]); 7] = [
+const SUBCOMMANDS: [(&str, &[&str]); 6] = [
     ("cat-file", &[]),
     ("diff-index", PLAIN_DIFF),
-    ("diff-tree", PLAIN_DIFF),
     ("ls-files", &[]),
     ("ls-tree", &[]),
     ("merge-base", &[]),

@@ -1,16 +1,18 @@
 //! An audit from its start to its result.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use super::inquiry::{Effort, Inquiry};
-use super::ledger::{Ledger, State};
-use super::mention::{Audit, Mention};
+use super::ledger::{HitId, Ledger, State};
+use super::mention::{Audit, Kind, Mention, Site};
 use super::sources::{Family, mentioning};
 use super::verdict::Judge;
 use crate::client::answer::Location;
-use crate::dialect::syntax::Scope;
+use crate::dialect::syntax::{Declaration, Scope};
 use crate::error::{Code, Result};
 use crate::session::Job;
+use crate::workspace::lexer::Prose;
+use crate::workspace::words::mentions;
 
 /// The symbol to account for.
 pub struct Start {
@@ -66,7 +68,8 @@ pub fn audit(job: &Job, start: Start, effort: Effort) -> Result<Audit> {
             outcome => outcome?,
         }
     }
-    Ok(inquiry.finish())
+    let derived = inquiry.derived_mentions(first);
+    Ok(inquiry.finish(derived))
 }
 
 impl Inquiry<'_> {
@@ -133,11 +136,32 @@ impl Inquiry<'_> {
         files
     }
 
-    fn finish(self) -> Audit {
+    /// Where a word stands that the language makes from the name. No server can tell whether it is ours.
+    fn derived_mentions(&self, first: HitId) -> Vec<Mention> {
+        let declared = self.own.iter().map(Declaration::word).chain([self.ledger.word(first)]);
+        let names: BTreeSet<_> = declared.flat_map(|word| self.family.syntax.derived_names(word)).collect();
+        let mut found = Vec::new();
+        for name in names {
+            let mut sources = mentioning(self.job, &self.session, &name, &self.family, Vec::new());
+            sources.retain(|source| self.family.holds(&source.path));
+            for source in sources {
+                for start in mentions(source.as_str(), &name) {
+                    let site = Site { source: source.clone(), range: start..start + name.len() };
+                    if site.word().prose().is_none_or(|region| region.kind == Prose::String) {
+                        found.push(Mention { site, kind: Kind::Unresolved });
+                    }
+                }
+            }
+        }
+        found
+    }
+
+    fn finish(self, mut mentions: Vec<Mention>) -> Audit {
         let Inquiry { ledger, family, session, own, listed: mut locations, .. } = self;
         let judge = Judge::new(&family, &session, &own);
         let listed: HashSet<_> = locations.iter().filter_map(|at| ledger.hit_at(at)).collect();
-        let (mut uses, mut mentions, mut unexamined) = (Vec::new(), Vec::new(), 0);
+        let mut uses = Vec::new();
+        let mut unexamined = 0;
         for id in ledger.all_ids() {
             let site = ledger.site(id);
             unexamined += usize::from(*ledger.state(id) == State::Open);

@@ -5,7 +5,7 @@
 
 pub mod cause;
 pub mod comparison;
-mod inputs;
+pub mod inputs;
 pub mod reach;
 pub mod revision;
 pub mod states;

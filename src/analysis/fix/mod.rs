@@ -38,7 +38,7 @@ pub fn fix(job: &Job, session: &WorkspaceSession, paths: Vec<PathBuf>, dry_run: 
     let draft = bench.draft()?;
     let plan = draft.plan(&session.workspace.root)?;
     let mentions = renames::old_mentions(&bench, &finished, &draft);
-    let trial = Trial { renamed: bench.comparison.renamed(), ..Trial::of_any_edit(job, &plan) };
+    let trial = Trial { renamed: bench.comparison.renamed(), ..Trial::of_any_edit(job, &plan)? };
     let verified = trial.verify_and_commit(job, dry_run)?;
     job.absorb(bench.coverage);
     Ok(Fixed {

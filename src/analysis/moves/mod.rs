@@ -78,7 +78,7 @@ pub fn move_file(job: &Job, from: &Path, to: &Path, mode: &EditMode) -> Outcome<
     let plan = draft.plan(&workspace.root)?;
     let verified = mode.commit(job, &plan, || {
         let (old, new) = (import_name(from), import_name(to));
-        let trial = Trial { renamed: vec![(&old, &new)], ..Trial::of_any_edit(job, &plan) };
+        let trial = Trial { renamed: vec![(&old, &new)], ..Trial::of_any_edit(job, &plan)? };
         trial.verify_and_commit(job, mode.dry_run)
     })?;
     let leftovers = leftovers(mentions, &draft, &plan);

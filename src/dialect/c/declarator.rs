@@ -20,10 +20,13 @@ fn is_among(list: &str, word: &str) -> bool {
 /// Where the line around an offset begins, or the first of those that it continues.
 pub(super) fn logical_line_start(source: &Source, offset: usize) -> usize {
     let mut start = source.line_start(offset);
-    while let Some(above) = source.as_str()[..start].trim_end_matches(['\r', '\n']).strip_suffix('\\') {
-        start = source.line_start(above.len());
+    loop {
+        let before = &source.as_str()[..start];
+        match ["\\\n", "\\\r\n", "\\\r"].iter().find_map(|ending| before.strip_suffix(ending)) {
+            Some(above) => start = source.line_start(above.len()),
+            None => return start,
+        }
     }
-    start
 }
 
 fn is_in_directive(source: &Source, offset: usize) -> bool {

@@ -22,14 +22,17 @@ struct Invocation {
     command: String,
 }
 
-/// The files that a source includes by a path from its own folder.
-pub fn named_by(file: &Path, text: &str) -> Vec<Input> {
-    let folder = file.parent().unwrap_or(file);
-    text.lines()
-        .filter_map(included_by)
-        .filter_map(|rest| rest.split('"').nth(1))
-        .map(|name| Input::File(resolved(folder, name)))
-        .collect()
+/// The files that a source includes by a path from its own folder, or from one of `searched`.
+pub fn named_by(file: &Path, text: &str, searched: &[PathBuf]) -> Vec<Input> {
+    let mut files = Vec::new();
+    for rest in text.lines().filter_map(included_by) {
+        let Some(name) = rest.split(['"', '<', '>']).nth(1) else { continue };
+        if rest.starts_with('"') {
+            files.push(resolved(file.parent().unwrap_or(file), name));
+        }
+        files.extend(searched.iter().map(|folder| resolved(folder, name)).filter(|file| file.exists()));
+    }
+    files.into_iter().map(Input::File).collect()
 }
 
 /// What the flags of a compilation database name.

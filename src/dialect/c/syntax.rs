@@ -57,6 +57,11 @@ impl Syntax for C {
         imports
     }
 
+    /// An outline ends a macro with its first line.
+    fn continues_after(&self, line: &str) -> bool {
+        line.ends_with('\\')
+    }
+
     fn modules(&self, _: &Workspace) -> Option<Box<dyn Modules>> {
         Some(Box::new(FileNames))
     }
@@ -142,5 +147,12 @@ mod tests {
             Source::example("a.h", "#define A(x, y) \\\n  f(x)\n#define B (x)\n#define C(y) x\nint x;");
         let parameters: Vec<_> = source.in_code("x").map(is_macro_parameter).collect();
         assert_eq!(parameters, [true, true, false, false, false]);
+    }
+
+    #[test]
+    fn a_blank_line_ends_a_macro() {
+        let source = Source::example("a.h", "#define A \\\r\n  x \\\r\n\r\nint x;");
+        let are_in_macro: Vec<_> = source.in_code("x").map(|word| macro_before(word).is_some()).collect();
+        assert_eq!(are_in_macro, [true, false]);
     }
 }

@@ -41,8 +41,8 @@ pub struct Gopls {
 /// Whether only some builds hold the file.
 fn is_conditional(path: &Path, text: &str) -> bool {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-    let is_platform = |part: &str| part != stem && PLATFORMS.split_whitespace().any(|name| name == part);
-    stem.rsplit('_').take(2).any(is_platform)
+    let last_part = stem.strip_suffix("_test").unwrap_or(&stem).rsplit_once('_').map(|(_, last)| last);
+    PLATFORMS.split_whitespace().any(|name| Some(name) == last_part)
         || ["//go:build", "import \"C\""].iter().any(|line| is_mentioned(text, line))
 }
 
@@ -122,10 +122,16 @@ impl Dialect for Gopls {
         offsets: &[usize],
     ) -> Result<Vec<Vec<Location>>> {
         let found = navigate::definitions(lease, document, offsets)?;
-        if found.iter().all(Vec::is_empty) && is_conditional(&document.path, document.text.as_str()) {
+        let file = document.path.to_path_buf();
+        if found.iter().all(Vec::is_empty)
+            && is_conditional(&file, document.text.as_str())
+            && ask_about(lease, [&file].into_iter())?
+                .swap_remove(0)
+                .is_err_and(|error| lease.has_no_project(&error))
+        {
             lease.note(Caveat::partial(format!(
                 "{} is in no build that gopls knows. {ADVICE}",
-                document.path.display()
+                file.display()
             )));
         }
         Ok(found)
@@ -171,5 +177,17 @@ impl Dialect for Gopls {
             });
         }
         diagnose_unless(subjects, manifests, |sources| self.diagnose_sources(lease, sources))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_end_of_a_file_s_name_picks_a_platform() {
+        let is_picked = |name: &str| is_conditional(Path::new(name), "");
+        assert_eq!(["a_js.go", "a_linux_arm.go", "a_linux_test.go"].map(is_picked), [true; 3]);
+        assert_eq!(["js_parser.go", "linux.go", "linux_test.go", "a_js_b.go"].map(is_picked), [false; 4]);
     }
 }

@@ -4,7 +4,8 @@ use std::ops::Range;
 
 use crate::dialect::syntax::{Declaration, Scope, Source, Word};
 use crate::workspace::lexer::Prose;
-use crate::workspace::words::{is_word_char, mentions};
+use crate::workspace::words::{is_word_char, mentions, words};
+use crate::workspace::{Workspace, search};
 
 /// What turns attributes into keys, or keys into arguments.
 const NAMESPACES: [&str; 8] =
@@ -16,6 +17,10 @@ const PRINTERS: [&str; 9] =
 
 /// Functions that take a dotted path, which may lead through any module that imports the symbol.
 const IMPORTERS: [&str; 5] = ["patch", "setattr", "delattr", "import_string", "resolve_name"];
+
+/// What a project writes to have the examples in its documents run.
+const DOCTEST_RUNNERS: [&str; 6] =
+    ["--doctest-glob", "sphinx.ext.doctest", "-m doctest", "testfile", "DocFileSuite", "Sybil"];
 
 pub fn is_decorated_with(own: &Declaration, parts: &[&str]) -> bool {
     let Some(symbol) = &own.symbol else { return false };
@@ -44,7 +49,7 @@ pub fn is_live_prose(own: &Declaration, word: Word) -> bool {
     if IMPORTERS.contains(&callee) && before.ends_with(['.', ':']) {
         return true;
     }
-    let is_in_doctest = word.line().starts_with(">>> ") || word.line().starts_with("... ");
+    let is_in_doctest = is_doctest_line(word.line());
     let is_format_field = own.scope == Scope::Member && before.ends_with('.') && {
         before.trim_end_matches(|next| is_word_char(next) || ".[]".contains(next)).ends_with('{')
     };
@@ -126,16 +131,39 @@ fn ends_path_to(own: &Declaration, before: &str) -> bool {
     }
 }
 
-pub fn live_parts(own: &Declaration, foreign: &Source) -> Vec<Range<usize>> {
+fn is_doctest_line(line: &str) -> bool {
+    line.starts_with(">>> ") || line.starts_with("... ")
+}
+
+/// Whether the project may run the examples in a document. pytest takes some by their name alone.
+fn runs_examples(document: &Source, workspace: &Workspace) -> bool {
+    let name = document.path.file_name().unwrap_or_default().to_string_lossy();
+    let names_a_runner = |runner: &&str| {
+        let files = workspace.may_mention(words(runner).last().unwrap_or(runner));
+        search::scan(&files, |_, text| Some(text.as_str().contains(runner))).contains(&true)
+    };
+    (name.starts_with("test") && name.ends_with(".txt")) || DOCTEST_RUNNERS.iter().any(names_a_runner)
+}
+
+pub fn live_parts(own: &Declaration, foreign: &Source, workspace: &Workspace) -> Vec<Range<usize>> {
     let text = foreign.as_str();
-    if own.is_local() || foreign.has_extension(&["md", "rst", "po"]) {
+    if own.is_local() || foreign.has_extension(&["po"]) {
         return Vec::new();
+    }
+    let named = || mentions(text, own.name()).map(|at| at..at + own.name().len());
+    let mut parts = Vec::new();
+    if foreign.is_document() {
+        parts.extend(named().filter(|name| is_doctest_line(foreign.word(name.start, 0).line())));
+        if !parts.is_empty() && !runs_examples(foreign, workspace) {
+            parts.clear();
+        }
+    }
+    if foreign.has_extension(&["md", "rst"]) {
+        return parts;
     }
     if foreign.is_script_for("python") || foreign.has_extension(&["pyx", "pxd", "pyw"]) {
         return vec![foreign.whole()];
     }
-    let mut parts = Vec::new();
-    let named = mentions(text, own.name()).map(|at| at..at + own.name().len());
     if foreign.has_extension(&["html", "jinja", "jinja2", "j2", "txt", "xml"]) {
         let tags = [foreign.between("{{", "}}"), foreign.between("{%", "%}")].concat();
         let is_attribute = |name: &Range<usize>| {
@@ -143,11 +171,11 @@ pub fn live_parts(own: &Declaration, foreign: &Source) -> Vec<Range<usize>> {
             fits && tags.iter().any(|tag| tag.contains(&name.start))
         };
         if own.scope == Scope::Member || is_decorated_with(own, &["filter", "tag", "template"]) {
-            parts.extend(named.filter(is_attribute));
+            parts.extend(named().filter(is_attribute));
         }
     } else {
         // An entry point, or a dotted path in some program's settings.
-        parts.extend(named.filter(|name| ends_path_to(own, &text[..name.start])));
+        parts.extend(named().filter(|name| ends_path_to(own, &text[..name.start])));
     }
     parts
 }

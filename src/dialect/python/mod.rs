@@ -6,6 +6,7 @@ mod grammar;
 mod imports;
 mod jedi;
 mod lookups;
+mod mangling;
 mod moving;
 mod notebooks;
 mod pyrefly;

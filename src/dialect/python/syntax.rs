@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use super::classes::{self, Ancestry};
-use super::{imports, lookups, notebooks};
+use super::{imports, lookups, mangling, notebooks};
 use crate::client::Lease;
 use crate::client::answer::Location;
 use crate::config::notebook::is_notebook;
@@ -65,6 +65,18 @@ fn may_be_in_protocol(name: &str, workspace: &Workspace) -> bool {
 impl Syntax for Python {
     fn read_imports(&self, source: &Source) -> Vec<Import> {
         if is_notebook(&source.path) { notebooks::imports(source) } else { imports::read(source) }
+    }
+
+    fn begins_import(&self, line: &str) -> bool {
+        line.starts_with("import ") || line.starts_with("from ")
+    }
+
+    fn derived_names(&self, word: Word) -> Vec<String> {
+        mangling::spellings(word)
+    }
+
+    fn respell(&self, own: &Declaration, word: Word, new: &str) -> String {
+        mangling::respell(word.as_str(), own.name(), new)
     }
 
     fn imported_modules(&self, source: &Source, import: &Import) -> Vec<String> {
@@ -138,8 +150,8 @@ impl Syntax for Python {
         lookups::is_live_prose(own, word)
     }
 
-    fn live_parts(&self, own: &Declaration, foreign: &Source, _: &Workspace) -> Vec<Range<usize>> {
-        lookups::live_parts(own, foreign)
+    fn live_parts(&self, own: &Declaration, foreign: &Source, workspace: &Workspace) -> Vec<Range<usize>> {
+        lookups::live_parts(own, foreign, workspace)
     }
 
     fn is_alias(&self, word: Word) -> bool {

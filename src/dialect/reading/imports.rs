@@ -5,7 +5,6 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use crate::dialect::registry::syntax_of;
-use crate::dialect::spelling;
 use crate::dialect::syntax::Word;
 use crate::workspace::text::Text;
 
@@ -61,15 +60,12 @@ fn crate_name(folder: &Path) -> Option<String> {
 /// Whether a word stands in a statement that only brings in names, or passes them on.
 pub fn is_in_import(word: Word) -> bool {
     let source = word.source;
-    let imports = syntax_of(&source.path).imports(source);
-    if imports.iter().any(|import| import.statement.contains(&word.start)) {
+    let syntax = syntax_of(&source.path);
+    if syntax.imports(source).iter().any(|import| import.statement.contains(&word.start)) {
         return true;
     }
     let starts = [word.start].into_iter().chain(source.brackets_around(word.start).map(|pair| pair.start));
-    starts.map(|start| source.word(start, 0).line()).any(|line| {
-        let is_restricted_use = line.starts_with("pub(") && line.contains(") use ");
-        spelling::is_import(&source.path, line) || is_restricted_use || line.starts_with("export {")
-    })
+    starts.map(|start| source.word(start, 0).line()).any(|line| syntax.begins_import(line))
 }
 
 /// Whether a module's name stands where it brings the module in. In Rust a path does that without an import.

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use crate::client::answer::Symbol;
-use crate::dialect::spelling::owning_type;
+use crate::dialect::registry::syntax_of;
 
 const TEST_FOLDERS: [&str; 6] = ["test", "tests", "__tests__", "spec", "specs", "testdata"];
 const TEST_STEMS: [&str; 3] = ["test", "tests", "conftest"];
@@ -33,7 +33,7 @@ pub fn plain_name(file: &Path, name: &str) -> String {
         }
         previous = next;
     }
-    let plain = owning_type(file, &plain);
+    let plain = syntax_of(file).owning_type(&plain);
     let plain = plain.strip_prefix("impl ").unwrap_or(plain).trim();
     if plain.is_empty() || plain == "operator" { name.to_owned() } else { plain.to_owned() }
 }

@@ -108,6 +108,20 @@ fn names_another_type(own: &[Declaration], qualifier: &str, workspace: &Workspac
 }
 
 impl Syntax for Rust {
+    fn begins_import(&self, line: &str) -> bool {
+        let is_restricted = line.starts_with("pub(") && line.contains(") use ");
+        line.starts_with("use ") || line.starts_with("pub use ") || is_restricted
+    }
+
+    /// `Type` in `impl Trait for Type`.
+    fn owning_type<'a>(&self, owner: &'a str) -> &'a str {
+        owner.rsplit_once(" for ").map_or(owner, |(_, implementer)| implementer)
+    }
+
+    fn is_filler_qualifier(&self, qualifier: &str) -> bool {
+        qualifier == "crate"
+    }
+
     fn scope_inside(&self, word: Word, body: Range<usize>) -> Scope {
         // A macro can be exported from anywhere, and a type's members go where its values go.
         let is_item = word.before().ends_with('!') || word.follows(&["fn", "pub"]);

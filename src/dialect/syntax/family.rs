@@ -21,6 +21,41 @@ pub trait Syntax: Sync {
         Vec::new()
     }
 
+    /// Whether a line, without its indentation, begins a statement that only brings in names.
+    fn begins_import(&self, line: &str) -> bool {
+        line.starts_with("import ") || line.starts_with("use ")
+    }
+
+    /// Whether a line begins an export, which a server may give as the definition of what it exports.
+    fn begins_export(&self, _line: &str) -> bool {
+        false
+    }
+
+    /// Whether a definition goes on past this line, though an outline may end it here.
+    fn continues_after(&self, _line: &str) -> bool {
+        false
+    }
+
+    /// The part of an enclosing symbol's name that says whose members it holds.
+    fn owning_type<'a>(&self, owner: &'a str) -> &'a str {
+        owner
+    }
+
+    /// Whether a qualifier is written in code though no symbol, file or folder has that name.
+    fn is_filler_qualifier(&self, _qualifier: &str) -> bool {
+        false
+    }
+
+    /// Where `name` stands as a member, if what follows `before` is only the inner name of that member's value.
+    fn assigned_member(&self, _before: &str, _name: &str) -> Option<usize> {
+        None
+    }
+
+    /// Other words that the language makes from a name, and that must change with it.
+    fn derived_names(&self, _word: Word) -> Vec<String> {
+        Vec::new()
+    }
+
     /// The modules that an import may load, for `Modules::resolve`.
     fn imported_modules(&self, source: &Source, import: &Import) -> Vec<String> {
         vec![source.as_str()[import.module.clone()].to_owned()]

@@ -234,6 +234,11 @@ impl<'a> Word<'a> {
             || self.source.as_str()[..self.start].ends_with("->")
     }
 
+    /// Whether a round bracket comes next, as in a call or a function's declaration.
+    pub fn has_arguments(&self) -> bool {
+        self.after().starts_with('(')
+    }
+
     pub fn follows(&self, keywords: &[&str]) -> bool {
         last_word(self.source, self.before().len()).is_some_and(|word| keywords.contains(&word.as_str()))
     }

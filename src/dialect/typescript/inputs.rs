@@ -18,13 +18,10 @@ const KEYWORDS: [&str; 4] = ["from", "import", "require", "<reference path"];
 const EXTENSIONS: [&str; 12] =
     ["ts", "tsx", "mts", "cts", "d.ts", "d.mts", "d.cts", "js", "jsx", "mjs", "cjs", "json"];
 
-/// The relative and absolute names of modules in a source.
+/// The names of modules in a source.
 fn specifiers(text: &str) -> impl Iterator<Item = &str> {
     text.match_indices(QUOTES).filter_map(|(start, _)| {
         let rest = &text[start + 1..];
-        if !rest.starts_with(['.', '/']) {
-            return None;
-        }
         let before = text[..start].trim_end_matches(|next: char| next.is_whitespace() || "(=".contains(next));
         if !KEYWORDS.iter().any(|word| before.ends_with(word)) {
             return None;
@@ -43,10 +40,18 @@ fn candidates(module: &Path) -> Vec<PathBuf> {
     stems.iter().flat_map(|stem| EXTENSIONS.map(|extension| stem.with_added_extension(extension))).collect()
 }
 
-pub fn named_by(root: &Path, file: &Path, text: &str) -> Vec<Input> {
+/// `aliased` are folders that an alias may stand for.
+pub fn named_by(root: &Path, file: &Path, text: &str, aliased: &[PathBuf]) -> Vec<Input> {
     let folder = file.parent().unwrap_or(file);
     let mut inputs = Vec::new();
     for written in specifiers(text) {
+        if !written.starts_with(['.', '/']) {
+            let tails = written.match_indices('/').map(|(slash, _)| &written[slash + 1..]).chain([written]);
+            let modules = tails.flat_map(|tail| aliased.iter().map(move |folder| resolved(folder, tail)));
+            let files = modules.flat_map(|module| candidates(&module)).filter(|file| file.exists());
+            inputs.extend(files.map(Input::File));
+            continue;
+        }
         let module = resolved(folder, written);
         if module.starts_with(root) {
             continue;
@@ -140,9 +145,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_way_to_name_a_module_by_its_path_is_found() {
+    fn each_way_to_name_a_module_is_found() {
         let text = "/// <reference path=\"../a.d.ts\" />\nimport '../b';\nexport * from\n \"./c\";\n\
                     require ( '/d' ); import(`../e`); import x from 'package'; <a path='/f'/>";
-        assert_eq!(Vec::from_iter(specifiers(text)), ["../a.d.ts", "../b", "./c", "/d", "../e"]);
+        assert_eq!(Vec::from_iter(specifiers(text)), ["../a.d.ts", "../b", "./c", "/d", "../e", "package"]);
     }
 }

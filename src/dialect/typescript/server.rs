@@ -91,7 +91,7 @@ impl SyncRules for TypeScript {
             return;
         }
         let root = &self.launch.root;
-        let named_by = |file: &Path, text: &str| inputs::named_by(root, file, text);
+        let named_by = |file: &Path, text: &str, above: &[PathBuf]| inputs::named_by(root, file, text, above);
         self.outside.follow(&self.launch, workspace, since, || inputs::configured(root, workspace), named_by);
     }
 }

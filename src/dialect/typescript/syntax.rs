@@ -78,6 +78,27 @@ impl Syntax for Scripts {
         imports::read(source)
     }
 
+    fn begins_import(&self, line: &str) -> bool {
+        line.starts_with("import ") || line.starts_with("export {")
+    }
+
+    fn begins_export(&self, line: &str) -> bool {
+        line.starts_with("export")
+    }
+
+    fn is_filler_qualifier(&self, qualifier: &str) -> bool {
+        qualifier == "prototype"
+    }
+
+    /// In `X.prototype.m = function m() {}` only the body can see the second `m`, so people mean the first.
+    fn assigned_member(&self, before: &str, name: &str) -> Option<usize> {
+        let rest = before.trim_end_matches(|next: char| next.is_whitespace() || next == '*');
+        let rest = rest.strip_suffix("function")?.trim_end();
+        let rest = rest.strip_suffix("async").unwrap_or(rest).trim_end();
+        let rest = rest.strip_suffix(['=', ':'])?.trim_end().strip_suffix(name)?;
+        if rest.ends_with(|next| is_word_char(next) || next == '$') { None } else { Some(rest.len()) }
+    }
+
     fn modules(&self, workspace: &Workspace) -> Option<Box<dyn Modules>> {
         Some(Box::new(imports::Layout::of(workspace)))
     }
@@ -282,6 +303,22 @@ impl Syntax for Scripts {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_function_expression_stands_for_the_member_of_its_name() {
+        let cases = [
+            ("Cart.prototype.tally = function ", Some(15)),
+            ("exports.tally =\n  async function* ", Some(8)),
+            ("{ tally: function ", Some(2)),
+            ("Cart.retally = function ", None),
+            ("Cart.$tally = function ", None),
+            ("Cart.tally == function ", None),
+            ("function ", None),
+        ];
+        for (before, expected) in cases {
+            assert_eq!(Scripts.assigned_member(before, "tally"), expected, "{before}");
+        }
+    }
 
     #[test]
     fn a_shorthand_is_a_key_and_a_variable_at_once() {

@@ -8,23 +8,9 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::config::Config;
-use crate::config::program::TOOLCHAINS;
-use crate::dialect::spelling::is_toolchain_variable;
+use crate::config::toolchains::{TOOLCHAINS, is_toolchain_variable};
 use crate::session::Setup;
 use crate::workspace::store::base_folder;
-
-/// Beginnings of names that look like a toolchain's, but that concern only logs, colours and the network.
-const IDLE_VARIABLES: [&str; 9] = [
-    "GOOGLE_",
-    "GOOSE_",
-    "CARGO_HTTP_",
-    "CARGO_TERM_",
-    "NODE_EXTRA_CA_CERTS",
-    "NODE_NO_WARNINGS",
-    "NODE_USE_",
-    "RUST_BACKTRACE",
-    "RUST_LOG",
-];
 
 const BASE_FOLDERS: [(&str, &str); 4] = [
     ("HOME", ""),
@@ -57,8 +43,7 @@ impl Environment {
 }
 
 fn shapes_answers(name: &str) -> bool {
-    let is_idle = IDLE_VARIABLES.iter().any(|idle| name.starts_with(idle));
-    name.starts_with("LSPIPE_") || (is_toolchain_variable(name) && !is_idle)
+    name.starts_with("LSPIPE_") || is_toolchain_variable(name)
 }
 
 /// One listing of each folder costs less than a look for each name in it.

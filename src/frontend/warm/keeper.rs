@@ -14,7 +14,7 @@ use crossbeam_channel::{Sender, unbounded};
 
 use super::address::lock_folder_of;
 use super::hook_checks::HookChecks;
-use super::messages::{ARGUMENT, Charge, Greeting, Hello, Protocol, Question, STOP, STOP_IF_UNUSED, Update};
+use super::messages::{ARGUMENT, Charge, Hello, Protocol, Question, STOP, STOP_IF_UNUSED, Update};
 use crate::error::{Code, Result};
 use crate::frontend::dispatch::Dispatcher;
 use crate::frontend::lifetime::Owned;
@@ -140,8 +140,7 @@ fn attend(
     if [STOP, STOP_IF_UNUSED].contains(&first.as_str()) {
         return events.send(Event::Stop { if_unused: first == STOP_IF_UNUSED, asker: stream }).ok();
     }
-    let Greeting { hello: Hello { protocol, caller, warm_up }, follows_roots } =
-        serde_json::from_str(&first).ok()?;
+    let Hello { protocol, caller, warm_up } = serde_json::from_str(&first).ok()?;
     let dispatcher = Dispatcher::new(session.clone(), caller);
     let (outbox, flushed) = Outbox::start(stream.try_clone().ok()?, || {}).ok()?;
     // A hook's check outlives its caller on purpose.
@@ -156,7 +155,7 @@ fn attend(
     match protocol {
         Protocol::Lines => serve::converse(&dispatcher, &mut input, outbox),
         Protocol::Shell { progress } => answer_commands(&dispatcher, &mut input, outbox, progress),
-        Protocol::Mcp => mcp::converse_with(&dispatcher, &mut input, outbox, follows_roots),
+        Protocol::Mcp { follows_roots } => mcp::converse(&dispatcher, &mut input, outbox, follows_roots),
         Protocol::Hook(event) => {
             outbox.send(&hooks.answer(&dispatcher, event));
             drop(outbox);

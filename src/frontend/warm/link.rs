@@ -9,9 +9,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::address::{Address, lock_folder_of};
-use super::messages::{ARGUMENT, Charge, Greeting, Hello, Protocol, STOP, STOP_IF_UNUSED};
+use super::messages::{ARGUMENT, Charge, Hello, STOP, STOP_IF_UNUSED};
 use crate::error::{Code, Error, Result, fail};
-use crate::frontend::{lines, roots};
+use crate::frontend::lines;
 use crate::platform::process;
 use crate::platform::sockets::{self, Stream};
 use crate::printing::tell;
@@ -99,9 +99,7 @@ impl Link {
 
     /// Nothing has been asked yet if this fails, so it is safe to try elsewhere.
     fn greet(socket: &Path, hello: &Hello) -> io::Result<Link> {
-        let follows_roots =
-            hello.protocol == Protocol::Mcp && roots::is_in_current_checkout(&hello.caller.root);
-        let stream = say(socket, &serde_json::to_string(&Greeting { hello, follows_roots })?)?;
+        let stream = say(socket, &serde_json::to_string(hello)?)?;
         let mut link = Link { replies: BufReader::new(stream) };
         link.limit_waiting(Some(GREETING));
         for warning in link.read::<Vec<String>>()? {
@@ -125,7 +123,12 @@ impl Link {
     }
 
     pub fn receive<T: DeserializeOwned>(&mut self) -> Result<T> {
-        self.read().map_err(|_| lost())
+        self.read().map_err(|cause| match cause.kind() {
+            io::ErrorKind::WouldBlock => {
+                Code::Timeout.because("The background process did not answer in time.")
+            }
+            _ => lost(),
+        })
     }
 
     fn read<T: DeserializeOwned>(&mut self) -> io::Result<T> {

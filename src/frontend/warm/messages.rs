@@ -25,16 +25,7 @@ pub struct Charge {
     pub socket_identity: Option<u64>,
 }
 
-/// A connection's first line: a `Hello`, and what only the caller's own process can find out.
-#[derive(Deserialize, Serialize)]
-pub struct Greeting<H> {
-    #[serde(flatten)]
-    pub hello: H,
-    /// Whether an MCP host's roots may move the caller's root.
-    #[serde(default)]
-    pub follows_roots: bool,
-}
-
+/// A connection's first line.
 #[derive(Deserialize, Serialize)]
 pub struct Hello {
     pub protocol: Protocol,
@@ -45,7 +36,10 @@ pub struct Hello {
 #[derive(Deserialize, PartialEq, Serialize)]
 pub enum Protocol {
     Lines,
-    Mcp,
+    Mcp {
+        /// Whether the host's roots may move the caller's root.
+        follows_roots: bool,
+    },
     /// Each `Question` is answered with `Update`s.
     Shell {
         progress: bool,

@@ -104,3 +104,16 @@ fn an_action_that_adds_an_error_in_another_file_is_refused_unless_verify_is_off(
     let forced = talk.data("lsp_code_actions", with(apply("Renew"), json!({ "verify": false })));
     assert_eq!((&forced["verified"], lab.read("a.tiny").as_str()), (&json!(false), "# signed\nfn new\n"));
 }
+
+#[test]
+fn an_edit_of_data_is_verified_in_the_code_that_reads_it() {
+    let edit = json!({ "changes": { "$ROOT/rates.json": [{ "range": span(0, 0, 1), "newText": "2" }] } });
+    let actions = json!([{ "title": "Renew", "edit": edit }]);
+    let fixture = "//- a.tiny\nfn a\n//- b.tiny\n# rates.json\nfn b\n//- rates.json\n1";
+    let lab = Lab::new(fixture, &[&format!("--reply=textDocument/codeAction={actions}")]);
+    let mut talk = lab.talk(&[]);
+    let dry = talk.data("lsp_code_actions", with(apply("Renew"), json!({ "dryRun": true })));
+    assert_eq!(dry["verified"], false);
+    assert_eq!(talk.data("lsp_code_actions", apply("Renew"))["verified"], true);
+    assert!(lab.received("textDocument/didOpen").iter().any(|each| each.to_string().contains("b.tiny")));
+}

@@ -104,6 +104,55 @@ func main() {
 }
 "#;
 
+const RUST: &str = r#"//- Cargo.toml
+[package]
+name = "shop"
+version = "0.1.0"
+edition = "2021"
+//- src/lib.rs
+pub mod cart;
+use cart::{Bill, Cart, Priced};
+macro_rules! twice { ($cart:expr) => { 2 * $cart.count }; }
+pub fn launch(count: u8) -> u8 { twice!(Cart { count }) + Cart { count }.total() + Bill.sum() }
+#[cfg(feature = "off")]
+pub fn spare() -> u8 { cart::price(1) }
+//- src/cart.rs
+/// The price of count things.
+pub fn price(count: u8) -> u8 { count * 2 }
+pub trait Priced { fn total(&self) -> u8; }
+pub struct Cart { pub count: u8 }
+impl Priced for Cart { fn total(&self) -> u8 { price(self.count) } }
+pub struct Bill;
+impl Bill { pub fn sum(&self) -> u8 { "the total".len() as u8 } }
+"#;
+
+const C: &str = r#"//- cart.h
+/* The price of count things. */
+int price(int count);
+struct Cart { int count; };
+struct Bill { int total; };
+int total(struct Cart cart);
+#define TWICE(n) (2 * price(n))
+//- cart.c
+#include "cart.h"
+static int rate = 2;
+int price(int count) { return count * rate; }
+int total(struct Cart cart) { return TWICE(cart.count); }
+int owed(struct Bill bill) { return bill.total; }
+//- main.c
+#include "cart.h"
+static int rate = 3;
+int limit = 4;
+static int spare(void) { return limit; }
+int launch(void) { return spare(); }
+int main(void) {
+#ifdef OFF
+  return price(1);
+#endif
+  return total((struct Cart){ .count = rate }) + sizeof "the total";
+}
+"#;
+
 /// Each mention's kind, or `use`, by its place.
 fn account(project: &Project, reply: &Value) -> BTreeMap<Place, String> {
     let all = items(reply, "locations").iter().chain(items(reply, "mentions"));
@@ -125,51 +174,64 @@ fn declared(project: &Project, client: &mut Client, extension: &str) -> Vec<Plac
         places.extend(items(&outline, "symbols").iter().map(|symbol| Place::of(project, symbol)));
     }
     let mut places: Vec<_> = places.into_iter().collect();
-    places.retain(|place| !["", "main", "__all__"].contains(&word_at(project, place).as_str()));
+    places.retain(|place| !["", "main", "__all__", "impl"].contains(&word_at(project, place).as_str()));
     fastrand::Rng::with_seed(13).shuffle(&mut places);
     places
 }
 
-const SAMPLES: [(&str, &str, &str); 4] =
-    [("ty", PYTHON, "py"), ("pyright", PYTHON, "py"), ("tsc", SCRIPTS, "ts"), ("gopls", GO, "go")];
-
-#[test]
-fn locations_and_mentions_together_hold_every_whole_word() {
-    for (server, fixture, extension) in SAMPLES {
+/// Runs a test on each sample, which it gets with the extension of its sources.
+fn on_each_sample(test: impl Fn(&Project, &str)) {
+    let samples = [
+        ("ty", PYTHON, "py"),
+        ("pyright", PYTHON, "py"),
+        ("tsc", SCRIPTS, "ts"),
+        ("gopls", GO, "go"),
+        ("rust-analyzer", RUST, "rs"),
+        ("clangd", C, "c"),
+    ];
+    for (server, fixture, extension) in samples {
         on_each(&[server], fixture, |project| {
-            let mut client = project.serve(&[]);
-            let places = declared(project, &mut client, extension);
-            assert!(places.len() > 7);
-            for place in places {
-                let reply = client.ok("lsp_find_references", with(place.arguments(), json!({ "limit": 0 })));
-                let (account, name) = (account(project, &reply), word_at(project, &place));
-                assert_eq!(account[&place], "use", "{name}: {reply}");
-                for mention in mentions(project, &name) {
-                    assert!(account.contains_key(&mention), "{name} at {mention:?} is missing from {reply}");
-                }
-                let has_doubts = account.values().any(|kind| kind == "unresolved");
-                assert_eq!(reply["data"]["settled"], if has_doubts { "partial" } else { "confirmed" });
+            if extension == "c" {
+                installed::write_compilation_database(project, "build", &["cart.c", "main.c"]);
             }
+            test(project, extension);
         });
     }
 }
 
 #[test]
-fn after_verified_renames_a_cold_check_finds_nothing() {
-    for (server, fixture, extension) in SAMPLES {
-        on_each(&[server], fixture, |project| {
-            let mut client = project.serve(&[]);
-            for round in 0..5 {
-                let place = declared(project, &mut client, extension).swap_remove(round);
-                let new = format!("{}{round}", word_at(project, &place));
-                let arguments = with(place.arguments(), json!({ "newName": new, "unresolved": "change" }));
-                let reply = client.ok("lsp_rename", arguments);
-                assert_eq!(reply["data"]["verified"], true, "{reply}");
+fn locations_and_mentions_together_hold_every_whole_word() {
+    on_each_sample(|project, extension| {
+        let mut client = project.serve(&[]);
+        let places = declared(project, &mut client, extension);
+        assert!(places.len() > 7);
+        for place in places {
+            let reply = client.ok("lsp_find_references", with(place.arguments(), json!({ "limit": 0 })));
+            let (account, name) = (account(project, &reply), word_at(project, &place));
+            assert_eq!(account[&place], "use", "{name}: {reply}");
+            for mention in mentions(project, &name) {
+                assert!(account.contains_key(&mention), "{name} at {mention:?} is missing from {reply}");
             }
-            let gate = project.run(&["check"]);
-            assert_eq!(gate.code, Some(0), "{gate:?}");
-        });
-    }
+            let has_doubts = account.values().any(|kind| kind == "unresolved");
+            assert_eq!(reply["data"]["settled"], if has_doubts { "partial" } else { "confirmed" });
+        }
+    });
+}
+
+#[test]
+fn after_verified_renames_a_cold_check_finds_nothing() {
+    on_each_sample(|project, extension| {
+        let mut client = project.serve(&[]);
+        for round in 0..5 {
+            let place = declared(project, &mut client, extension).swap_remove(round);
+            let new = format!("{}{round}", word_at(project, &place));
+            let arguments = with(place.arguments(), json!({ "newName": new, "unresolved": "change" }));
+            let reply = client.ok("lsp_rename", arguments);
+            assert_eq!(reply["data"]["verified"], true, "{reply}");
+        }
+        let gate = project.run(&["check"]);
+        assert_eq!(gate.code, Some(0), "{gate:?}");
+    });
 }
 
 #[test]
@@ -399,5 +461,33 @@ fn a_name_in_code_that_is_turned_off_is_not_captured() {
         installed::write_compilation_database(project, "build", &["a.c"]);
         let arguments = with(project.cursor(), json!({ "newName": "size", "unresolved": "change" }));
         assert!(project.serve(&[]).fails("edit_refused", "lsp_rename", arguments).contains("a.c:4"));
+    });
+}
+
+#[test]
+fn a_mangled_name_changes_with_its_member_and_its_class() {
+    let fixture =
+        "//- a.py\nclass Cart:\n    def __sum(self): return 1\n    def total(self): return self.__sum()
+//- b.py\nimport a\n\ndef peek(thing): return thing._Cart__sum()";
+    on_each(&["ty"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        assert_eq!(doubts(project, &mut client, "Cart.__sum"), ["b.py:3"]);
+        for (symbol, new) in [("Cart.__sum", "__add"), ("Cart", "Basket")] {
+            let rename = json!({ "symbol": symbol, "newName": new });
+            client.fails("edit_refused", "lsp_rename", rename.clone());
+            client.ok("lsp_rename", with(rename, json!({ "unresolved": "change" })));
+        }
+        assert!(project.read("b.py").contains("thing._Basket__add()"));
+    });
+}
+
+#[test]
+fn an_example_in_a_document_is_a_doubt_if_the_project_runs_it() {
+    let fixture = "//- a.py\ndef price(): ...\n//- guide.rst\nAsk for the price::\n\n    >>> price()";
+    on_each(&["ty"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        assert_eq!(doubts(project, &mut client, "price"), [""; 0]);
+        project.write("pytest.ini", "[pytest]\naddopts = --doctest-glob=*.rst\n");
+        assert_eq!(doubts(project, &mut client, "price"), ["guide.rst:3"]);
     });
 }

@@ -1,6 +1,6 @@
 //! After each round of changes, `lsp_after_edit` calls new what two cold checks say is new.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
@@ -11,6 +11,7 @@ use crate::real::places::{Place, items};
 pub struct Errors {
     /// The messages, by file.
     by_file: BTreeMap<String, Vec<String>>,
+    excluded: BTreeSet<String>,
 }
 
 fn by_file<'a>(walk: &Walk, diagnostics: impl Iterator<Item = &'a Value>) -> BTreeMap<String, Vec<String>> {
@@ -24,7 +25,11 @@ fn by_file<'a>(walk: &Walk, diagnostics: impl Iterator<Item = &'a Value>) -> BTr
 impl Errors {
     pub fn of(walk: &Walk, check: &Value) -> Errors {
         let by_file = by_file(walk, items(check, "diagnostics").iter());
-        Errors { by_file }
+        let excluded = items(check, "coverage").iter().filter(|each| each["fate"] == "excluded");
+        let inner = |path: &str| {
+            path.strip_prefix(&format!("{}/", walk.project.root.display())).unwrap_or(path).to_owned()
+        };
+        Errors { by_file, excluded: excluded.map(|each| inner(each["path"].as_str().unwrap())).collect() }
     }
 
     fn of_file(&self, file: &str) -> &[String] {
@@ -40,8 +45,8 @@ impl Errors {
         // These get errors with no edit to the workspace: as a library changes, or as their folder stops
         // being a repository of its own.
         let is_undisturbed = |file: &str| file != walk.language.user_path && !walk.is_nested(file);
-        // The gate reports a header's errors in the files that include it.
-        let is_comparable = |file: &str| is_undisturbed(file) && !file.ends_with(".h");
+        // An edited file is checked though the gate passes it over, as it does a header.
+        let is_comparable = |file: &str| is_undisturbed(file) && !now.excluded.contains(file);
         for (file, messages) in new.iter().filter(|(file, _)| is_comparable(file)) {
             let is_there = messages.iter().all(|message| now.of_file(file).contains(message));
             if !is_there || self.of_file(file) == now.of_file(file) {

@@ -52,7 +52,9 @@ const fn library(function: &'static str, path: &'static str, route: Route) -> Li
 
 pub const TYPESCRIPT: Language = Language {
     fixture: r#"//- tsconfig.json
-{ "compilerOptions": { "paths": { "@aliased/*": ["../aliased/*"] } } }
+{ "compilerOptions": { "paths": { "@aliased/*": ["../aliased/*"], "@top/*": ["../*"] } } }
+//- ../aliased/door.ts
+export * from "../yonder/beyond";
 //- ../outside/barrel.ts
 export * from "./deep/behind";
 //- user.ts
@@ -60,6 +62,8 @@ import { Far } from "../outside/far";
 import { Above } from "../above";
 import { Behind } from "../outside/barrel";
 import { Aliased } from "@aliased/module";
+import { Beyond } from "@aliased/door";
+import { Sought } from "@top/attic/sought";
 import { Linked } from "./linked";
 import { Shelved } from "./shelf/shelved";
 import { Installed } from "installed";
@@ -67,6 +71,8 @@ Far(1);
 Above(1);
 Behind(1);
 Aliased(1);
+Beyond(1);
+Sought(1);
 Linked(1);
 Shelved(1);
 Installed(1);"#,
@@ -76,6 +82,8 @@ Installed(1);"#,
         library("Above", "../above.ts", Route::Outside),
         library("Behind", "../outside/deep/behind.ts", Route::Outside),
         library("Aliased", "../aliased/module.ts", Route::Outside),
+        library("Beyond", "../yonder/beyond.ts", Route::Outside),
+        library("Sought", "../attic/sought.ts", Route::Outside),
         library("Linked", "linked.ts", Route::FileLink),
         library("Shelved", "shelf/shelved.ts", Route::FolderLink),
         library("Installed", "node_modules/installed/index.ts", Route::Npm),
@@ -166,15 +174,19 @@ var _ = shelved.Shelved(1)"#,
 pub const C: Language = Language {
     fixture: r#"//- ../outside/barrel.h
 #include "deep/behind.h"
+#include "../yonder/beyond.h"
 //- user.c
 #include <far.h>
 #include <barrel.h>
+#include <attic/sought.h>
 #include "../above.h"
 #include "linked.h"
 #include "shelf/shelved.h"
 int use(void) {
   return Far(1)
     + Behind(1)
+    + Beyond(1)
+    + Sought(1)
     + Above(1)
     + Linked(1)
     + Shelved(1);
@@ -183,6 +195,8 @@ int use(void) {
     libraries: &[
         library("Far", "../outside/far.h", Route::Outside),
         library("Behind", "../outside/deep/behind.h", Route::Outside),
+        library("Beyond", "../yonder/beyond.h", Route::Outside),
+        library("Sought", "../attic/sought.h", Route::Outside),
         library("Above", "../above.h", Route::Outside),
         library("Linked", "linked.h", Route::FileLink),
         library("Shelved", "shelf/shelved.h", Route::FolderLink),
@@ -204,7 +218,7 @@ int use(void) {
             return;
         }
         let entry = |file: &str| {
-            let arguments = ["cc", "-I../outside", "-Werror=deprecated-declarations", "-c", file];
+            let arguments = ["cc", "-I../outside", "-I..", "-Werror=deprecated-declarations", "-c", file];
             json!({ "directory": project.root, "file": file, "arguments": arguments })
         };
         let files = parts.iter().map(|(_, path)| path.as_str()).chain(["user.c"]);

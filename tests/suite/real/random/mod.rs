@@ -69,6 +69,8 @@ fn compare(server: &str, language: &Language, default_steps: usize) {
         let questions = questions(&walk, server);
         // These go first, to leave no time between the change and the question.
         veterans.reverse();
+        // It opens files, which must not sway the later answers.
+        veterans[0].1.call("lsp_after_edit", json!({}));
         let warm = veterans
             .each_mut()
             .map(|(name, client)| (*name, [ask(client, &questions), ask(client, &questions)]));

@@ -70,7 +70,7 @@ pub fn questions(walk: &Walk, server: &str) -> Vec<Question> {
         }
         ask("lsp_symbols", json!({ "filePath": path }), expected());
     }
-    ask("lsp_check", json!({ "paths": ["."] }), Expected::Problems(faulty_lines));
+    ask("lsp_check", json!({ "paths": ["."], "coverage": true }), Expected::Problems(faulty_lines));
     all
 }
 
