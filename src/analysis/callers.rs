@@ -7,7 +7,7 @@ use super::audit::{Audit, Effort, Mention, Site};
 use super::navigate;
 use super::target::{Found, Target};
 use crate::client::Feature;
-use crate::client::answer::{Call, Location, Symbol};
+use crate::client::answer::{CallNode, Location, Symbol};
 use crate::dialect::reading;
 use crate::error::Result;
 use crate::fate::Caveat;
@@ -18,7 +18,7 @@ use crate::wait::Access;
 const MAX_EXPANDED: usize = 500;
 
 pub struct Callers {
-    pub calls: Vec<Call>,
+    pub calls: Vec<CallNode>,
     /// Of the function that was asked about.
     pub audit: Option<Audit>,
     /// Mentions of the functions further up the tree that may be calls.
@@ -63,7 +63,7 @@ pub fn callers(
     Ok(Found { answer: Callers { calls, audit, unresolved_above: walk.unresolved, value_uses }, identifiers })
 }
 
-fn is_among(site: &Site, calls: &[Call]) -> bool {
+fn is_among(site: &Site, calls: &[CallNode]) -> bool {
     let at = site.location();
     let mut sites = calls.iter().flat_map(|call| &call.sites);
     sites.any(|call| call.path == at.path && (call.start()..call.end()).contains(&at.start()))
@@ -74,7 +74,7 @@ fn declares(outline: &[Symbol], at: &Location) -> bool {
 }
 
 impl Walk<'_> {
-    fn direct_callers(&self, target: &Target) -> Result<(Found<Vec<Call>>, Option<Audit>)> {
+    fn direct_callers(&self, target: &Target) -> Result<(Found<Vec<CallNode>>, Option<Audit>)> {
         let mut found = target.find(self.job, Feature::CALLS, Vec::is_empty, |server, spot| {
             let calls = server.callers(&spot.document, spot.offset)?;
             // The audit makes up for what the server knows that it misses.
@@ -99,7 +99,7 @@ impl Walk<'_> {
     }
 
     /// Adds a call that the server left out, unless it is a declaration.
-    fn add_call(&self, at: Location, calls: &mut Vec<Call>) -> Result<()> {
+    fn add_call(&self, at: Location, calls: &mut Vec<CallNode>) -> Result<()> {
         let outline = self.outline(&at.path)?;
         if declares(&outline, &at) {
             return Ok(());
@@ -116,12 +116,12 @@ impl Walk<'_> {
                 known.sites.push(at);
                 known.sites.sort_unstable();
             }
-            None => calls.push(Call { symbol, sites: vec![at], calls: Vec::new() }),
+            None => calls.push(CallNode { symbol, sites: vec![at], calls: Vec::new() }),
         }
         Ok(())
     }
 
-    fn expand(&mut self, calls: &mut [Call], depth: usize) -> Result<()> {
+    fn expand(&mut self, calls: &mut [CallNode], depth: usize) -> Result<()> {
         for call in calls {
             let at = &call.symbol.at;
             let is_listed = self.expanded.get(at).is_some_and(|listed| *listed >= depth);

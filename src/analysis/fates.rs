@@ -3,13 +3,14 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use crate::client::Feature;
 use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::dialect::LanguageServer;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, fail};
 use crate::fate::{Fate, Fates};
-use crate::session::Job;
-use crate::session::coverage::Coverage;
+use crate::session::coverage::{Coverage, Covered};
+use crate::session::{Job, Share};
 use crate::wait::Access;
 use crate::workspace::search;
 use crate::workspace::text::Text;
@@ -122,4 +123,27 @@ pub fn poll<T: Send>(
     let answers =
         job.accept(covered).into_iter().flat_map(|share| share.checked).filter_map(|(_, answer)| answer);
     Polled { answers: answers.collect(), obstacle }
+}
+
+/// Puts one question to each file's server. A file's failure costs no other, unless the server broke down.
+pub fn ask_each<T: Send>(
+    job: &Job,
+    files: Vec<PathBuf>,
+    feature: Feature,
+    question: impl Fn(&LanguageServer, &Path) -> Result<T> + Sync,
+) -> Covered<Vec<Share<T>>> {
+    let navigates = |launch: &LaunchPlan| !launch.config.spec.linter;
+    job.fan_out(files, navigates, Access::Shared, |server, files| {
+        if !server.will_offer(feature)? {
+            fail!(Unsupported, "{} does not offer {}", server.name(), feature.title);
+        }
+        let mut fates = Vec::new();
+        for file in files {
+            match question(server, file) {
+                Err(cause) if is_breakdown(&cause) => return Err(cause),
+                answer => fates.push((file.clone(), answer.into())),
+            }
+        }
+        Ok(fates)
+    })
 }

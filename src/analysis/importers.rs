@@ -13,14 +13,12 @@ use super::dependents::ImportGraph;
 use super::fates;
 use crate::client::Feature;
 use crate::client::answer::Location;
-use crate::config::launch::LaunchPlan;
 use crate::dialect::LanguageServer;
 use crate::dialect::reading::{self, ModuleNames};
 use crate::dialect::syntax::{Modules, Source, Syntax};
-use crate::error::{Result, fail};
+use crate::error::Result;
 use crate::fate::{Caveat, Fate};
 use crate::session::{Job, WorkspaceSession};
-use crate::wait::Access;
 use crate::workspace::paths;
 use crate::workspace::search::for_each_file;
 use crate::workspace::text::Text;
@@ -33,7 +31,7 @@ pub struct Importers {
 }
 
 /// A place that may name the file.
-struct Candidate {
+struct Suspect {
     site: Site,
     /// The offset at which to ask its server.
     probe: usize,
@@ -70,7 +68,7 @@ pub fn importers(job: &Job, file: &Path) -> Result<Importers> {
     let mut locations: Vec<_> = exact.iter().map(|candidate| candidate.site.location()).collect();
     let mut unresolved = Vec::new();
     let definitions = definitions(job, &others);
-    for Candidate { site, probe, reading } in others {
+    for Suspect { site, probe, reading } in others {
         let found = definitions.get(&(site.source.path.to_path_buf(), probe)).map_or(&[][..], Vec::as_slice);
         if found.iter().any(|at| is_file(&at.path)) || (found.is_empty() && reading == Reading::Relative) {
             locations.push(site.location());
@@ -89,7 +87,7 @@ fn by_graph(
     family: Family,
     modules: &dyn Modules,
     file: &Path,
-) -> Vec<Candidate> {
+) -> Vec<Suspect> {
     let workspace = &session.workspace;
     for (path, fate) in workspace.omissions(&workspace.root, |file| family.holds(file)) {
         if matches!(fate, Fate::Failed(_)) {
@@ -118,7 +116,7 @@ fn imports_with_keys(
     modules: &dyn Modules,
     keys: &HashSet<PathBuf>,
     file: &Path,
-) -> Vec<Candidate> {
+) -> Vec<Suspect> {
     let own_paths = [file.with_extension(""), file.parent().unwrap_or(file).to_owned()];
     let mut candidates = Vec::new();
     for import in syntax.imports(source) {
@@ -146,7 +144,7 @@ fn imports_with_keys(
             let word = last_word_of(&module, source, part.clone()).unwrap_or(part.clone());
             let site =
                 Site { source: source.clone(), range: if is_among_names { word.clone() } else { part } };
-            candidates.push(Candidate { site, probe: word.start, reading });
+            candidates.push(Suspect { site, probe: word.start, reading });
         }
     }
     candidates
@@ -162,7 +160,7 @@ fn last_word_of(module: &str, source: &Source, part: Range<usize>) -> Option<Ran
 }
 
 /// For a language whose imports are not resolved to keys.
-fn by_name(job: &Job, session: &WorkspaceSession, family: &Family, file: &Path) -> Vec<Candidate> {
+fn by_name(job: &Job, session: &WorkspaceSession, family: &Family, file: &Path) -> Vec<Suspect> {
     let ModuleNames { words, are_all } = ModuleNames::of(file);
     let mut candidates = Vec::new();
     for (name, folder) in &words {
@@ -178,7 +176,7 @@ fn by_name(job: &Job, session: &WorkspaceSession, family: &Family, file: &Path) 
             }
             for word in source.in_code(name).filter(|word| reading::leads_to_module(*word)) {
                 let site = Site { source: source.clone(), range: word.range() };
-                candidates.push(Candidate { site, probe: word.start, reading: Reading::Searched });
+                candidates.push(Suspect { site, probe: word.start, reading: Reading::Searched });
             }
         }
     }
@@ -186,24 +184,13 @@ fn by_name(job: &Job, session: &WorkspaceSession, family: &Family, file: &Path) 
 }
 
 /// By file and probe. A file whose server fails is recorded, and has none.
-fn definitions(job: &Job, candidates: &[Candidate]) -> HashMap<(PathBuf, usize), Vec<Location>> {
+fn definitions(job: &Job, candidates: &[Suspect]) -> HashMap<(PathBuf, usize), Vec<Location>> {
     let mut probes = HashMap::<PathBuf, Vec<usize>>::new();
     for candidate in candidates {
         probes.entry(candidate.site.source.path.to_path_buf()).or_default().push(candidate.probe);
     }
-    let navigates = |launch: &LaunchPlan| !launch.config.spec.linter;
-    let files = probes.keys().cloned().collect();
-    let mut covered = job.fan_out(files, navigates, Access::Shared, |server, files| {
-        if !server.will_offer(Feature::DEFINITION)? {
-            fail!(Unsupported, "{} does not offer definitions", server.name());
-        }
-        let fate = |file: &PathBuf| match definitions_in(server, file, &probes[file]) {
-            Ok(found) => Ok((file.clone(), Fate::Checked(found))),
-            Err(cause) if fates::is_breakdown(&cause) => Err(cause),
-            Err(cause) => Ok((file.clone(), Fate::Failed(cause))),
-        };
-        files.iter().map(fate).collect()
-    });
+    let question = |server: &LanguageServer, file: &Path| definitions_in(server, file, &probes[file]);
+    let mut covered = fates::ask_each(job, probes.keys().cloned().collect(), Feature::DEFINITION, question);
     covered.coverage.excuse(|file, cause| job.stray_reason(file, cause));
     let mut definitions = HashMap::<_, Vec<_>>::new();
     for (file, found) in job.accept(covered).into_iter().flat_map(|share| share.checked) {

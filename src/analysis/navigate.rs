@@ -38,10 +38,10 @@ pub fn references(
     let found = target.find(
         job,
         Feature::REFERENCES,
-        |listing: &Listing| listing.all.is_empty(),
+        |listing: &Testimony| listing.all.is_empty(),
         |server, spot| list(server, spot, target, with_declaration),
     )?;
-    let Found { answer: Listing { name, all, declarations, caveats }, mut identifiers } = found;
+    let Found { answer: Testimony { name, all, declarations, caveats }, mut identifiers } = found;
     let mut audit = match name {
         Some(at) => {
             let advice = caveats.into_iter().map(|caveat| caveat.reason).collect();
@@ -69,7 +69,7 @@ pub fn references(
 }
 
 /// What a symbol's own server says of its uses.
-struct Listing {
+struct Testimony {
     /// The word at the target, if that is a name.
     name: Option<Location>,
     all: Vec<Location>,
@@ -78,7 +78,7 @@ struct Listing {
     caveats: Vec<Caveat>,
 }
 
-fn list(server: &LanguageServer, spot: &Spot, target: &Target, with_declaration: bool) -> Result<Listing> {
+fn list(server: &LanguageServer, spot: &Spot, target: &Target, with_declaration: bool) -> Result<Testimony> {
     let ask = |with_declaration| {
         let mut found = server.references(&spot.document, spot.offset, with_declaration)?;
         for overload in &target.overloads {
@@ -104,5 +104,5 @@ fn list(server: &LanguageServer, spot: &Spot, target: &Target, with_declaration:
             name = None;
         }
     }
-    Ok(Listing { name, all, declarations, caveats: server.take_caveats() })
+    Ok(Testimony { name, all, declarations, caveats: server.take_caveats() })
 }

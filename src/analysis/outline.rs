@@ -9,11 +9,9 @@ use super::fates;
 use crate::client::Feature;
 use crate::client::answer::Symbol;
 use crate::config::catalogue::CATALOGUE;
-use crate::config::launch::LaunchPlan;
 use crate::dialect::syntax::Source;
 use crate::dialect::{LanguageServer, reading, syntax_of};
-use crate::error::{Code, Result, fail};
-use crate::fate::Fate;
+use crate::error::{Code, Result};
 use crate::session::Job;
 use crate::wait::Access;
 
@@ -137,18 +135,8 @@ pub fn of_folder(job: &Job, folder: &Path, wanted: &Wanted, enough: usize) -> Re
             whole.files_left.extend_from_slice(batch);
             continue;
         }
-        let navigates = |launch: &LaunchPlan| !launch.config.spec.linter;
-        let mut covered = job.fan_out(batch.to_vec(), navigates, Access::Shared, |server, files| {
-            if !server.will_offer(Feature::OUTLINE)? {
-                fail!(Unsupported, "{} does not offer outlines", server.name());
-            }
-            let fate = |file: &PathBuf| match read(server, file, wanted) {
-                Ok(outline) => Ok((file.clone(), Fate::Checked(outline))),
-                Err(cause) if fates::is_breakdown(&cause) => Err(cause),
-                Err(cause) => Ok((file.clone(), Fate::Failed(cause))),
-            };
-            files.iter().map(fate).collect()
-        });
+        let outline = |server: &LanguageServer, file: &Path| read(server, file, wanted);
+        let mut covered = fates::ask_each(job, batch.to_vec(), Feature::OUTLINE, outline);
         obstacle = obstacle.or(fates::gravest(&covered.coverage));
         covered.coverage.excuse(|file, cause| job.stray_reason(file, cause));
         let mut outlines: BTreeMap<_, _> =

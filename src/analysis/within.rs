@@ -144,11 +144,10 @@ impl Surroundings {
 /// `None` if its server failed. A file for which none has outlines has no enclosures.
 fn ask(job: &Job, file: &Path) -> Option<Arc<[Enclosure]>> {
     let outcome = job.ask(file, Feature::OUTLINE, Access::Shared, |server| {
-        let document = server.open(file)?;
-        let symbols = server.outline(&document)?;
+        let outlined = server.outline_in_passing(file)?;
         // They are no reason to doubt the locations.
         server.take_caveats();
-        Ok((document.text.clone(), symbols))
+        Ok(outlined)
     });
     match outcome {
         Ok((text, symbols)) => {

@@ -162,11 +162,11 @@ pub(super) fn bare_name(name: &str) -> &str {
 }
 
 #[derive(Debug, Deserialize, Serialize)]
-pub struct Call {
+pub struct CallNode {
     #[serde(flatten)]
     pub symbol: Symbol,
     pub sites: Vec<Location>,
-    pub calls: Vec<Call>,
+    pub calls: Vec<CallNode>,
 }
 
 /// The worst comes first.

@@ -6,9 +6,9 @@ use std::time::Duration;
 
 use serde_json::Value;
 
+use super::key::Key;
 use super::marker::Marker;
 use super::options;
-use super::place::Place;
 use crate::error::Result;
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ pub struct Entry {
 }
 
 impl Entry {
-    pub fn read(place: &Place, fields: &Value, trusted: bool, warnings: &mut Vec<String>) -> Result<Entry> {
+    pub fn read(place: &Key, fields: &Value, trusted: bool, warnings: &mut Vec<String>) -> Result<Entry> {
         let name = place.keys.last().copied().unwrap_or_default().to_lowercase();
         let mut entry = Entry {
             name,
@@ -58,7 +58,7 @@ impl Entry {
     fn read_field(
         &mut self,
         key: &str,
-        field: &Place,
+        field: &Key,
         value: &Value,
         warnings: &mut Vec<String>,
     ) -> Result<()> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Map, Value};
 
 use super::entry::Entry;
-use super::place::Place;
+use super::key::Key;
 use super::placeholders::{Filler, quote_bare};
 use super::yaml;
 use crate::error::{Code, Result};
@@ -93,7 +93,7 @@ impl ConfigFile {
         let text = read.map_err(|error| {
             if error.code == Code::TooLarge { error } else { Code::ConfigError.because(error) }
         })?;
-        let top = Place { file: &self.path, text: &text, keys: Vec::new() };
+        let top = Key { file: &self.path, text: &text, keys: Vec::new() };
         let mut document = match self.parse(text.as_str())? {
             Value::Null => Map::new(),
             Value::Object(document) => document,

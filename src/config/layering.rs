@@ -191,7 +191,7 @@ fn new_server(servers: &[ServerConfig], key: &Key, spec: &'static ServerSpec) ->
 mod tests {
     use serde_json::{Value, json};
 
-    use super::super::place::Place;
+    use super::super::key::Key;
     use super::*;
     use crate::workspace::text::Text;
 
@@ -199,7 +199,7 @@ mod tests {
     fn takers(entries: &Value, file: &str) -> Vec<String> {
         let mut servers = ServerConfig::built_in();
         for (key, fields) in entries.as_array().unwrap().iter().flat_map(|each| each.as_object().unwrap()) {
-            let place = Place { file: Path::new("config"), text: &Text::default(), keys: vec![key] };
+            let place = Key { file: Path::new("config"), text: &Text::default(), keys: vec![key] };
             let entry = Entry::read(&place, fields, true, &mut Vec::new()).unwrap();
             apply(&mut servers, &entry, &mut Vec::new()).unwrap();
         }

@@ -11,13 +11,13 @@ use crate::workspace::lexer::{Marks, Regions};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Family {
+struct SharedMarks {
     languages: Vec<String>,
     marks: Marks,
 }
 
 /// Apart from the catalogue, so that a command which reads no source does not parse it.
-static FAMILIES: LazyLock<Vec<Family>> = LazyLock::new(|| parse(include_str!("catalogue/marks.jsonc")));
+static FAMILIES: LazyLock<Vec<SharedMarks>> = LazyLock::new(|| parse(include_str!("catalogue/marks.jsonc")));
 
 pub fn marks_of(file: &Path) -> Option<&'static Marks> {
     let (language, _) = CATALOGUE.language_of(file)?;

@@ -1,6 +1,6 @@
 //! The trait behind which each family of servers differs. Its defaults are plain LSP.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::client::answer::{Diagnostic, Location, Severity, Symbol};
@@ -14,6 +14,7 @@ use crate::edit::Edit;
 use crate::error::Result;
 use crate::fate::{Caveat, Fate, Fates};
 use crate::workspace::search;
+use crate::workspace::text::Text;
 use crate::workspace::words::is_mentioned;
 
 /// One value for each running server. It owns what it has learnt of the server's projects.
@@ -77,6 +78,11 @@ pub trait Dialect: SyncRules {
 
     fn outline(&self, lease: &Lease, document: &Document) -> Result<Vec<Symbol>> {
         symbols::outline(lease, document)
+    }
+
+    /// The outline of a file that is not open, with its text, if the server can give that.
+    fn outline_closed(&self, _lease: &Lease, _file: &Path) -> Option<(Arc<Text>, Vec<Symbol>)> {
+        None
     }
 
     /// The definitions at each offset. A guess is none.

@@ -11,7 +11,7 @@ use super::plain::{Dialect, Search};
 use super::python::is_about_notebook_idiom;
 use super::registry::{dialect_for, import_name, syntax_of};
 use super::syntax::Declaration;
-use crate::client::answer::{Call, Diagnostic, Location, Severity, Symbol};
+use crate::client::answer::{CallNode, Diagnostic, Location, Severity, Symbol};
 use crate::client::requests::commands::Command;
 use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::requests::{actions, calls, format, navigate, rename, symbols};
@@ -230,7 +230,7 @@ impl LanguageServer<'_> {
     }
 
     /// The direct ones.
-    pub fn callers(&self, document: &Document, offset: usize) -> Result<Vec<Call>> {
+    pub fn callers(&self, document: &Document, offset: usize) -> Result<Vec<CallNode>> {
         let prepare = |name: &str| self.prepare_search(Search::Name(name.to_owned()));
         calls::callers(&self.lease, document, offset, &prepare)
     }
@@ -242,13 +242,24 @@ impl LanguageServer<'_> {
         offset: usize,
         depth: usize,
         follows: &dyn Fn(&Path) -> bool,
-    ) -> Result<Vec<Call>> {
+    ) -> Result<Vec<CallNode>> {
         calls::callees(&self.lease, document, offset, depth, follows)
     }
 
     /// In source order, members included.
     pub fn outline(&self, document: &Document) -> Result<Vec<Symbol>> {
         self.running.dialect.outline(&self.lease, document)
+    }
+
+    /// As `outline`, with the text, for a file about which no more will be asked.
+    pub fn outline_in_passing(&self, file: &Path) -> Result<(Arc<Text>, Vec<Symbol>)> {
+        if self.text_of(file).is_none()
+            && let Some(found) = self.running.dialect.outline_closed(&self.lease, file)
+        {
+            return Ok(found);
+        }
+        let document = self.open(file)?;
+        Ok((document.text.clone(), self.outline(&document)?))
     }
 
     /// The symbols that the server matches with `query`, and whether it may have cut the list.

@@ -26,7 +26,7 @@ pub enum Direction {
 
 /// One edit in one workspace.
 #[derive(Clone, Copy)]
-pub struct Site<'a> {
+pub struct Venue<'a> {
     pub workspace: &'a Path,
     pub journal: &'a Journal,
     pub hooks: Hooks<'a>,
@@ -39,14 +39,14 @@ pub struct SetAside {
 }
 
 pub struct Writer<'a> {
-    site: Site<'a>,
+    site: Venue<'a>,
     direction: Direction,
     pub switches: Vec<Switch<'a>>,
     /// When undoing: the paths at which another writer got in the way. The rest go on without them.
     pub raced: HashSet<&'a Path>,
 }
 
-impl<'a> Site<'a> {
+impl<'a> Venue<'a> {
     /// Scratch files lie in the nearest folder that exists both before and after the edit.
     pub fn switch(&self, difference: &'a Difference, direction: Direction) -> Switch<'a> {
         let path = &difference.path;

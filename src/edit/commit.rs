@@ -10,7 +10,7 @@ use std::collections::HashSet;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use super::apply::{Direction, Site, Writer};
+use super::apply::{Direction, Venue, Writer};
 use super::failure::{Failure, refusal};
 use super::journal::{Journal, Progress};
 use super::plan::Plan;
@@ -153,8 +153,8 @@ impl Lock {
         }
     }
 
-    fn site<'a>(&'a self, journal: &'a Journal, hooks: Hooks<'a>) -> Site<'a> {
-        Site { workspace: &self.workspace, journal, hooks }
+    fn site<'a>(&'a self, journal: &'a Journal, hooks: Hooks<'a>) -> Venue<'a> {
+        Venue { workspace: &self.workspace, journal, hooks }
     }
 
     fn recover(&self) -> Result<Option<String>> {
@@ -251,7 +251,7 @@ impl Drop for Lock {
 }
 
 /// Undoes what `writer` has done so far.
-fn roll_back(site: Site, writer: &mut Writer, moved: &HashSet<PathBuf>) -> Result<Remains, Failure> {
+fn roll_back(site: Venue, writer: &mut Writer, moved: &HashSet<PathBuf>) -> Result<Remains, Failure> {
     let mut remains = Remains::default();
     writer.mend(&mut remains.aside)?;
     let touched = writer.switches.iter().filter(|switch| switch.touched);

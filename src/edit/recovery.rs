@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::apply::{Direction, Site};
+use super::apply::{Direction, Venue};
 use super::failure::{Failure, shown};
 use super::journal::Progress;
 use super::node::{Difference, Node, difference_at};
@@ -35,11 +35,11 @@ struct Survey<'a> {
 
 /// Returns what it did, for people. `written` is when the journal last was.
 pub fn recover(
-    site: Site,
+    site: Venue,
     written: SystemTime,
     before_undoing: impl FnOnce() -> Result<(), Failure>,
 ) -> Result<String, Failure> {
-    let Site { workspace, journal, .. } = site;
+    let Venue { workspace, journal, .. } = site;
     let mut remains = Remains::default();
     let mut doing = site.writer(&journal.differences, Direction::Do);
     let mut undoing = site.writer(&journal.differences, Direction::Undo);
@@ -100,7 +100,7 @@ pub fn recover(
 }
 
 impl<'a> Survey<'a> {
-    fn of(site: Site<'a>) -> Survey<'a> {
+    fn of(site: Venue<'a>) -> Survey<'a> {
         let differences = &site.journal.differences;
         let mut spellings = Spellings::below(site.workspace);
         let mut survey = Survey::default();

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::apply::{Direction, SetAside, Site};
+use super::apply::{Direction, SetAside, Venue};
 use super::failure::{Failure, shown};
 use super::merge;
 use super::node::{Difference, Node};
@@ -43,7 +43,7 @@ impl Remains {
 
 /// Takes back the differences in `switched`, which is sorted. `moved` has both ends of each move.
 pub fn undo(
-    site: Site,
+    site: Venue,
     mut switched: Vec<&Difference>,
     moved: &HashSet<PathBuf>,
     remains: &mut Remains,

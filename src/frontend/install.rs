@@ -41,7 +41,7 @@ type Choice = Vec<&'static ServerSpec>;
 
 #[derive(Serialize)]
 #[serde(rename_all = "snake_case", tag = "state")]
-enum Outcome {
+enum Installation {
     Installed,
     Present,
     Planned { commands: Vec<String> },
@@ -52,7 +52,7 @@ struct Done {
     server: &'static str,
     folder: String,
     #[serde(flatten)]
-    outcome: Outcome,
+    outcome: Installation,
 }
 
 pub fn run(command: &Install, options: &Options) -> Result<Status> {
@@ -146,12 +146,12 @@ fn choose(choice: &Choice) -> &'static ServerSpec {
     choice.iter().copied().find(is_within_reach).unwrap_or(choice[0])
 }
 
-fn provide(server: &ServerSpec, dry_run: bool) -> Result<Outcome> {
+fn provide(server: &ServerSpec, dry_run: bool) -> Result<Installation> {
     if install::is_installed(server) {
-        return Ok(Outcome::Present);
+        return Ok(Installation::Present);
     }
     if dry_run {
-        return Ok(Outcome::Planned { commands: install::commands(server)? });
+        return Ok(Installation::Planned { commands: install::commands(server)? });
     }
     let progress = ProgressLine::start();
     install::install(server, &|event| match event {
@@ -162,15 +162,15 @@ fn provide(server: &ServerSpec, dry_run: bool) -> Result<Outcome> {
         }
         Event::Said(line) => progress.show(line),
     })?;
-    Ok(Outcome::Installed)
+    Ok(Installation::Installed)
 }
 
 fn describe(Done { server, folder, outcome }: &Done) -> String {
     let folder = printable(folder);
     match outcome {
-        Outcome::Installed => format!("Installed {server} in {folder}"),
-        Outcome::Present => format!("{server} is already in {folder}"),
-        Outcome::Planned { commands } => {
+        Installation::Installed => format!("Installed {server} in {folder}"),
+        Installation::Present => format!("{server} is already in {folder}"),
+        Installation::Planned { commands } => {
             commands.iter().map(|command| printable(command)).collect::<Vec<_>>().join("\n")
         }
     }

@@ -7,8 +7,8 @@ use crate::edit::diff;
 use crate::edit::node::{Difference, Node};
 use crate::error::{Result, fail};
 use crate::printing::{print_exactly, print_json, print_text, printable, tell};
-use crate::setup::join::Changes;
-use crate::setup::join::harness::{Harness, Scope};
+use crate::setup::join::Amendments;
+use crate::setup::join::harness::{Harness, Owner};
 use crate::tools::common::command::subcommand;
 use crate::tools::common::output::Status;
 use crate::workspace::paths;
@@ -40,7 +40,7 @@ pub fn run(command: &Join, options: &Options) -> Result<Status> {
     if !command.user && paths::is_too_broad(top) {
         fail!(BadRequest, "{} is no project. Run this in one, or pass --user.", top.display());
     }
-    let scope = if command.user { Scope::User } else { Scope::Project(top) };
+    let scope = if command.user { Owner::User } else { Owner::Project(top) };
     let is_meant = |harness: &Harness| match &command.harnesses[..] {
         [] => command.remove || harness.is_used(scope),
         named => named.contains(harness),
@@ -54,9 +54,9 @@ pub fn run(command: &Join, options: &Options) -> Result<Status> {
         );
     }
     let changes = if command.remove {
-        Changes::removing(&harnesses, scope)?
+        Amendments::removing(&harnesses, scope)?
     } else {
-        Changes::adding(&harnesses, scope)?
+        Amendments::adding(&harnesses, scope)?
     };
     if !command.dry_run {
         changes.write()?;
@@ -90,7 +90,7 @@ fn verb(file: &Difference) -> &'static str {
     }
 }
 
-fn print_data(changes: &Changes, harnesses: &[Harness], dry_run: bool) -> Result<()> {
+fn print_data(changes: &Amendments, harnesses: &[Harness], dry_run: bool) -> Result<()> {
     let names: Vec<_> = harnesses.iter().map(|harness| harness.name()).collect();
     let describe = |file: &Difference| json!({ "path": file.path.to_string_lossy(), "change": verb(file) });
     let files: Vec<_> = changes.plan.files().map(describe).collect();
@@ -101,7 +101,7 @@ fn print_data(changes: &Changes, harnesses: &[Harness], dry_run: bool) -> Result
     print_json(&data)
 }
 
-fn describe(changes: &Changes, harnesses: &[Harness], command: &Join) -> String {
+fn describe(changes: &Amendments, harnesses: &[Harness], command: &Join) -> String {
     let titles = harnesses.iter().map(|harness| harness.title()).collect::<Vec<_>>().join(", ");
     let mut text = match (command.remove, changes.plan.differences.is_empty()) {
         (true, true) => return "Nothing to remove".to_owned(),

@@ -147,7 +147,7 @@ impl Choice<'_> {
             .is_some_and(|root| !file.starts_with(root) || paths::packages_folder(file, root).is_some())
     }
 
-    fn prune(&self, calls: &mut Vec<answer::Call>, view: &View, left_out: &mut LeftOut) {
+    fn prune(&self, calls: &mut Vec<answer::CallNode>, view: &View, left_out: &mut LeftOut) {
         let all = calls.len();
         calls.retain(|call| !self.is_external(&call.symbol.at.path));
         let inside = calls.len();
@@ -163,7 +163,7 @@ impl Choice<'_> {
     }
 }
 
-fn gather_places<'a>(calls: &'a [answer::Call], places: &mut Vec<&'a Location>) {
+fn gather_places<'a>(calls: &'a [answer::CallNode], places: &mut Vec<&'a Location>) {
     for call in calls {
         places.push(&call.symbol.at);
         places.extend(&call.sites);
@@ -172,7 +172,7 @@ fn gather_places<'a>(calls: &'a [answer::Call], places: &mut Vec<&'a Location>) 
 }
 
 impl Branch {
-    fn new(call: answer::Call, surroundings: &Surroundings) -> Branch {
+    fn new(call: answer::CallNode, surroundings: &Surroundings) -> Branch {
         Branch {
             qualified_name: surroundings.qualified_name(&call.symbol),
             within: surroundings.within(&call.symbol.at),

@@ -96,18 +96,18 @@ pub struct Action {
     #[serde(skip)]
     pub is_preferred: bool,
     #[serde(skip)]
-    source: Source,
+    source: Author,
 }
 
-enum Source {
+enum Author {
     /// As the server sent it.
     Server(Box<RawValue>),
     Compiler(Edit),
 }
 
-impl Default for Source {
-    fn default() -> Source {
-        Source::Compiler(Edit::default())
+impl Default for Author {
+    fn default() -> Author {
+        Author::Compiler(Edit::default())
     }
 }
 
@@ -148,7 +148,7 @@ pub fn code_actions(
                 title: suggestion.title.clone(),
                 kind: Some("quickfix".into()),
                 is_preferred: false,
-                source: Source::Compiler(suggestion.edit.clone()),
+                source: Author::Compiler(suggestion.edit.clone()),
             }));
         }
     }
@@ -163,7 +163,7 @@ pub fn code_actions(
                     title: item.title,
                     kind: item.kind,
                     is_preferred: item.is_preferred == Some(true),
-                    source: Source::Server(original),
+                    source: Author::Server(original),
                 });
             }
         }
@@ -188,8 +188,8 @@ pub fn resolve_action(lease: &Lease, find: impl Fn() -> Result<Action>) -> Resul
     let command = RefCell::new(None);
     let edit = edit_on_known_text(lease, || {
         let original = match find()?.source {
-            Source::Compiler(edit) => return Ok(edit),
-            Source::Server(original) => original,
+            Author::Compiler(edit) => return Ok(edit),
+            Author::Server(original) => original,
         };
         let action = resolve(lease, original)?;
         let own_command = action.own_command(lease);

@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 
 use super::locate::{File, Locator, located};
 use super::symbols::WireSymbol;
-use crate::client::answer::{Call, Location};
+use crate::client::answer::{CallNode, Location};
 use crate::client::documents::Document;
 use crate::client::lease::Lease;
 use crate::client::ready::Reach;
@@ -49,7 +49,7 @@ pub fn callers(
     document: &Document,
     offset: usize,
     prepare_search: &dyn Fn(&str) -> Result<()>,
-) -> Result<Vec<Call>> {
+) -> Result<Vec<CallNode>> {
     located(lease, |locator| {
         let mut found = Vec::new();
         for function in functions_at(lease, document, offset)? {
@@ -70,7 +70,7 @@ pub fn callees(
     offset: usize,
     depth: usize,
     follows: &dyn Fn(&Path) -> bool,
-) -> Result<Vec<Call>> {
+) -> Result<Vec<CallNode>> {
     located(lease, |locator| {
         let mut walk = CalleeWalk { lease, locator, follows, expanded: HashMap::new() };
         let mut calls = Vec::new();
@@ -99,16 +99,16 @@ fn open(lease: &Lease, file: &File) -> Result<Option<Document>> {
 }
 
 /// One call for each function, sorted. The sites lie in `caller`, or else in each function's own file.
-fn merged(locator: &Locator, wire: Vec<WireCall>, caller: Option<&File>) -> Vec<(Call, Item)> {
+fn merged(locator: &Locator, wire: Vec<WireCall>, caller: Option<&File>) -> Vec<(CallNode, Item)> {
     let mut found = Vec::new();
     for WireCall { to: other, from_ranges } in wire {
         let Some(file) = file_of(locator, &other) else { continue };
         let sites = from_ranges.iter().map(|span| locator.locate(caller.unwrap_or(&file), *span)).collect();
         let symbol = other.item.to_symbol(locator, &file, None);
-        found.push((Call { symbol, sites, calls: Vec::new() }, other));
+        found.push((CallNode { symbol, sites, calls: Vec::new() }, other));
     }
     found.sort_by(|(a, _), (b, _)| a.symbol.at.cmp(&b.symbol.at));
-    let mut calls: Vec<(Call, Item)> = Vec::new();
+    let mut calls: Vec<(CallNode, Item)> = Vec::new();
     for (mut call, item) in found {
         match calls.last_mut() {
             Some((same, _)) if same.symbol.at == call.symbol.at => same.sites.append(&mut call.sites),
@@ -131,7 +131,7 @@ struct CalleeWalk<'a> {
 }
 
 impl CalleeWalk<'_> {
-    fn expand(&mut self, function: &Item, depth: usize) -> Result<Vec<Call>> {
+    fn expand(&mut self, function: &Item, depth: usize) -> Result<Vec<CallNode>> {
         let Some(file) = file_of(self.locator, function) else { return Ok(Vec::new()) };
         let place = function.item.to_symbol(self.locator, &file, None).at;
         if self.expanded.get(&place).is_some_and(|listed| *listed >= depth) {

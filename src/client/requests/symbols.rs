@@ -151,7 +151,11 @@ fn find_name(path: &Path, text: &Text, definition: Range<usize>, name: &str) -> 
 /// In source order, members included.
 pub fn outline(lease: &Lease, document: &Document) -> Result<Vec<Symbol>> {
     let params = outline_params(wire::identifier(&document.path));
-    Ok(flatten(lease, document, lease.ask::<DocumentSymbolRequest>(Reach::File, params)?.read(lease)?.0))
+    Ok(flatten(
+        lease,
+        &document.path,
+        lease.ask::<DocumentSymbolRequest>(Reach::File, params)?.read(lease)?.0,
+    ))
 }
 
 /// As `outline`, going by another text, in which each symbol has the same place as in the document.
@@ -165,7 +169,7 @@ pub fn outline_as(lease: &Lease, document: &Document, language: &str, text: Stri
     channel.notify::<DidOpenTextDocument>(DidOpenTextDocumentParams { text_document });
     let reply = lease.request::<DocumentSymbolRequest>(outline_params(identifier.clone()));
     channel.notify::<DidCloseTextDocument>(DidCloseTextDocumentParams { text_document: identifier });
-    Ok(flatten(lease, document, reply?.read(lease)?.0))
+    Ok(flatten(lease, &document.path, reply?.read(lease)?.0))
 }
 
 fn outline_params(text_document: TextDocumentIdentifier) -> DocumentSymbolParams {
@@ -176,9 +180,9 @@ fn outline_params(text_document: TextDocumentIdentifier) -> DocumentSymbolParams
     }
 }
 
-fn flatten(lease: &Lease, document: &Document, tree: Vec<WireSymbol>) -> Vec<Symbol> {
+pub fn flatten(lease: &Lease, path: &Path, tree: Vec<WireSymbol>) -> Vec<Symbol> {
     let (locator, mut symbols) = (Locator::new(lease), Vec::new());
-    if let Some(file) = locate::file(lease, document.path.to_path_buf()) {
+    if let Some(file) = locate::file(lease, path.to_owned()) {
         for symbol in &tree {
             symbol.flatten_into(&mut symbols, &locator, &file, None);
         }

@@ -5,6 +5,7 @@ mod grammar;
 mod imports;
 mod inputs;
 mod moving;
+mod navtree;
 mod packages;
 mod projects;
 mod refactor;

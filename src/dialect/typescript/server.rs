@@ -9,7 +9,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::projects::{Projects, configs_above};
-use super::{components, inputs, packages, refactor, rename, tsserver};
+use super::{components, inputs, navtree, packages, refactor, rename, tsserver};
 use crate::client::answer::{Diagnostic, Severity, Symbol};
 use crate::client::requests::commands::{self, Command};
 use crate::client::requests::diagnostics::{self, Subject};
@@ -22,9 +22,14 @@ use crate::edit::Edit;
 use crate::error::{Error, Result};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::workspace::Workspace;
+use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
 
 const NO_INPUTS: u64 = 18003;
+
+fn is_vue(file: &Path) -> bool {
+    file.extension().is_some_and(|own| own == "vue")
+}
 
 pub struct TypeScript {
     launch: Arc<LaunchPlan>,
@@ -114,11 +119,21 @@ impl Dialect for TypeScript {
 
     fn outline(&self, lease: &Lease, document: &Document) -> Result<Vec<Symbol>> {
         // For a component it would give the outline of the code that the plugin generates.
-        if document.path.extension().is_some_and(|own| own == "vue") {
+        if is_vue(&document.path) {
             let (language, scripts) = components::scripts_of(document);
             return symbols::outline_as(lease, document, language, scripts);
         }
         symbols::outline(lease, document)
+    }
+
+    fn outline_closed(&self, lease: &Lease, file: &Path) -> Option<(Arc<Text>, Vec<Symbol>)> {
+        if !self.wraps_tsserver || is_vue(file) || self.is_read_only_when_open(file) {
+            return None;
+        }
+        let subject = Subject::on_disk(lease, file).ok()?;
+        // It refuses a file that is in no loaded project.
+        let symbols = navtree::outline(lease, &subject).ok()?;
+        Some((subject.text, symbols))
     }
 
     fn defects(&self, lease: &Lease) -> Result<Vec<String>> {

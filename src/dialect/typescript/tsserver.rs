@@ -68,9 +68,15 @@ struct FileSpan {
 
 /// Both count from 1.
 #[derive(Clone, Copy, Default, Deserialize)]
-struct LineAndOffset {
+pub struct LineAndOffset {
     line: u32,
     offset: u32,
+}
+
+impl LineAndOffset {
+    pub fn point(self) -> Point {
+        Point { line: self.line.saturating_sub(1), character: self.offset.saturating_sub(1) }
+    }
 }
 
 #[derive(Deserialize)]
@@ -109,7 +115,7 @@ fn body<T: DeserializeOwned>(lease: &Lease, reply: &Reply<Passed>) -> Result<T> 
 }
 
 /// Never from memory, since loading a project changes what tsserver says without changing any file.
-fn ask<T: DeserializeOwned>(lease: &Lease, name: &str, arguments: Value) -> Result<T> {
+pub fn ask<T: DeserializeOwned>(lease: &Lease, name: &str, arguments: Value) -> Result<T> {
     let response = lease.try_ask_all::<Passed>(Reach::File, [command(name, arguments)])?.swap_remove(0);
     body(lease, &lease.accept(response)?)
 }
@@ -185,9 +191,7 @@ pub fn config_problems(lease: &Lease, config: &Arc<Path>) -> Result<Vec<Diagnost
 
 /// By way of LSP's shape, which is what the server expects back when asked for fixes.
 fn convert(lease: &Lease, problem: &Problem, path: &Arc<Path>, text: &Text) -> Result<Diagnostic> {
-    let point =
-        |at: LineAndOffset| Point { line: at.line.saturating_sub(1), character: at.offset.saturating_sub(1) };
-    let span = |start, end| Span { start: point(start), end: point(end) };
+    let span = |start: LineAndOffset, end: LineAndOffset| Span { start: start.point(), end: end.point() };
     let severity = match problem.category.as_str() {
         "warning" => Severity::Warning,
         "message" => Severity::Information,

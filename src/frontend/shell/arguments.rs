@@ -10,7 +10,7 @@ use serde_json::value::RawValue;
 use crate::error::{Code, Result, fail};
 use crate::frontend::lines;
 use crate::tools::common::arguments::json_name;
-use crate::tools::common::command::{Word, Words};
+use crate::tools::common::command::{Given, Words};
 use crate::tools::common::tool::Tool;
 use crate::workspace::text::unreadable;
 
@@ -19,16 +19,16 @@ struct Arguments(BTreeMap<String, Box<RawValue>>);
 
 pub fn from_words(tool: &Tool, words: Words, root: &Path) -> Result<Box<RawValue>> {
     let mut arguments = Arguments::default();
-    let is_bare = words.iter().all(|(_, word)| matches!(word, Word::Absent | Word::Flag(_)));
+    let is_bare = words.iter().all(|(_, word)| matches!(word, Given::Absent | Given::Flag(_)));
     for (field, word) in words {
         match word {
-            Word::Absent => {}
-            Word::Text(text) => arguments.set(field, &text)?,
-            Word::List(texts) => arguments.set(field, &texts)?,
-            Word::Flag(flag) => arguments.set(field, &flag)?,
-            Word::TargetOrFile(file) if root.join(&file).is_file() => arguments.set("file_path", &file)?,
-            Word::Target(target) | Word::TargetOrFile(target) => arguments.set_target(&target, root)?,
-            Word::JsonFile(file) => arguments.set(field, &read_json(file.as_deref().map(Path::new))?)?,
+            Given::Absent => {}
+            Given::Text(text) => arguments.set(field, &text)?,
+            Given::List(texts) => arguments.set(field, &texts)?,
+            Given::Flag(flag) => arguments.set(field, &flag)?,
+            Given::TargetOrFile(file) if root.join(&file).is_file() => arguments.set("file_path", &file)?,
+            Given::Target(target) | Given::TargetOrFile(target) => arguments.set_target(&target, root)?,
+            Given::JsonFile(file) => arguments.set(field, &read_json(file.as_deref().map(Path::new))?)?,
         }
     }
     if let Some(advice) = tool.command.as_ref().and_then(|command| command.if_bare)

@@ -21,7 +21,7 @@ pub enum Harness {
 
 /// Whose files are meant.
 #[derive(Clone, Copy)]
-pub enum Scope<'a> {
+pub enum Owner<'a> {
     Project(&'a Path),
     User,
 }
@@ -92,7 +92,7 @@ impl Harness {
     }
 
     /// Whether the user has it, or the project has files for it.
-    pub fn is_used(self, scope: Scope) -> bool {
+    pub fn is_used(self, scope: Owner) -> bool {
         let signs: &[&str] = match self {
             Harness::Claude => &[".claude", "CLAUDE.md"],
             Harness::Codex => &[".codex"],
@@ -102,8 +102,8 @@ impl Harness {
             Harness::Copilot => &[".github/hooks", ".github/copilot-instructions.md"],
         };
         let is_in_project = match scope {
-            Scope::Project(top) => signs.iter().any(|sign| top.join(sign).exists()),
-            Scope::User => false,
+            Owner::Project(top) => signs.iter().any(|sign| top.join(sign).exists()),
+            Owner::User => false,
         };
         is_in_project || self.user_folder().is_dir() || which::which(self.name()).is_ok()
     }
@@ -120,14 +120,14 @@ impl Harness {
     }
 
     /// The first piece is its hooks, which no other harness shares.
-    pub fn pieces(self, scope: Scope) -> Vec<Piece> {
+    pub fn pieces(self, scope: Owner) -> Vec<Piece> {
         // Its own folder, and where it looks for instructions.
         let (own, top) = match scope {
-            Scope::Project(top) if self == Harness::Copilot => (top.join(".github"), top.to_owned()),
-            Scope::Project(top) => (top.join(format!(".{}", self.name())), top.to_owned()),
-            Scope::User => (self.user_folder(), self.user_folder()),
+            Owner::Project(top) if self == Harness::Copilot => (top.join(".github"), top.to_owned()),
+            Owner::Project(top) => (top.join(format!(".{}", self.name())), top.to_owned()),
+            Owner::User => (self.user_folder(), self.user_folder()),
         };
-        let is_user = matches!(scope, Scope::User);
+        let is_user = matches!(scope, Owner::User);
         match self {
             Harness::Claude => claude(&own, &top, is_user),
             Harness::Codex => vec![

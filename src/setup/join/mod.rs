@@ -20,10 +20,10 @@ use crate::printing::printable;
 use crate::wait::Deadline;
 use crate::workspace::paths;
 use content::Content;
-use harness::{Harness, Scope};
+use harness::{Harness, Owner};
 
 /// What a run of `lspipe setup` does to the disk.
-pub struct Changes {
+pub struct Amendments {
     pub plan: Plan,
     /// Files in which a removal leaves entries for lspipe, since they are not as we write them.
     pub adjusted: Vec<PathBuf>,
@@ -39,8 +39,8 @@ struct File {
     contents: Vec<Content>,
 }
 
-impl Changes {
-    pub fn adding(harnesses: &[Harness], scope: Scope) -> Result<Changes> {
+impl Amendments {
+    pub fn adding(harnesses: &[Harness], scope: Owner) -> Result<Amendments> {
         let mut files = BTreeMap::new();
         for piece in harnesses.iter().flat_map(|harness| harness.pieces(scope)) {
             if piece.places.iter().any(|place| holds(place, piece.content)) && piece.places.len() > 1 {
@@ -52,10 +52,10 @@ impl Changes {
             file.text = Some(added.map_err(|cause| refusal(place, &cause))?);
             file.contents.push(piece.content);
         }
-        Changes::of(files, scope, false)
+        Amendments::of(files, scope, false)
     }
 
-    pub fn removing(harnesses: &[Harness], scope: Scope) -> Result<Changes> {
+    pub fn removing(harnesses: &[Harness], scope: Owner) -> Result<Amendments> {
         let mut shared = Vec::new();
         for other in Harness::ALL.iter().filter(|other| !harnesses.contains(other)) {
             let pieces = other.pieces(scope);
@@ -81,10 +81,10 @@ impl Changes {
                 file.text = remainder::restore(path, &cleaned).or(unless_empty);
             }
         }
-        Changes::of(files, scope, true)
+        Amendments::of(files, scope, true)
     }
 
-    fn of(files: BTreeMap<PathBuf, File>, scope: Scope, is_removal: bool) -> Result<Changes> {
+    fn of(files: BTreeMap<PathBuf, File>, scope: Owner, is_removal: bool) -> Result<Amendments> {
         let mut differences = BTreeMap::new();
         let mut adjusted = Vec::new();
         for (path, file) in &files {
@@ -113,7 +113,7 @@ impl Changes {
         let holds_all = |folder: &&Path| differences.iter().all(|each| each.path.starts_with(folder));
         let workspace = top.ancestors().find(holds_all).unwrap_or(&top).to_owned();
         let plan = Plan { workspace, differences, changes: Default::default(), origins: Default::default() };
-        Ok(Changes { plan, adjusted, files, is_removal })
+        Ok(Amendments { plan, adjusted, files, is_removal })
     }
 
     pub fn write(&self) -> Result<()> {
@@ -137,10 +137,10 @@ impl Changes {
     }
 }
 
-fn top_of(scope: Scope) -> PathBuf {
+fn top_of(scope: Owner) -> PathBuf {
     match scope {
-        Scope::Project(top) => top.to_owned(),
-        Scope::User => paths::real(&paths::expand_home(Path::new("~"))),
+        Owner::Project(top) => top.to_owned(),
+        Owner::User => paths::real(&paths::expand_home(Path::new("~"))),
     }
 }
 
@@ -168,9 +168,9 @@ fn mentions_lspipe(place: &Path) -> bool {
 }
 
 /// Links are followed, as `CLAUDE.md` often leads to `AGENTS.md`.
-fn open<'a>(files: &'a mut BTreeMap<PathBuf, File>, place: &Path, scope: Scope) -> Result<&'a mut File> {
+fn open<'a>(files: &'a mut BTreeMap<PathBuf, File>, place: &Path, scope: Owner) -> Result<&'a mut File> {
     let path = paths::real(place);
-    if let Scope::Project(top) = scope {
+    if let Owner::Project(top) = scope {
         let is_git = |inner: &Path| inner.iter().any(|part| part.eq_ignore_ascii_case(".git"));
         if path.strip_prefix(top).ok().is_none_or(is_git) {
             return Err(refusal(place, "it is a link that leads out of the project's own files"));

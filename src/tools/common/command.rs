@@ -13,9 +13,9 @@ pub struct Subcommand {
 }
 
 /// What the command line says, by the name of the argument's field.
-pub type Words = Vec<(&'static str, Word)>;
+pub type Words = Vec<(&'static str, Given)>;
 
-pub enum Word {
+pub enum Given {
     Absent,
     Text(String),
     List(Vec<String>),
@@ -27,17 +27,17 @@ pub enum Word {
     JsonFile(Option<String>),
 }
 
-impl Word {
-    pub fn optional(text: Option<String>) -> Word {
-        text.map_or(Word::Absent, Word::Text)
+impl Given {
+    pub fn optional(text: Option<String>) -> Given {
+        text.map_or(Given::Absent, Given::Text)
     }
 
-    pub fn list(texts: Vec<String>) -> Word {
-        if texts.is_empty() { Word::Absent } else { Word::List(texts) }
+    pub fn list(texts: Vec<String>) -> Given {
+        if texts.is_empty() { Given::Absent } else { Given::List(texts) }
     }
 
-    pub fn negated(is_given: bool) -> Word {
-        Word::Flag(!is_given)
+    pub fn negated(is_given: bool) -> Given {
+        Given::Flag(!is_given)
     }
 }
 
@@ -66,7 +66,7 @@ pub(crate) use subcommand;
 /// | `dry_run`, `edit("help of --no-verify")` | the options of `DryRunArgs` and `EditArgs` |
 ///
 /// Each rule takes the first form off the list. It adds argh's field to the second pair of brackets,
-/// and to the third how that field becomes a `Word`.
+/// and to the third how that field becomes a `Given`.
 macro_rules! command_line {
     (
         $head:tt [$($fields:tt)*] [$($words:tt)*]
@@ -86,7 +86,7 @@ macro_rules! command_line {
 
         fn parse(name: &[&str], words: &[&str]) -> std::result::Result<Words, argh::EarlyExit> {
             let Parsed { $($own),* } = argh::FromArgs::from_args(name, words)?;
-            Ok(vec![$((stringify!($key), $crate::tools::common::command::Word::$word($own))),*])
+            Ok(vec![$((stringify!($key), $crate::tools::common::command::Given::$word($own))),*])
         }
 
         let full_info = <Parsed as argh::ArgsInfo>::get_args_info;

@@ -109,3 +109,24 @@ fn c() {
         assert_importers(project, &mut project.serve(&[]), "cart.h", &["far/use.c:1", "main.c:1"]);
     });
 }
+
+#[test]
+fn a_use_is_placed_alike_whether_its_file_is_open_or_not() {
+    let fixture = "//- tsconfig.json\n{}\n//- fee.ts\nexport const $0fee = 1;\n//- cart.ts\nimport { fee } from './fee';
+export namespace Shop {\n  export class Cart {\n    base = fee;\n    get total() { return [1].map(() => fee); }\n  }\n}
+export namespace Shop { export function owed() { const sum = fee; return sum; } }
+export const later = () => fee;\n[1].map(function () { return fee; });";
+    on_each(&["typescript-language-server"], fixture, |project| {
+        let places = |opens: bool| {
+            let mut client = project.serve(&[]);
+            if opens {
+                client.ok("lsp_symbols", json!({ "filePath": "cart.ts" }));
+            }
+            let reply = client.ok("lsp_find_references", project.cursor());
+            Value::from_iter(items(&reply, "locations").iter().map(|each| each["within"].clone()))
+        };
+        let expected =
+            json!([null, "Shop.Cart.base", "Shop.Cart.total", "Shop.owed", "later", "map() callback", null]);
+        assert_eq!([places(false), places(true)], [expected.clone(), expected]);
+    });
+}

@@ -13,15 +13,15 @@ use crate::workspace::text::Text;
 use crate::workspace::words::mentions;
 
 #[derive(Clone)]
-pub struct Place<'a> {
+pub struct Key<'a> {
     pub file: &'a Path,
     pub text: &'a Text,
     pub keys: Vec<&'a str>,
 }
 
-impl<'a> Place<'a> {
-    pub fn at(&self, key: &'a str) -> Place<'a> {
-        Place { keys: [&self.keys[..], &[key]].concat(), ..*self }
+impl<'a> Key<'a> {
+    pub fn at(&self, key: &'a str) -> Key<'a> {
+        Key { keys: [&self.keys[..], &[key]].concat(), ..*self }
     }
 
     /// Neither parser keeps positions, so each key is looked for after the one before it.
@@ -97,7 +97,7 @@ impl<'a> Place<'a> {
     }
 }
 
-impl Display for Place<'_> {
+impl Display for Key<'_> {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "{}:{}", self.file.display(), self.line())?;
         if self.keys.is_empty() { Ok(()) } else { write!(formatter, ": {}", self.keys.join(".")) }
