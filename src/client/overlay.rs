@@ -7,7 +7,7 @@ use super::documents::Document;
 use super::lease::Lease;
 use super::server::Server;
 use super::sync::{mark_dependents, pass_on};
-use crate::config::catalogue::ChangeDelivery;
+use crate::config::catalogue::{ChangeDelivery, Diagnostics};
 use crate::wait::{Access, lock};
 use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
@@ -24,6 +24,12 @@ impl<'a> Overlay<'a> {
             texts.is_empty() || lease.access == Access::Exclusive,
             "other requests would see this text"
         );
+        // Pyright checks a file's importers again when its text changes, but not when it is opened with
+        // another text. Opening costs nothing where diagnostics are only sent on request.
+        let mut opened = Vec::new();
+        if lease.server.spec.diagnostics == Diagnostics::Pull {
+            opened.extend(texts.iter().filter_map(|(path, _)| lease.open(path).ok()));
+        }
         Overlay { server: lease.server, shown: send(lease.server, texts) }
     }
 }
