@@ -4,9 +4,9 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::workbench::Workbench;
+use super::workbench::{Workbench, rewrite};
 use crate::analysis::change::cause::Cause;
-use crate::analysis::change::revision::{changed_tokens, on_disk};
+use crate::analysis::change::revision::on_disk;
 use crate::analysis::moves::{Moved, move_file};
 use crate::analysis::refusal::Stop;
 use crate::analysis::unresolved::Unresolved;
@@ -68,9 +68,7 @@ pub fn finish(bench: &mut Workbench) -> Result<()> {
     let mut draft = Draft::default();
     for (path, old) in &edited {
         let Ok(new) = Text::read(&copy.path_of(path)) else { continue };
-        for hunk in changed_tokens(old.as_str(), new.as_str()) {
-            draft.replace(path, old, hunk.old, &new.as_str()[hunk.new])?;
-        }
+        rewrite(&mut draft, path, old, &new)?;
     }
     drop(copy);
     bench.adopt(&draft)

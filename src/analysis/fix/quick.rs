@@ -1,5 +1,7 @@
 //! Servers' quick fixes, where an error has just one that is evident.
 
+use std::collections::BTreeMap;
+
 use super::workbench::Workbench;
 use crate::client::answer::Diagnostic;
 use crate::client::{Action, Feature};
@@ -17,8 +19,7 @@ const NO_CURE: [&str; 9] =
 pub fn apply(bench: &mut Workbench) -> Result<()> {
     loop {
         let mut draft = Draft::default();
-        for error in &bench.errors {
-            let Some(cure) = cure_of(bench, error)? else { continue };
+        for cure in cures(bench)? {
             // Fixes that meet are left for the next round.
             let mut both = draft.clone();
             if both.merge(cure)?.is_empty() {
@@ -28,39 +29,63 @@ pub fn apply(bench: &mut Workbench) -> Result<()> {
         if draft.files().next().is_none() {
             return Ok(());
         }
-        let (texts, errors) = (bench.mended.clone(), bench.errors.clone());
+        let (texts, errors, coverage) = (bench.mended.clone(), bench.errors.clone(), bench.coverage.clone());
         bench.adopt(&draft)?;
         let is_known = |error: &Diagnostic| {
             errors.iter().any(|known| known.at.path == error.at.path && known.message == error.message)
         };
         if bench.errors.len() >= errors.len() || !bench.errors.iter().all(is_known) {
-            (bench.mended, bench.errors) = (texts, errors);
+            (bench.mended, bench.errors, bench.coverage) = (texts, errors, coverage);
             return Ok(());
         }
     }
 }
 
-fn cure_of(bench: &Workbench, error: &Diagnostic) -> Result<Option<Draft>> {
-    let file = &error.at.path;
-    let ask = |server: &LanguageServer| {
-        let _overlay = server.show(&bench.mended);
-        let document = server.open(file)?;
-        let range = error.at.range_in(&document.text);
-        let find = || {
-            let about = std::slice::from_ref(error);
-            let actions = server.code_actions(&document, Some(range.clone()), Some("quickfix"), about)?;
-            evident(actions).ok_or_else(|| Code::Unsupported.because("No fix is evident"))
-        };
-        let (edit, _) = server.resolve_action(find)?;
-        Draft::of(edit, |path| bench.text(path))
-    };
-    let is_own = |cure: &Draft| cure.files().all(|(path, _)| bench.session.workspace.is_source(path));
-    match bench.job.ask(file, Feature::CODE_ACTIONS, Access::Exclusive, ask) {
-        Ok(cure) if cure.only_edits_text() && is_own(&cure) => Ok(Some(cure)),
-        Err(cause) if cause.is_interruption() => Err(cause),
-        // The error remains, and is listed.
-        _ => Ok(None),
+/// An error that has none remains, and is listed.
+fn cures(bench: &Workbench) -> Result<Vec<Draft>> {
+    // Each server is shown the mended texts once.
+    let mut by_servers = BTreeMap::<Vec<_>, Vec<&Diagnostic>>::new();
+    for error in &bench.errors {
+        let Ok(route) = bench.session.route(&error.at.path) else { continue };
+        let servers = route.servers.iter().map(|launch| (launch.name().to_owned(), launch.root.clone()));
+        by_servers.entry(servers.collect()).or_default().push(error);
     }
+    let mut cures = Vec::new();
+    for errors in by_servers.values() {
+        let ask = |server: &LanguageServer| {
+            let _overlay = server.show(&bench.mended);
+            let mut found = Vec::new();
+            for error in errors {
+                found.extend(unless_refused(cure_of(bench, server, error))?);
+            }
+            Ok(found)
+        };
+        let found = bench.job.ask(&errors[0].at.path, Feature::CODE_ACTIONS, Access::Exclusive, ask);
+        cures.extend(unless_refused(found)?.unwrap_or_default());
+    }
+    let is_own = |cure: &Draft| cure.files().all(|(path, _)| bench.session.workspace.is_source(path));
+    cures.retain(|cure| cure.only_edits_text() && is_own(cure));
+    Ok(cures)
+}
+
+/// Only an interruption ends the work.
+fn unless_refused<T>(result: Result<T>) -> Result<Option<T>> {
+    match result {
+        Err(cause) if cause.is_interruption() => Err(cause),
+        other => Ok(other.ok()),
+    }
+}
+
+fn cure_of(bench: &Workbench, server: &LanguageServer, error: &Diagnostic) -> Result<Draft> {
+    let document = server.open(&error.at.path)?;
+    let range = error.at.range_in(&document.text);
+    let find = || {
+        let about = std::slice::from_ref(error);
+        let actions = server.code_actions(&document, Some(range.clone()), Some("quickfix"), about)?;
+        evident(actions).ok_or_else(|| Code::Unsupported.because("No fix is evident"))
+    };
+    let (edit, _) = server.resolve_action(find)?;
+    Draft::of(edit, |path| bench.text(path))
 }
 
 /// The only import on offer, or where there is none, the only fix that the server prefers.

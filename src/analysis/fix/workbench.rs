@@ -123,12 +123,18 @@ impl<'a> Workbench<'a> {
         let mut draft = Draft::default();
         for (path, old) in &self.on_disk {
             let Some(new) = self.mended.get(path).and_then(|version| decode(version, path)) else { continue };
-            for hunk in changed_tokens(old.as_str(), new.as_str()) {
-                draft.replace(path, old, hunk.old, &new.as_str()[hunk.new])?;
-            }
+            rewrite(&mut draft, path, old, &new)?;
         }
         Ok(draft)
     }
+}
+
+/// Adds to a draft what turns a file's `old` text into the `new` one.
+pub fn rewrite(draft: &mut Draft, path: &Path, old: &Arc<Text>, new: &Text) -> Result<()> {
+    for hunk in changed_tokens(old.as_str(), new.as_str()) {
+        draft.replace(path, old, hunk.old, &new.as_str()[hunk.new])?;
+    }
+    Ok(())
 }
 
 /// The files that a draft edits, as they will be.
