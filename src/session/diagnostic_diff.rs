@@ -47,6 +47,17 @@ pub fn are_new(before: &[Fingerprint], now: &[Fingerprint]) -> Vec<bool> {
     Pairing::new(before, now).new
 }
 
+/// Some messages quote a line number, or list a union's members in the order in which they were checked.
+fn steady_part(message: &str) -> String {
+    let message = message.replace(|next: char| next.is_ascii_digit(), "");
+    let parts = message.split(['\'', '`']).map(|part| {
+        let mut members: Vec<_> = part.split(" | ").collect();
+        members.sort_unstable();
+        members.join(" | ")
+    });
+    parts.collect::<Vec<_>>().join("'")
+}
+
 /// Diagnostics of two states, of which those that stand for each other are paired off.
 pub struct Pairing<'a> {
     unmatched: Vec<&'a Fingerprint>,
@@ -59,9 +70,7 @@ impl<'a> Pairing<'a> {
     pub fn new(before: &'a [Fingerprint], now: &'a [Fingerprint]) -> Pairing<'a> {
         let mut pairing = Pairing { unmatched: before.iter().collect(), now, new: vec![true; now.len()] };
         pairing.pair_off(&|each| Some([&each.path, &each.message, &each.text].map(String::clone)));
-        // Some messages quote a line number.
-        let without_digits = |message: &str| message.replace(|next: char| next.is_ascii_digit(), "");
-        pairing.pair_off(&|each| Some([each.path.clone(), without_digits(&each.message), each.text.clone()]));
+        pairing.pair_off(&|each| Some([each.path.clone(), steady_part(&each.message), each.text.clone()]));
         pairing.pair_off(&|each| Some([each.path.clone(), each.message.clone(), String::new()]));
         pairing
     }
@@ -79,5 +88,22 @@ impl<'a> Pairing<'a> {
         }
         self.unmatched = left.into_values().flatten().collect();
         self.unmatched.sort_unstable();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_order_of_a_union_makes_no_error_new_and_another_member_does() {
+        let of = |union: &str| Fingerprint {
+            path: "a.ts".into(),
+            severity: Severity::Error,
+            code: None,
+            message: format!("Type '{union}' is not assignable to type 'number'."),
+            text: "n = x;".into(),
+        };
+        assert_eq!(are_new(&[of("A | B")], &[of("A | C"), of("B | A")]), [true, false]);
     }
 }
