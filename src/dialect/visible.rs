@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use super::syntax::{Source, Word};
 use crate::config::catalogue::CATALOGUE;
+use crate::workspace::lexer::Prose;
 use crate::workspace::words::{is_word_char, words};
 
 /// Its text without those bodies. If two versions agree in this, no other file can tell them apart.
@@ -85,15 +86,42 @@ fn go_bodies(source: &Source) -> Vec<Range<usize>> {
     bodies
 }
 
-/// Those of plain functions at the top of the file with a declared result. A method may declare an
-/// attribute, and a `yield` makes a generator.
+/// Those of plain functions and methods with a declared result. A store to an attribute may declare it,
+/// a `yield` makes a generator, and a protocol's method with no real body is abstract.
 fn python_bodies(source: &Source) -> Vec<Range<usize>> {
-    let text = source.as_str();
+    const TELLING: [&str; 5] = ["global", "nonlocal", "yield", "import", "NotImplementedError"];
     let is_plain = |body: &Range<usize>| {
-        !words(&text[body.clone()]).any(|word| ["global", "yield", "import"].contains(&word))
+        let code: Vec<_> = source.words_in_code(body.clone()).collect();
+        !words(&source.as_str()[body.clone()]).any(|word| TELLING.contains(&word))
+            && code.iter().any(|word| word.as_str() != "pass")
+            && code.iter().all(|word| !word.is_member_access() || is_only_read(*word))
     };
-    let outermost = source.in_code("def").filter(|word| source.line_start(word.start) == word.start);
-    outermost.filter_map(python_body).filter(is_plain).collect()
+    source.in_code("def").filter_map(python_body).filter(is_plain).collect()
+}
+
+/// Whether an attribute is plainly no target of an assignment, a `for` or a `with`.
+fn is_only_read(attribute: Word) -> bool {
+    let (source, text) = (attribute.source, attribute.source.as_str());
+    let rest = text[attribute.end..source.line_end(attribute.end)].trim_start();
+    let is_argument = source.brackets_around(attribute.start).next().is_some_and(|pair| {
+        let callee = words(&text[source.line_start(pair.start)..pair.start]).last();
+        text[..pair.start].ends_with(is_word_char) && !matches!(callee, Some("for" | "as" | "with"))
+    });
+    let operator = &rest[..rest.len() - rest.trim_start_matches(|next| "+-*/%&|^@<>!=".contains(next)).len()];
+    if operator.ends_with('=') {
+        return ["==", "!=", "<=", ">="].contains(&operator);
+    }
+    let line = attribute.line();
+    match rest.chars().next() {
+        Some(':') => {
+            ["if ", "elif ", "while "].iter().any(|keyword| line.starts_with(keyword))
+                && line.matches(':').count() == 1
+        }
+        Some(',' | ')' | ']' | '\\') => is_argument,
+        // Inside brackets, the next line may go on with the list of targets.
+        None | Some('#') => is_argument || source.brackets_around(attribute.start).next().is_none(),
+        _ => !(words(rest).next() == Some("in") && words(line).any(|word| word == "for")),
+    }
 }
 
 /// The indented lines below a header that ends in `-> Type:`.
@@ -105,11 +133,20 @@ fn python_body(keyword: Word) -> Option<Range<usize>> {
     if !result.starts_with("->") || !result.ends_with(':') || result.contains('#') {
         return None;
     }
-    let indented =
-        text[start..].split_inclusive('\n').take_while(|line| line.starts_with(char::is_whitespace));
-    let end = start + indented.map(str::len).sum::<usize>();
-    // A string or a bracket that stays open swallows what follows.
-    let is_closed = source.brackets_around(end).next().is_none() && source.prose_at(end - 1).is_none();
+    let header = &text[source.line_start(keyword.start)..];
+    let indentation = &header[..header.len() - header.trim_start().len()];
+    let belongs = |line: &&str| {
+        matches!(line.trim_start().chars().next(), None | Some('#'))
+            || line.strip_prefix(indentation).is_some_and(|rest| rest.starts_with(char::is_whitespace))
+    };
+    let mut lines: Vec<_> = text[start..].split_inclusive('\n').take_while(belongs).collect();
+    // Comments at its end may be about what follows.
+    while lines.pop_if(|line| matches!(line.trim_start().chars().next(), None | Some('#'))).is_some() {}
+    let end = start + lines.iter().map(|line| line.len()).sum::<usize>();
+    // A string, a bracket or a line that stays open swallows what follows.
+    let is_closed = source.brackets_around(end).next().is_none()
+        && source.prose_at(end - 1).is_none_or(|region| region.kind == Prose::Comment)
+        && !text[..end].trim_end().ends_with('\\');
     if is_closed { Some(start..end) } else { None }
 }
 
@@ -128,6 +165,10 @@ mod tests {
             ("a.ts", "export function f(a: A): Map<K, V[]> { return HERE; }"),
             ("a.ts", "class A { get b(): void | B { HERE } }"),
             ("a.py", "def f(\n    a,\n) -> int:\n\n    return HERE\nx = 1\n"),
+            (
+                "a.py",
+                "class A:\n    async def f(self) -> int:\n        if self.a:\n            g(self.b, self.c[0])\n        return self.d == HERE\n",
+            ),
             ("a.go", "func (a A) F() (b interface{}) {\n\tHERE\n}\n"),
         ];
         let shown = [
@@ -144,6 +185,13 @@ mod tests {
             ("a.py", "def f() -> int:\n    return (HERE\nx = 1\n"),
             ("a.py", "def f() -> None:\n    global x\n    x = HERE\n"),
             ("a.py", "class A:\n    def f(self) -> None:\n        self.a = HERE\n"),
+            ("a.py", "class A:\n    def f(self) -> None:\n        b = HERE\n# c\n        self.a: int\n"),
+            ("a.py", "class A:\n    def f(self) -> None:\n        (self.a, b) = HERE\n"),
+            ("a.py", "class A:\n    def f(self) -> None:\n        self.a |= HERE\n"),
+            ("a.py", "class A:\n    def f(self) -> None:\n        for self.a in HERE: pass\n"),
+            ("a.py", "class A:\n    def f(self) -> None:\n        with HERE as self.a: pass\n"),
+            ("a.py", "class A:\n    def f(self) -> None:\n        'HERE'\n        pass\n"),
+            ("a.py", "class A:\n    def f(self) -> None:\n        g()\n    b = HERE\n"),
             ("a.go", "func F() struct {\n\tHERE int\n} {\n}\n"),
             ("a.go", "func F(a struct {\n\tHERE int\n}) {\n}\n"),
         ];
