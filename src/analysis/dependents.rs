@@ -60,6 +60,15 @@ impl<'a> ImportGraph<'a> {
         ImportGraph { session, all, members, modules, importers }
     }
 
+    pub fn members(&self) -> impl Iterator<Item = (&Path, &Dependencies)> {
+        self.members.iter().map(|number| (&*self.all[*number].0, &self.all[*number].1))
+    }
+
+    /// `None` if any file of a project may depend on any other.
+    pub fn modules(&self) -> Option<&dyn Modules> {
+        self.modules.as_deref()
+    }
+
     /// Those that import `file` themselves, or `None` if any file may see it. It need not exist.
     fn importer_numbers(&self, file: &Path, through: Through) -> Option<BTreeSet<usize>> {
         let keys = self.modules.as_ref()?.keys_of(file);

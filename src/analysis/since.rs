@@ -4,14 +4,16 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use super::change::comparison::Comparison;
-use super::change::revision::{self, between, contents_of};
+use super::change::reach::affected;
+use super::change::revision::{self, Revisions, between, contents_of};
 use super::change::states::{self, Scrutiny};
 use super::check::{CheckRun, Checked, Files};
 use crate::client::answer::Severity;
+use crate::config::catalogue::CATALOGUE;
 use crate::dialect::Contents;
 use crate::error::Result;
 use crate::fate::{Caveat, Fate};
-use crate::session::Job;
+use crate::session::{Job, WorkspaceSession};
 use crate::workspace::paths;
 use crate::workspace::versions::Versions;
 
@@ -66,13 +68,49 @@ impl Span {
         Ok(())
     }
 
-    /// As `check::run`, with only the diagnostics that the earlier state lacks. Also counts the others.
-    pub fn check(self, job: &Job, files: Files, mildest: Severity) -> Result<(CheckRun, usize)> {
+    /// Takes out of `files` those whose diagnostics the change cannot alter, and returns them.
+    fn spare(
+        &self,
+        session: &WorkspaceSession,
+        revisions: &Revisions,
+        files: &mut Vec<PathBuf>,
+    ) -> Result<Vec<PathBuf>> {
+        if !self.unreproduced.is_empty() {
+            return Ok(Vec::new());
+        }
+        let mut reached: HashSet<_> = revisions.keys().cloned().collect();
+        if !revisions.is_empty() {
+            reached.extend(affected(session, revisions)?);
+            // Imports are read from the disk. Where the later state differs from that, it may have any.
+            reached.extend(affected(session, &between(&self.after, &Contents::new()))?);
+        }
+        let is_spared = |file: &mut PathBuf| {
+            // Data and prose refer to each other in ways that nothing here follows.
+            let is_out_of_reach =
+                revisions.is_empty() || !(reached.contains(file) || CATALOGUE.is_markup(file));
+            is_out_of_reach
+                && file.starts_with(&session.workspace.root)
+                && session.route(file).is_ok_and(|route| route.missing.is_none())
+        };
+        Ok(files.extract_if(.., is_spared).collect())
+    }
+
+    /// As `check::run`, with only the diagnostics that the earlier state lacks. Also counts the others
+    /// in the files that it checked.
+    pub fn check(self, job: &Job, mut files: Files, mildest: Severity) -> Result<(CheckRun, usize)> {
         let session = &job.session.home;
+        let revisions = between(&self.before, &self.after);
+        let spared = self.spare(session, &revisions, &mut files.found)?;
         let (mut all, named) = files.merged();
         all.retain(|file| self.after.get(file).is_none_or(Option::is_some));
         let scrutiny = Scrutiny { mildest, wanted: named.clone(), named, with_imports: false };
         let mut now = states::diagnose(job, session, all, &self.after, &scrutiny)?;
+        for file in spared {
+            for launch in &session.route(&file)?.servers {
+                now.counts.entry((launch.name().to_owned(), launch.root.clone())).or_default();
+            }
+            job.record(file, Fate::Excluded("The change cannot affect it".into()));
+        }
         now.coverage.excuse(
             |file, cause| {
                 if scrutiny.named.contains(file) { None } else { job.stray_reason(file, cause) }
@@ -84,19 +122,15 @@ impl Span {
         }
 
         now.found.retain(|_, found| !found.is_empty());
-        let total: usize = now.found.values().map(Vec::len).sum();
-        let revisions = between(&self.before, &self.after);
-        let mut diagnostics = Vec::new();
+        let mut comparison = Comparison::new(self.before, revision::origins(&revisions), Vec::new());
         if !revisions.is_empty() {
-            let mut comparison = Comparison::new(self.before, revision::origins(&revisions), Vec::new());
-            let mut unfinished = HashSet::new();
             for (file, cause) in comparison.learn(job, session, now.found.keys(), &scrutiny)? {
-                job.record(file.clone(), Fate::Failed(cause));
-                unfinished.insert(file);
+                now.found.remove(&file);
+                job.record(file, Fate::Failed(cause));
             }
-            diagnostics =
-                comparison.added(now.found.into_iter().filter(|(file, _)| !unfinished.contains(file)));
         }
+        let total: usize = now.found.values().map(Vec::len).sum();
+        let diagnostics = if revisions.is_empty() { Vec::new() } else { comparison.added(now.found) };
         let old = total - diagnostics.len();
         if let Some(path) = self.unreproduced.first()
             && old > 0

@@ -1,5 +1,6 @@
 //! What differs between servers and between languages, with a file or a folder for each family.
 
+pub mod ambient;
 mod biome;
 mod c;
 mod compiler;

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::diagnostic_diff::{Fingerprint, are_new};
+use super::ignored::IgnoredCode;
 use crate::client::answer::{Diagnostic, Severity};
 use crate::dialect::Contents;
 use crate::workspace::Inbox;
@@ -22,6 +23,7 @@ pub struct History {
     pub renames: BTreeSet<Rename>,
     /// By the new path.
     pub origins: BTreeMap<PathBuf, PathBuf>,
+    pub ignored_code: IgnoredCode,
     /// The most recently heard from comes last.
     conversations: Vec<(String, Arc<Mutex<Conversation>>)>,
 }
@@ -52,6 +54,8 @@ pub struct Conversation {
     /// The files that such a change has not reached.
     pub owed: BTreeMap<PathBuf, Debt>,
     pub seen: HashMap<PathBuf, Seen>,
+    /// Then `seen` may tell of a state that is neither in `base` nor in `texts`.
+    pub has_looked_by_itself: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,6 +72,8 @@ pub struct Seen {
     /// Those that were never new to the conversation.
     pub inherited: Vec<Fingerprint>,
     pub told: Vec<Fingerprint>,
+    /// Another conversation's change may have added to those that are inherited.
+    pub is_outdated: bool,
 }
 
 impl History {
@@ -90,6 +96,7 @@ impl History {
 impl Conversation {
     /// For a file's diagnostics that it has asked for by itself. None of them is new after that.
     pub fn record(&mut self, file: &Path, found: &[Diagnostic]) {
+        self.has_looked_by_itself = true;
         let serious = found.iter().filter(|each| each.severity <= Severity::Warning);
         let now: Vec<_> = serious.map(Fingerprint::of).collect();
         let earlier = self.seen.remove(file).unwrap_or_default();

@@ -6,6 +6,7 @@ pub mod diagnostic_diff;
 pub mod enclosures;
 mod fan_out;
 pub mod history;
+pub mod ignored;
 mod job;
 mod setup;
 mod supervisor;

@@ -9,7 +9,7 @@ use crate::analysis::change::revision::{self, Revision, Revisions, on_disk};
 use crate::dialect::Contents;
 use crate::error::Result;
 use crate::session::WorkspaceSession;
-use crate::session::history::{Author, Conversation};
+use crate::session::history::{Author, Conversation, Debt};
 use crate::wait::lock;
 use crate::workspace::store::stable_hash;
 use crate::workspace::tree::Change;
@@ -22,6 +22,8 @@ pub struct Changes {
     pub revisions: Revisions,
     /// The state at the last look, laid over the disk. It also undoes the changes that were not asked about.
     pub earlier: Contents,
+    /// The files of the changes that were not asked about.
+    pub put_off: HashSet<PathBuf>,
     /// The files whose warnings and old errors are of interest too.
     pub changed: HashSet<PathBuf>,
     pub named: HashSet<PathBuf>,
@@ -57,6 +59,7 @@ impl Changes {
         let mut changes = Changes {
             revisions: Revisions::new(),
             earlier: conversation.unsettled.clone(),
+            put_off: HashSet::new(),
             changed: asked.clone(),
             named: named.iter().cloned().collect(),
             with_owed: with_changed,
@@ -68,7 +71,10 @@ impl Changes {
         let pending = revision::relevant(session, pending)?;
         let mut foreign = Revisions::new();
         for (path, before) in last_versions(session, conversation, &pending)? {
-            let is_exact = conversation.texts.contains_key(&path);
+            let was_as_committed = conversation.base.is_some()
+                && !conversation.has_looked_by_itself
+                && paths::repository_of(&path) == Some(&session.workspace.root);
+            let is_exact = was_as_committed || conversation.texts.contains_key(&path);
             let revision = Revision { before, after: on_disk(&path), is_exact };
             if let Some(author) = author
                 && !is_own(session, author, &path, &revision.after, named.contains(&path))
@@ -78,6 +84,7 @@ impl Changes {
             }
             changes.earlier.entry(path.clone()).or_insert_with(|| revision.before.clone());
             if !with_changed && !asked.contains(&path) {
+                changes.put_off.insert(path.clone());
                 lock(&changes.due).add(path, Change::Changed);
             } else if !is_exact || revision.before != revision.after {
                 changes.has_no_past |= conversation.base.is_none() && !is_exact && !path.exists();
@@ -187,8 +194,11 @@ fn take_as_given(
     earlier: &mut Contents,
 ) -> Result<()> {
     for file in reach::affected(session, &foreign)? {
-        if conversation.seen.get(&file).is_some_and(|seen| seen.told.is_empty()) {
-            conversation.seen.remove(&file);
+        let Some(seen) = conversation.seen.get_mut(&file) else { continue };
+        seen.is_outdated = true;
+        // The other may have mended them.
+        if !seen.told.is_empty() {
+            conversation.owed.insert(file, Debt::Untold);
         }
     }
     for (path, revision) in foreign {

@@ -49,6 +49,8 @@ pub struct Report {
     pub failure: Option<Error>,
 }
 
+type Found = BTreeMap<PathBuf, Vec<Diagnostic>>;
+
 pub struct Look<'a> {
     pub job: &'a Job<'a>,
     pub session: &'a WorkspaceSession,
@@ -75,27 +77,69 @@ impl Look<'_> {
         report.causes = cause::find(job, &changes.revisions, &origins, &errors);
         let mut comparison =
             Comparison::new(changes.earlier.clone(), origins, cause::renamed(&report.causes));
-        let mut told = BTreeMap::new();
+        let mut earlier = BTreeMap::new();
         for file in found.keys() {
-            if let Some(seen) = conversation.seen.get(comparison.origin(file)) {
+            let Some(seen) = conversation.seen.get(comparison.origin(file)) else { continue };
+            if !seen.is_outdated {
                 comparison.known.insert(file.clone(), seen.inherited.clone());
-                told.insert(file.clone(), &seen.told[..]);
             }
+            earlier.insert(file.clone(), seen);
         }
         if !changes.has_no_past {
-            let faulty = found.iter().filter(|(_, found)| found.iter().any(|each| self.matters(each)));
-            for (file, cause) in comparison.learn(job, session, faulty.map(|(file, _)| file), &scrutiny)? {
+            let mut unfinished = comparison.learn(job, session, self.faulty(&found), &scrutiny)?;
+            unfinished.extend(self.drop_what_was_put_off(
+                conversation,
+                &comparison,
+                &mut found,
+                &scrutiny,
+            )?);
+            for (file, cause) in unfinished {
                 found.remove(&file);
                 report.failed.insert(file.clone());
                 job.record(file, Fate::Failed(cause));
             }
         }
         for (file, found) in found {
-            let told = told.get(&file).copied().unwrap_or_default();
+            let told = earlier.get(&file).map_or(&[][..], |seen| &seen.told);
+            if earlier.get(&file).is_some_and(|seen| seen.is_outdated) {
+                comparison.disown(&file, told);
+            }
             let seen = self.sort_out(&comparison, &file, found, told, &mut report.findings);
             report.seen.insert(file, seen);
         }
         Ok(report)
+    }
+
+    fn faulty<'f>(&self, found: &'f Found) -> impl Iterator<Item = &'f PathBuf> {
+        found.iter().filter(|(_, found)| found.iter().any(|each| self.matters(each))).map(|(file, _)| file)
+    }
+
+    /// Takes out the files that are seen for the first time, and whose new errors all come from changes that
+    /// were not asked about. A look at those changes will tell of them. Returns as `Comparison::learn`.
+    fn drop_what_was_put_off(
+        &self,
+        conversation: &Conversation,
+        comparison: &Comparison,
+        found: &mut Found,
+        scrutiny: &Scrutiny,
+    ) -> Result<Vec<(PathBuf, Error)>> {
+        let Changes { put_off, changed, .. } = self.changes;
+        if put_off.is_empty() {
+            return Ok(Vec::new());
+        }
+        let has_news = |comparison: &Comparison, file: &Path, found: &[Diagnostic]| {
+            comparison.are_new(file, found).contains(&true)
+        };
+        let mut suspects: Vec<_> = self.faulty(found).cloned().collect();
+        suspects.retain(|file| {
+            !changed.contains(file)
+                && !conversation.seen.contains_key(file)
+                && has_news(comparison, file, &found[file])
+        });
+        let mut of_asked = comparison.without(put_off);
+        let unfinished = of_asked.learn(self.job, self.session, suspects.iter(), scrutiny)?;
+        found.retain(|file, found| !of_asked.known.contains_key(file) || has_news(&of_asked, file, found));
+        Ok(unfinished)
     }
 
     /// The named first, then the other changed ones, and then the likeliest to be broken.
@@ -191,8 +235,13 @@ impl Look<'_> {
         }
         for (file, seen) in &report.seen {
             // What one server found in a file says nothing of what another failed to look for.
-            if !report.failed.contains(file) {
-                conversation.owed.remove(file);
+            if report.failed.contains(file) {
+                continue;
+            }
+            conversation.owed.remove(file);
+            // With no commit to go by, a file's own errors are new until it has been looked at itself.
+            let has_past = conversation.base.is_some() || conversation.seen.contains_key(file);
+            if has_past || self.changes.changed.contains(file) || !seen.told.is_empty() {
                 conversation.seen.insert(file.clone(), seen.clone());
             }
         }
@@ -211,7 +260,9 @@ impl Look<'_> {
                 Cause::Renamed { old, new, at } => {
                     history.renames.insert(Rename { file: at.path.to_path_buf(), old, new });
                 }
-                Cause::Moved { from, to } => drop(history.origins.insert(to, from)),
+                Cause::Moved { from, to } => {
+                    history.origins.insert(to, from);
+                }
                 _ => {}
             }
         }

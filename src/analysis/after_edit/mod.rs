@@ -80,12 +80,10 @@ pub fn examine(job: &Job, question: &Question) -> Result<Aftermath> {
         is_any_checked |= !report.seen.is_empty();
         aftermath.has_changed |= changes.is_any_real();
         aftermath.had_standing |= !conversation.standing().is_empty();
-        let mut after = conversation.standing();
         if !(question.has_left)() {
             look.remember(&mut conversation, &report);
-            after = conversation.standing();
         }
-        aftermath.add(report, after);
+        aftermath.add(report, conversation.standing());
     }
     if is_any_checked {
         aftermath.failure = None;

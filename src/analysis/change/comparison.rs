@@ -3,7 +3,7 @@
 //! What must hold: a diagnostic is old only if the earlier state was seen to have it. That state is
 //! diagnosed only for the files that have findings now, and where that fails, the answer says so.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::revision::Origins;
@@ -14,6 +14,7 @@ use crate::error::{Code, Error, Result};
 use crate::fate::{Caveat, Fate};
 use crate::session::diagnostic_diff::{Fingerprint, are_new};
 use crate::session::{Job, WorkspaceSession};
+use crate::workspace::words::is_mentioned;
 
 pub struct Comparison {
     /// Laid over the disk.
@@ -30,6 +31,18 @@ impl Comparison {
         renamed.extend(origins.iter().map(|(new, old)| (import_name(old), import_name(new))));
         renamed.retain(|(old, new)| old != new);
         Comparison { earlier, origins, renamed, known: HashMap::new() }
+    }
+
+    /// For an earlier state in which these files are as on disk.
+    pub fn without(&self, files: &HashSet<PathBuf>) -> Comparison {
+        let mut earlier = self.earlier.clone();
+        earlier.retain(|file, _| !files.contains(file));
+        Comparison {
+            earlier,
+            origins: self.origins.clone(),
+            renamed: self.renamed.clone(),
+            known: HashMap::new(),
+        }
     }
 
     pub fn origin<'a>(&'a self, file: &'a Path) -> &'a Path {
@@ -97,11 +110,23 @@ impl Comparison {
 
     /// For each of `now`, whether `before` lacks it. Both are of one file, which may have moved.
     pub fn are_beyond(&self, before: &[Fingerprint], now: &[Fingerprint]) -> Vec<bool> {
-        let renamed = self.renamed();
+        // An error that quoted only the new name does not stand for one that quotes the old.
+        let mut renamed = self.renamed();
+        renamed.retain(|(old, _)| {
+            before.iter().any(|each| is_mentioned(&each.message, old) || is_mentioned(&each.text, old))
+        });
         let alike = |all: &[Fingerprint]| -> Vec<_> {
             all.iter().map(|each| each.clone().across(Path::new(""), &renamed)).collect()
         };
         are_new(&alike(before), &alike(now))
+    }
+
+    /// For diagnostics that the earlier state of a file had, and that are not to count as old.
+    pub fn disown(&mut self, file: &Path, own: &[Fingerprint]) {
+        let Some(mut known) = self.known.remove(file) else { return };
+        let mut are_others = self.are_beyond(own, &known).into_iter();
+        known.retain(|_| are_others.next() == Some(true));
+        self.known.insert(file.to_owned(), known);
     }
 
     /// Those of `found` that the earlier state lacked.

@@ -1,15 +1,16 @@
-//! Files that are not code and still decide its diagnostics: a project's settings, and what is read by name.
+//! What decides the diagnostics of code without being imported: settings, what is read by name, symlinks.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::config::Config;
 use crate::config::catalogue::{CATALOGUE, ServerSpec};
 use crate::config::marker::glob;
+use crate::dialect::ambient;
 use crate::error::Result;
 use crate::session::WorkspaceSession;
-use crate::workspace::search;
 use crate::workspace::words::{is_word_char, words};
+use crate::workspace::{paths, search};
 
 pub fn is_code(config: &Config, file: &Path) -> bool {
     config.knows(file) && !CATALOGUE.is_markup(file)
@@ -43,12 +44,17 @@ pub fn is_any_setting(config: &Config, file: &Path) -> bool {
 
 /// For those of `files` that others may read, those others. They are the code that spells the file's name,
 /// as to import or embed it, and the files of its own format that do, as to extend it, with their readers.
+/// Code is read in this way only by other languages, which care whether it exists, or what a header says.
 pub fn readers(session: &WorkspaceSession, files: &[PathBuf]) -> Result<HashMap<PathBuf, BTreeSet<PathBuf>>> {
     let config = session.config()?;
     let mut direct = HashMap::new();
     let mut waiting = files.to_vec();
+    waiting.retain(|file| !is_code(&config, file) || !file.exists() || ambient::is_header(file));
     while !waiting.is_empty() {
-        let found = namers(session, &config, &waiting);
+        let mut found = namers(session, &config, &waiting);
+        for (number, embedder) in embedders(session, &waiting) {
+            found[number].push(embedder);
+        }
         direct.extend(waiting.drain(..).zip(found));
         let further: BTreeSet<_> = direct.values().flatten().filter(|file| !is_code(&config, file)).collect();
         waiting.extend(further.into_iter().filter(|file| !direct.contains_key(*file)).cloned());
@@ -63,7 +69,7 @@ pub fn readers(session: &WorkspaceSession, files: &[PathBuf]) -> Result<HashMap<
                 }
             }
         }
-        reached.retain(|reader| is_code(&config, reader) || is_any_setting(&config, reader));
+        reached.retain(|reader| config.knows(reader) || is_any_setting(&config, reader));
         if !reached.is_empty() {
             readers.insert(file.clone(), reached);
         }
@@ -82,16 +88,17 @@ fn namers(session: &WorkspaceSession, config: &Config, files: &[PathBuf]) -> Vec
             }
         }
     }
-    let workspace = &session.workspace;
-    let word = files[0].file_stem().and_then(|stem| words(stem.to_str()?).next());
-    let candidates = match word {
-        Some(word) if files.len() == 1 => workspace.may_mention(word),
-        _ => workspace.sources(|_| true),
-    };
-    let formats: BTreeSet<_> = files.iter().filter_map(|file| file.extension()).collect();
-    let may_read =
-        |file: &PathBuf| is_code(config, file) || file.extension().is_some_and(|own| formats.contains(own));
-    let candidates: Vec<_> = candidates.into_iter().filter(may_read).collect();
+    // One file of each family and format stands for the others.
+    let kinds: HashMap<_, _> =
+        files.iter().map(|file| ((CATALOGUE.family_of(file), file.extension()), file)).collect();
+    let mut candidates =
+        session.workspace.sources(|namer| kinds.values().any(|file| may_read(config, namer, file)));
+    if !candidates.is_empty() && session.workspace.is_followed() {
+        // A stem with no word in it may stand in any file.
+        let stems: BTreeSet<_> = by_stem.keys().map(|stem| words(stem).next().unwrap_or_default()).collect();
+        let likely: HashSet<_> = stems.iter().flat_map(|word| session.workspace.may_mention(word)).collect();
+        candidates.retain(|file| likely.contains(file));
+    }
 
     let is_in_path = |next: char| is_word_char(next) || "-./".contains(next);
     let hits = search::scan(&candidates, |namer, text| {
@@ -100,10 +107,11 @@ fn namers(session: &WorkspaceSession, config: &Config, files: &[PathBuf]) -> Vec
             let name = path.rsplit('/').next().unwrap_or(path);
             named.extend(by_name.get(name).into_iter().flatten());
             if name != path {
-                named.extend(by_stem.get(name).into_iter().flatten());
+                let stems = by_stem.get(name).into_iter().flatten();
+                named.extend(stems.filter(|number| !is_code(config, &files[**number])));
             }
         }
-        named.retain(|number| is_code(config, namer) || namer.extension() == files[*number].extension());
+        named.retain(|number| may_read(config, namer, &files[*number]));
         if named.is_empty() { None } else { Some((namer.to_owned(), named)) }
     });
     let mut namers = vec![Vec::new(); files.len()];
@@ -113,4 +121,58 @@ fn namers(session: &WorkspaceSession, config: &Config, files: &[PathBuf]) -> Vec
         }
     }
     namers
+}
+
+fn may_read(config: &Config, reader: &Path, file: &Path) -> bool {
+    match (is_code(config, reader), is_code(config, file)) {
+        (true, true) => CATALOGUE.family_of(reader) != CATALOGUE.family_of(file),
+        (true, false) => true,
+        (false, true) => false,
+        (false, false) => file.extension().is_some() && reader.extension() == file.extension(),
+    }
+}
+
+/// The code that takes in one of `files` by a pattern or with its folder, and that file's number.
+fn embedders(session: &WorkspaceSession, files: &[PathBuf]) -> Vec<(usize, PathBuf)> {
+    let folders: HashSet<_> = files.iter().flat_map(|file| file.ancestors().skip(1)).collect();
+    let is_above = |code: &Path| code.parent().is_some_and(|folder| folders.contains(folder));
+    let candidates = session.workspace.sources(|code| ambient::may_embed(code) && is_above(code));
+    let hits = search::scan(&candidates, |code, text| {
+        let (folder, mut found) = (code.parent()?, Vec::new());
+        for pattern in ambient::embedded_patterns(text.as_str()) {
+            let Ok(pattern) = glob(pattern).map(|glob| glob.compile_matcher()) else { continue };
+            for (number, file) in files.iter().enumerate() {
+                let Ok(inner) = file.strip_prefix(folder) else { continue };
+                if inner.ancestors().any(|part| pattern.is_match(part)) {
+                    found.push((number, code.to_owned()));
+                }
+            }
+        }
+        Some(found)
+    });
+    hits.concat()
+}
+
+/// The symlinks among the sources, each with where it leads.
+pub struct Links(Vec<(PathBuf, PathBuf)>);
+
+impl Links {
+    pub fn of(session: &WorkspaceSession) -> Links {
+        let mut links: Vec<_> =
+            session.workspace.links().into_iter().map(|link| (paths::real(&link), link)).collect();
+        // One that leads to a folder above itself would give every file there an alias.
+        links.retain(|(target, link)| !link.starts_with(target));
+        Links(links)
+    }
+
+    /// The other paths by which a file can be imported. An alias has none itself.
+    pub fn aliases_of(&self, file: &Path) -> Vec<PathBuf> {
+        if self.0.iter().any(|(_, link)| file.starts_with(link)) {
+            return Vec::new();
+        }
+        let alias = |(target, link): &(PathBuf, PathBuf)| {
+            Some(link.components().chain(file.strip_prefix(target).ok()?.components()).collect())
+        };
+        self.0.iter().filter_map(alias).collect()
+    }
 }

@@ -9,3 +9,4 @@ pub mod inputs;
 pub mod reach;
 pub mod revision;
 pub mod states;
+mod ties;

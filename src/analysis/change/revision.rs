@@ -29,6 +29,12 @@ pub struct Revision {
     pub is_exact: bool,
 }
 
+impl Revision {
+    pub fn comes_or_goes(&self) -> bool {
+        self.before.is_none() || self.after.is_none()
+    }
+}
+
 pub type Revisions = BTreeMap<PathBuf, Revision>;
 
 /// Where each moved file was, by its new path.

@@ -10,16 +10,15 @@ use std::sync::Arc;
 
 use super::inputs;
 use super::revision::text_in;
-use crate::analysis::audit::Family;
+use super::ties::Ties;
 use crate::analysis::check::check_share;
-use crate::analysis::dependents::ImportGraph;
 use crate::analysis::fates::insist_on;
 use crate::client::Feature;
 use crate::client::answer::{Diagnostic, Severity};
 use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::dialect::syntax::Source;
-use crate::dialect::{Contents, LanguageServer, broken_imports, is_plain_script};
+use crate::dialect::{Contents, LanguageServer, ambient, broken_imports, is_plain_script};
 use crate::error::Result;
 use crate::fate::{Caveat, Fate, Fates};
 use crate::session::coverage::Coverage;
@@ -87,19 +86,26 @@ pub fn diagnose(
 /// The files whose difference from the disk no server can be shown, and the files that read them.
 fn unshowable(session: &WorkspaceSession, contents: &Contents) -> Result<Vec<PathBuf>> {
     let config = session.config()?;
-    let (code, mut found): (Vec<_>, Vec<_>) =
-        contents.keys().cloned().partition(|file| inputs::is_code(&config, file));
-    let readers = inputs::readers(session, &found)?;
-    found.retain(|file| inputs::is_any_setting(&config, file));
-    found.extend(readers.into_values().flatten());
+    let files: Vec<_> = contents.keys().cloned().collect();
+    let mut found: Vec<_> = inputs::readers(session, &files)?.into_values().flatten().collect();
+    let (code, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| inputs::is_code(&config, file));
+    found.extend(others);
+    found.retain(|file| inputs::is_code(&config, file) || inputs::is_any_setting(&config, file));
+    let links = inputs::Links::of(session);
     found.extend(contents.keys().filter(|file| !file.is_file()).cloned());
+    found.extend(code.iter().flat_map(|file| links.aliases_of(file)));
 
-    // An absent file is shown as an empty one, which is the same unless something imports it.
+    // An absent file is shown as an empty one, which is the same unless something imports it or it
+    // marks a package.
     let mut absent: Vec<_> = code.into_iter().filter(|file| contents[file].is_none()).collect();
     while let Some(first) = absent.first() {
-        let (family, first) = (Family::of(session, first), first.clone());
-        let own: Vec<_> = absent.extract_if(.., |file| *file == first || family.holds(file)).collect();
-        if ImportGraph::new(session, family).imports_any(&own, contents) {
+        let (ties, first) = (Ties::of(session, first), first.clone());
+        let own: Vec<_> = absent.extract_if(.., |file| *file == first || ties.family.holds(file)).collect();
+        let is_present = |file: &Path| contents.get(file).is_none_or(Option::is_some);
+        if own.iter().any(|file| ambient::marks_a_package(file))
+            || ties.graph.imports_any(&own, contents)
+            || !ties.importers_through(&own, is_present).is_empty()
+        {
             found.extend(own);
         }
     }
@@ -136,6 +142,7 @@ fn show(job: &Job, files: Vec<PathBuf>, contents: &Contents, scrutiny: &Scrutiny
         let _overlay = server.show(contents);
         let mut fates = check_share(server, share, &scrutiny.wanted, scrutiny.mildest)?;
         insist_on(&scrutiny.named, server, &mut fates);
+        add_unchecked_bodies(server, contents, scrutiny.mildest, &mut fates)?;
         if scrutiny.with_imports && !server.diagnoses_files_alone() {
             add_broken_imports(server, contents, &mut fates)?;
         }
@@ -154,6 +161,51 @@ fn show(job: &Job, files: Vec<PathBuf>, contents: &Contents, scrutiny: &Scrutiny
         Diagnostic::sort(found);
     }
     diagnosed
+}
+
+/// A header is left to the files that include it, but they skip the bodies of its functions. So one that
+/// has such bodies is checked by itself too. That counts only if all outside its braces compiles that way.
+fn add_unchecked_bodies(
+    server: &LanguageServer,
+    contents: &Contents,
+    mildest: Severity,
+    fates: &mut Fates<Vec<Diagnostic>>,
+) -> Result<()> {
+    let mut sources = BTreeMap::new();
+    for (file, fate) in fates.iter() {
+        if matches!(fate, Fate::Excluded(_))
+            && ambient::is_header(file)
+            && let Some(text) = text_in(contents, file)
+        {
+            sources.insert(file.clone(), Source::new(file.as_path().into(), text));
+        }
+    }
+    sources.retain(|_, source| ambient::has_function_body(source));
+    if sources.is_empty() {
+        return Ok(());
+    }
+    // Those about a header that does not compile by itself are dropped with its findings.
+    let caveats = server.take_caveats();
+    let checked = server.check(&Vec::from_iter(sources.keys().cloned()), mildest);
+    server.restore_caveats(caveats);
+    let mut checked: HashMap<_, _> = checked?.into_iter().collect();
+    for (file, fate) in fates {
+        let (Some(source), Some(mut alone)) = (sources.get(file), checked.remove(file)) else { continue };
+        let is_inside = |each: &Diagnostic| {
+            source.brackets_around(source.text.offset_of(each.at.start())).next().is_some()
+        };
+        match &mut alone {
+            Fate::Checked(found)
+                if found.iter().all(|each| each.severity != Severity::Error || is_inside(each)) =>
+            {
+                found.retain(is_inside);
+            }
+            Fate::Failed(cause) if cause.is_interruption() => {}
+            _ => continue,
+        }
+        *fate = alone;
+    }
+    Ok(())
 }
 
 fn add_broken_imports(

@@ -11,4 +11,5 @@ mod moving;
 mod syntax;
 
 pub use clangd::Clangd;
+pub use includes::is_header;
 pub use syntax::C;

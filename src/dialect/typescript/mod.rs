@@ -10,6 +10,7 @@ mod packages;
 mod projects;
 mod refactor;
 mod rename;
+mod roots;
 mod server;
 mod svelte;
 mod syntax;
@@ -17,7 +18,8 @@ mod tsserver;
 mod unchecked;
 
 pub use moving::update_aliases;
+pub use roots::Roots;
 pub use server::TypeScript;
 pub use svelte::Svelte;
 pub use syntax::Scripts;
-pub use unchecked::{broken_imports, is_plain_script};
+pub use unchecked::{broken_imports, is_plain_script, loads_no_code};

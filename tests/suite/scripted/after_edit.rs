@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::lab::{GREETING, Lab, Talk, assert_has, file};
+use crate::support::{Finished, LSPIPE};
 
 fn paths(path: &str) -> Value {
     json!({ "paths": [path] })
@@ -176,4 +177,42 @@ fn an_edit_to_an_untracked_file_reports_what_it_breaks() {
     assert_eq!(talk.says("lsp_diagnostics", file(".")), "No diagnostics found");
     lab.write("lib.tiny", "fn hail\n");
     expect(&mut talk, paths("lib.tiny"), &["new user.tiny:1"]);
+}
+
+#[test]
+fn what_another_conversation_breaks_or_mends_beside_a_told_error_is_not_ones_own() {
+    let lab = Lab::new("//- lib.tiny\nfn greet\n//- user.tiny\nimport lib\ngreet\n", &[]);
+    lab.commit();
+    let edit = |conversation: &str, path: &str, text: &str| {
+        lab.write(path, text);
+        let event = json!({
+            "session_id": conversation,
+            "cwd": lab.root,
+            "hook_event_name": "PostToolUse",
+            "tool_name": "Edit",
+            "tool_input": { "file_path": path },
+        });
+        Finished::run(lab.command(LSPIPE).arg("hook"), event.to_string().as_bytes()).stdout
+    };
+    assert_has(&edit("one", "user.tiny", "import lib\ngreet\nwave\n"), &["`wave`"]);
+    assert_has(&edit("two", "lib.tiny", "fn hail\n"), &["`greet`"]);
+    let text = edit("one", "user.tiny", "import lib\ngreet\nwave\n\n");
+    assert!(text.contains("before: 1 error") && !text.contains("greet"), "{text}");
+    edit("two", "lib.tiny", "fn greet\nfn wave\n");
+    assert_has(&edit("one", "lone.tiny", "\n"), &["all gone"]);
+}
+
+#[test]
+fn with_paths_another_file_s_own_error_waits_for_a_look_at_that_file() {
+    for has_commit in [false, true] {
+        let lab = Lab::new("//- b.tiny\nfn b\n", &[]);
+        if has_commit {
+            lab.commit();
+        }
+        lab.write("a.tiny", "missing\n");
+        let mut talk = lab.talk(&[]);
+        lab.write("b.tiny", "fn c\n");
+        expect(&mut talk, paths("b.tiny"), &[]);
+        expect(&mut talk, paths("a.tiny"), &["new a.tiny:1"]);
+    }
 }

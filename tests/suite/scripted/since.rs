@@ -1,6 +1,8 @@
 //! `lspipe check --since` and `--staged`: only what a change adds fails the gate.
 
-use super::lab::{Lab, assert_has, parse};
+use serde_json::json;
+
+use super::lab::{Lab, assert_has, entry, parse};
 use crate::support::{Finished, LSPIPE};
 
 const PROJECT: &str =
@@ -103,6 +105,33 @@ fn before_the_first_commit_all_that_is_staged_is_new() {
     let lab = Lab::new(PROJECT, &[]);
     lab.git(&["add", "."]);
     assert_has(&lab.exits(1, "check --staged").stdout, &["old.tiny:1:1"]);
+}
+
+#[test]
+fn with_no_change_no_server_is_started() {
+    let lab = committed();
+    assert_has(&lab.exits(0, "check --since base").stderr, &["The change cannot affect it"]);
+    assert_eq!(lab.starts(), 0);
+}
+
+#[test]
+fn the_copy_runs_only_what_the_user_has_trusted() {
+    let config = |quirks: &[&str]| json!({ "tiny": entry("tiny", quirks) }).to_string();
+    let lab = Lab::bare(PROJECT);
+    lab.write(".opencode/lsp.json", config(&["--pull"]));
+    lab.commit();
+    std::fs::remove_file(lab.root.join("lib.tiny")).unwrap();
+    lab.exits(0, "trust");
+    let found = lab.exits(1, "check --since HEAD").stdout;
+    assert!(found.contains("user.tiny") && !found.contains("old.tiny"), "{found}");
+    assert_eq!(lab.starts(), 2);
+
+    // The earlier config is now one that the user has not agreed to.
+    lab.write(".opencode/lsp.json", config(&["--push=versioned"]));
+    lab.exits(0, "trust");
+    assert_has(&lab.exits(2, "check --since HEAD").stderr, &["earlier state failed", "--pull"]);
+    assert_eq!(lab.starts(), 3);
+    lab.exits(1, "check --since HEAD --trust");
 }
 
 #[test]

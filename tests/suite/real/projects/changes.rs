@@ -67,6 +67,31 @@ fn an_inferred_type_carries_a_change_to_a_file_that_never_names_it() {
 }
 
 #[test]
+fn a_file_that_was_never_opened_is_seen_as_it_was() {
+    let fixture = "//- pyproject.toml\n//- lib.py\ndef greet(): ...\n//- user.py\nfrom lib import greet";
+    on_committed(&["pyright", "basedpyright", "pyrefly", "ty"], fixture, |project| {
+        replace(project, "lib.py", "greet", "hail");
+        assert_breaks(project, &["user.py"]);
+    });
+}
+
+#[test]
+fn only_what_can_tell_the_difference_is_checked() {
+    let files = "//- src/lib.ts\nexport function f(): number { return 1; }\n\
+        //- src/user.ts\nimport { f } from './lib';\nf();\n//- src/apart.ts\nexport const a = 1;";
+    on_committed(&["tsc"], &in_src(files), |project| {
+        let checks = |count: &str| {
+            let done = project.run(&["check", "--since", "HEAD"]);
+            assert!(done.code == Some(0) && done.stderr.contains(count), "{done:?}");
+        };
+        replace(project, "src/lib.ts", "1", "2");
+        checks("checked 1 file");
+        replace(project, "src/user.ts", "f();", "export { a } from './apart';");
+        checks("checked 2 files");
+    });
+}
+
+#[test]
 fn a_changed_manifest_is_compared_with_the_earlier_one() {
     let fixture = "//- tsconfig.json\n{\"extends\": \"./shared/base.json\"}\n\
         //- shared/base.json\n{\"compilerOptions\": {\"strict\": false, \"types\": []}}\n\
@@ -114,6 +139,217 @@ fn plain_javascript_is_told_of_a_removed_export_and_of_a_removed_file() {
         fs::remove_file(project.root.join("tax.js")).unwrap();
         let reply = project.serve(&[]).ok("lsp_after_edit", json!({}));
         assert_eq!(new_errors(project, &reply), ["bill.js", "till.js"], "{reply}");
+    });
+}
+
+#[test]
+fn plain_javascript_is_told_of_what_it_requires_or_calls_and_is_gone() {
+    let fixture = "//- package.json\n{}\n//- money.js\nmodule.exports = { cents: 1, round() {}, kept() {} };\n\
+        //- tax.mjs\nexport default 1;\nexport function rate() {}\n\
+        //- a.js\nconst { cents } = require('./money');\n\
+        //- b.js\nconst money = require('./money');\nmoney.round();\n\
+        //- c.mjs\nimport tax from './tax.mjs';\n//- d.mjs\nimport * as tax from './tax.mjs';\ntax.rate();\n\
+        //- fine.js\nconst { kept, cents = 0 } = require('./money'), money = require('./money');\n\
+        money.kept(); if (money.round) money.round();";
+    on_committed(&SCRIPT_SERVERS, fixture, |project| {
+        replace(project, "money.js", "cents: 1, round() {}, ", "");
+        project.write("tax.mjs", "export const other = 1;\n");
+        let reply = project.serve(&[]).ok("lsp_after_edit", json!({}));
+        assert_eq!(new_errors(project, &reply), ["a.js", "b.js", "c.mjs", "d.mjs"], "{reply}");
+    });
+}
+
+/// A project of `src` alone, with these files.
+fn in_src(files: &str) -> String {
+    format!(
+        "{}//- .gitignore\nnode_modules\nmade\n{files}",
+        TSCONFIG.replace("[]}}", "[]}, \"include\": [\"src\"], \"exclude\": [\"**/*.test.ts\"]}")
+    )
+}
+
+#[test]
+fn an_import_takes_the_globals_that_it_brought_along() {
+    let files = "//- node_modules/kit/index.d.ts\nexport const kit: 1;\ndeclare global { const KIT: 1 }\n\
+        //- extra/hub.ts\nexport { kit } from 'kit';\n//- src/main.test.ts\nimport 'kit';\n//- src/user.ts\nexport const one = KIT;\n//- src/main.ts\n";
+    let imports = [
+        "import 'kit';",
+        "import { kit } from 'kit';",
+        "import { kit } from '../extra/hub';",
+        "/// <reference types=\"kit\" />",
+    ];
+    for import in imports {
+        on_committed(&["tsc"], &in_src(&format!("{files}{import}\nexport {{}};")), |project| {
+            replace(project, "src/main.ts", import, "");
+            assert_breaks(project, &["src/user.ts"]);
+        });
+    }
+}
+
+#[test]
+fn an_import_brings_a_file_into_the_project_with_its_errors() {
+    let files = "//- old/a.ts\nexport * from './b';\n//- old/b.ts\nexport const b: string = 1;\n\
+        //- src/main.ts\nexport {};";
+    on_committed(&["tsc"], &in_src(files), |project| {
+        project.write("src/main.ts", "export { b } from '../old/a';\n");
+        assert_breaks(project, &["old/b.ts"]);
+    });
+}
+
+#[test]
+fn a_change_passes_through_ignored_code_and_symlinks() {
+    let files = "//- src/a.ts\nexport const a = 1;\n//- shared/s.ts\nexport const s = 1;\n\
+        //- made/inner.ts\nexport { a } from '../src/a';\n//- made/outer.ts\nexport * from './inner';\n\
+        //- src/b.ts\nimport { a } from '../made/outer';\nexport const n: number = a;\n\
+        //- src/c.ts\nimport { s } from './alias';\nexport const n: number = s;";
+    on_each(&["tsc"], &in_src(files), |project| {
+        link(project, "src/alias.ts", "../shared/s.ts");
+        project.git(&["add", "-A"]);
+        project.git(&["commit", "-qm", "first"]);
+        replace(project, "src/a.ts", "1", "''");
+        replace(project, "shared/s.ts", "1", "''");
+        assert_breaks(project, &["src/b.ts", "src/c.ts"]);
+    });
+}
+
+#[test]
+fn a_new_module_hides_a_package_of_its_name() {
+    let fixture = "//- pyproject.toml\n//- user.py\nfrom yaml.nodes import Node\n\
+        //- .gitignore\n.venv\n//- .venv/pyvenv.cfg\nhome = /usr/bin\nversion = 3.12.0\n\
+        //- .venv/lib/python3.12/site-packages/yaml/__init__.py\n\
+        //- .venv/lib/python3.12/site-packages/yaml/nodes.py\nclass Node: ...";
+    on_committed(&["ty"], fixture, |project| {
+        project.write("yaml.py", "size = 1\n");
+        assert_breaks(project, &["user.py"]);
+    });
+}
+
+#[test]
+fn a_search_path_that_only_the_server_knows_is_followed() {
+    let fixture = "//- pyrightconfig.json\n{\"extraPaths\": [\"src\"]}\n//- src/__init__.py\n\
+        //- src/lib.py\ndef greet(): ...\n//- tests/user.py\nfrom lib import greet";
+    on_committed(&["pyright"], fixture, |project| {
+        replace(project, "src/lib.py", "greet", "hail");
+        assert_breaks(project, &["tests/user.py"]);
+    });
+}
+
+#[test]
+fn a_crate_of_another_workspace_is_checked_with_its_dependency() {
+    let fixture = "//- .gitignore\ntarget\nCargo.lock\n\
+        //- a/Cargo.toml\n[package]\nname = \"a\"\nedition = \"2021\"\n//- a/src/lib.rs\npub fn greet() {}\n\
+        //- b/Cargo.toml\n[package]\nname = \"b\"\nedition = \"2021\"\n[dependencies]\na = { path = \"../a\" }\n\
+        //- b/src/lib.rs\npub fn run() { a::greet() }";
+    on_committed(&["rust-analyzer"], fixture, |project| {
+        replace(project, "a/src/lib.rs", "greet", "hail");
+        assert_breaks(project, &["b/src/lib.rs"]);
+    });
+}
+
+#[test]
+fn a_file_that_is_embedded_by_a_pattern_is_missed() {
+    let fixture = "//- go.mod\nmodule app\n\ngo 1.21\n//- pages/one.txt\nhello\n\
+        //- a.go\npackage app\n\nimport \"embed\"\n\n//go:embed pages/*.txt\nvar Pages embed.FS";
+    on_committed(&["gopls"], fixture, |project| {
+        fs::remove_file(project.root.join("pages/one.txt")).unwrap();
+        assert_breaks(project, &["a.go"]);
+    });
+}
+
+#[test]
+fn a_body_in_a_header_is_checked_unless_the_header_needs_its_includer() {
+    let fixture = "//- a.h\nint f(int);\n//- b.h\n#include \"a.h\"\nstatic inline int g(void) { return f(1); }\n\
+        //- part.h\n#include \"a.h\"\nstatic inline number h(void) { return 1; }\n\
+        //- main.c\n#include \"b.h\"\ntypedef int number;\n#include \"part.h\"\nint main(void) { return g() + h(); }";
+    on_each(&["clangd"], fixture, |project| {
+        commit_with_database(project, "");
+        replace(project, "a.h", "(int)", "(int, int)");
+        assert_breaks(project, &["b.h"]);
+    });
+}
+
+#[test]
+fn a_header_that_only_the_compiler_s_options_include_is_followed() {
+    let fixture = "//- compile_flags.txt\n-include\nall.h\n//- all.h\nint f(int);\n//- main.c\nint main(void) { return f(1); }";
+    on_committed(&["clangd"], fixture, |project| {
+        replace(project, "all.h", "(int)", "(int, int)");
+        assert_breaks(project, &["main.c"]);
+    });
+}
+
+#[test]
+fn a_schema_is_checked_with_one_that_it_imports() {
+    let fixture = "//- buf.yaml\nversion: v2\n//- a.proto\nsyntax = \"proto3\";\nmessage A {}\n\
+        //- b.proto\nsyntax = \"proto3\";\nimport \"a.proto\";\nmessage B { A a = 1; }";
+    on_committed(&["buf"], fixture, |project| {
+        replace(project, "a.proto", "A", "C");
+        assert_breaks(project, &["b.proto"]);
+    });
+}
+
+/// It names `main.c` and the folder of headers by absolute paths, and is ignored.
+fn commit_with_database(project: &Project, headers: &str) {
+    let (file, headers) = (project.root.join("main.c"), project.root.join(headers));
+    let entry =
+        json!({ "directory": project.root, "file": file, "arguments": ["cc", "-I", headers, "-c", file] });
+    project.write("compile_commands.json", json!([entry]).to_string());
+    project.write(".gitignore", "compile_commands.json\n");
+    project.git(&["add", "-A"]);
+    project.git(&["commit", "-qm", "first"]);
+}
+
+#[test]
+fn a_compilation_database_leads_into_the_copy() {
+    let fixture = "//- include/a.h\nint f(int);\n//- main.c\n#include <a.h>\nint main(void) { return 0; }";
+    on_each(&["clangd"], fixture, |project| {
+        commit_with_database(project, "include");
+        fs::remove_file(project.root.join("include/a.h")).unwrap();
+        assert_breaks(project, &["main.c"]);
+    });
+}
+
+#[test]
+fn an_editable_install_leads_into_the_copy_and_its_paths_make_no_error_new() {
+    let fixture = "//- pyproject.toml\n//- far/away/lib.py\n//- far/away/kept.py\n//- user.py\nimport lib\n\
+        //- old.py\nimport kept\nimport never_there\n\
+        //- .gitignore\n.venv\n//- .venv/pyvenv.cfg\nhome = /usr/bin\nversion = 3.12.0";
+    on_committed(&["ty"], fixture, |project| {
+        let folder = project.root.join("far/away");
+        project.write(".venv/lib/python3.12/site-packages/app.pth", format!("{}\n", folder.display()));
+        fs::remove_file(folder.join("lib.py")).unwrap();
+        assert_breaks(project, &["user.py"]);
+    });
+}
+
+#[test]
+fn an_old_error_about_the_new_name_does_not_excuse_one_about_the_old() {
+    let files = "//- a.ts\nexport const x = 1, y = 2;\n//- user.ts\nimport { x } from './a';\nimport { y } from './b';";
+    on_committed(&["tsc"], &format!("{TSCONFIG}{files}"), |project| {
+        project.git(&["mv", "a.ts", "b.ts"]);
+        assert_breaks(project, &["user.ts"]);
+    });
+}
+
+#[test]
+fn the_gate_spares_what_the_change_cannot_affect() {
+    let fixture = "//- pyproject.toml\n//- lib.py\ndef greet(): ...\n//- hub.py\nfrom lib import *\n\
+        //- user.py\nfrom hub import greet\n//- apart.py\nwrong: str = 1";
+    on_committed(&["ty"], fixture, |project| {
+        replace(project, "lib.py", "greet", "hail");
+        project.git(&["add", "lib.py"]);
+        let spared = |option: &[&str]| {
+            let done = project.run(&[&["check", "--format", "json"], option].concat());
+            let report: Value = serde_json::from_str(&done.stdout).unwrap();
+            assert_eq!((done.code, &report["total"]), (Some(1), &json!(1)), "{report}");
+            let all = report["coverage"].as_array().unwrap().iter();
+            let spared = all.filter(|each| each["reason"] == "The change cannot affect it");
+            spared
+                .map(|each| each["path"].as_str().unwrap().rsplit('/').next().unwrap().to_owned())
+                .collect::<Vec<_>>()
+        };
+        assert_eq!(spared(&["--since", "HEAD"]), ["apart.py"]);
+        // Only in the index does it lead to the changed file.
+        project.write("hub.py", "def greet(): ...\n");
+        assert_eq!(spared(&["--staged"]), ["apart.py"]);
     });
 }
 

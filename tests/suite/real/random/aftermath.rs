@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::walk::Walk;
 use crate::real::places::{Place, items};
@@ -24,12 +24,20 @@ fn by_file<'a>(walk: &Walk, diagnostics: impl Iterator<Item = &'a Value>) -> BTr
 
 impl Errors {
     pub fn of(walk: &Walk, check: &Value) -> Errors {
-        let by_file = by_file(walk, items(check, "diagnostics").iter());
+        let mut errors = by_file(walk, items(check, "diagnostics").iter());
         let excluded = items(check, "coverage").iter().filter(|each| each["fate"] == "excluded");
         let inner = |path: &str| {
             path.strip_prefix(&format!("{}/", walk.project.root.display())).unwrap_or(path).to_owned()
         };
-        Errors { by_file, excluded: excluded.map(|each| inner(each["path"].as_str().unwrap())).collect() }
+        let excluded = excluded.map(|each| inner(each["path"].as_str().unwrap()));
+        // Unless a header is named, the gate reports its errors in the files that include it.
+        let is_header = |file: &String| file.ends_with(".h") && !walk.project.root.join(file).is_symlink();
+        let (headers, excluded): (BTreeSet<_>, _) = excluded.partition(is_header);
+        if !headers.is_empty() {
+            let check = walk.project.serve(&[]).ok("lsp_check", json!({ "paths": headers }));
+            errors.extend(by_file(walk, items(&check, "diagnostics").iter()));
+        }
+        Errors { by_file: errors, excluded }
     }
 
     fn of_file(&self, file: &str) -> &[String] {
@@ -45,7 +53,7 @@ impl Errors {
         // These get errors with no edit to the workspace: as a library changes, or as their folder stops
         // being a repository of its own.
         let is_undisturbed = |file: &str| file != walk.language.user_path && !walk.is_nested(file);
-        // An edited file is checked though the gate passes it over, as it does a header.
+        // An edited file is checked though the gate passes it over.
         let is_comparable = |file: &str| is_undisturbed(file) && !now.excluded.contains(file);
         for (file, messages) in new.iter().filter(|(file, _)| is_comparable(file)) {
             let is_there = messages.iter().all(|message| now.of_file(file).contains(message));

@@ -1,0 +1,43 @@
+//! The ways in which a file bears on others, or is read by them, that its imports do not show.
+
+use std::path::Path;
+
+pub use super::c::is_header;
+use super::syntax::Source;
+pub use super::typescript::{Roots, loads_no_code};
+use crate::config::catalogue::CATALOGUE;
+
+/// Whether a project holds what its files import, so that one import can bring globals to them all.
+pub fn imports_shape_project(file: &Path) -> bool {
+    CATALOGUE.family_of(file) == Some("typescript")
+}
+
+/// The lines of such a file that load global declarations.
+pub fn directives(source: &Source) -> impl Iterator<Item = &str> {
+    source.as_str().lines().filter(|line| line.starts_with("///") && line.contains("<reference"))
+}
+
+/// Whether this file's mere presence decides how the modules around it are found.
+pub fn marks_a_package(file: &Path) -> bool {
+    file.ends_with("__init__.py") || file.ends_with("__init__.pyi")
+}
+
+/// Whether such a source can have `embedded_patterns`.
+pub fn may_embed(file: &Path) -> bool {
+    file.extension().is_some_and(|own| own == "go")
+}
+
+/// Globs for the files and folders that a source takes in, relative to its own folder.
+pub fn embedded_patterns(text: &str) -> Vec<&str> {
+    let lists = text.lines().filter_map(|line| line.trim_start().strip_prefix("//go:embed "));
+    let patterns = lists.flat_map(str::split_whitespace);
+    patterns.map(|pattern| pattern.trim_matches(['"', '`']).trim_start_matches("all:")).collect()
+}
+
+/// Whether a brace opens after some list of parameters, before the next `;`.
+pub fn has_function_body(header: &Source) -> bool {
+    let text = header.as_str();
+    let mut braces = text.match_indices('{').filter(|(at, _)| header.prose_at(*at).is_none());
+    braces
+        .any(|(at, _)| text[..at].rsplit([';', '{', '}', '#']).next().is_some_and(|head| head.contains(')')))
+}
