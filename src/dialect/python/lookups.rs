@@ -42,6 +42,9 @@ pub fn is_live_prose(own: &Declaration, word: Word) -> bool {
     }
     let callee = word.bracket().and_then(|(_, callee)| callee).map_or("", |callee| callee.as_str());
     if let Some(string) = word.whole_string() {
+        if callee == "parametrize" {
+            return is_decorated_with(own, &["fixture"]);
+        }
         let is_shown = PRINTERS.contains(&callee) || callee.ends_with("Error");
         let is_typed_key = own.owners.last().is_some_and(|class| class.at.text.contains("TypedDict"));
         return !is_shown && (is_typed_key || !is_mere_key(string));
@@ -56,7 +59,27 @@ pub fn is_live_prose(own: &Declaration, word: Word) -> bool {
     let is_annotation = own.is_type() && prose.contains(['[', '|']) && has_no_sentence(prose);
     // An entry point is written `command = module:function`.
     let is_path = ends_path_to(own, before) && (before.ends_with(':') || !prose.contains(' '));
-    is_in_doctest || is_format_field || is_annotation || is_path
+    is_in_doctest || is_format_field || is_annotation || is_path || is_in_program(own, word, &region.range)
+}
+
+/// Whether the string around it imports the symbol's package, and so may be run by `exec` or in a subprocess.
+fn is_in_program(own: &Declaration, word: Word, string: &Range<usize>) -> bool {
+    let source = word.source;
+    let before = source.as_str()[source.line_start(string.start)..string.start].trim_start();
+    let is_docstring = before.chars().all(char::is_alphabetic) && word.bracket().is_none();
+    let imports_it = |statement: &str| {
+        let Some(modules) = statement.strip_prefix("import ").or(statement.strip_prefix("from ")) else {
+            return false;
+        };
+        let is_import = statement.starts_with("import ") || statement.contains(" import ");
+        is_import && words(modules).any(|part| is_own_module(own, part))
+    };
+    let statements = source.as_str()[string.clone()].split(['\n', ';', '"', '\'']);
+    !is_docstring && statements.flat_map(|line| line.split("\\n")).map(str::trim_start).any(imports_it)
+}
+
+fn is_own_module(own: &Declaration, part: &str) -> bool {
+    own.source.path.with_extension("").iter().any(|name| name == part)
 }
 
 fn names_local(own: &Declaration, word: Word, prose: &str) -> bool {
@@ -122,7 +145,7 @@ fn last_operand(code: &str) -> &str {
 fn ends_path_to(own: &Declaration, before: &str) -> bool {
     let path = &before[before.trim_end_matches(|next| is_word_char(next) || ".:".contains(next)).len()..];
     let mut parts = path.split(['.', ':']).filter(|part| !part.is_empty());
-    let is_own_module = |part: &str| own.source.path.with_extension("").iter().any(|name| name == part);
+    let is_own_module = |part: &str| is_own_module(own, part);
     match own.owners.last() {
         Some(owner) if parts.clone().next_back() == Some(&owner.name) => true,
         // A member may be reached through a subclass or an instance, which takes a longer path.
@@ -203,11 +226,15 @@ mod tests {
             "patch(f'{MODULE}.total')",
             "setup(entry_points=['shop = shop.cart:total'])",
             "Cart(**{'total': 2})",
+            "run([python, '-c', 'import shop; shop.total()'])",
+            "CODE = b'''\nfrom shop import cart\nprint(cart.total)\n'''",
             "'''\n>>> total()\n'''",
         ];
         let prose = [
             "print('the total')",
             "row['total']",
+            "@mark.parametrize('total', [1])",
+            "'''Use it so:\n    import shop\n    shop.total()\n'''",
             "print('total', 1)",
             "{'total': 1}",
             "row.get('total')",
