@@ -1,14 +1,16 @@
 //! Who calls a function, with each function's mentions accounted for.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::audit::{Audit, Effort, Mention, Site};
+use super::implicit::account_for_unspelled_uses;
 use super::navigate;
 use super::target::{Found, Target};
 use crate::client::Feature;
 use crate::client::answer::{CallNode, Location, Symbol};
-use crate::dialect::reading;
+use crate::dialect::syntax::Word;
+use crate::dialect::{grammar_of, reading};
 use crate::error::Result;
 use crate::fate::Caveat;
 use crate::session::Job;
@@ -45,22 +47,36 @@ pub fn callers(
     let mut walk = Walk { job, follows, expanded: HashMap::new(), unresolved: Vec::new() };
     let (Found { answer: mut calls, identifiers }, audit) = walk.direct_callers(target)?;
     let mut value_uses = Vec::new();
-    for site in audit.iter().flat_map(|audit| &audit.uses).filter(|site| !is_among(site, &calls)) {
+    for site in audit.iter().flat_map(|audit| &audit.uses) {
         let (at, word) = (site.location(), site.word());
-        if word.prose().is_some() || reading::is_in_import(word) {
+        // Some servers list a function that is only passed on among the calls.
+        if (is_called(word) && is_among(site, &calls))
+            || word.prose().is_some()
+            || reading::is_in_import(word)
+        {
             continue;
         }
         let is_known = audit.iter().flat_map(|audit| &audit.declarations).any(|own| own.location() == at);
         // A call would be among the calls by now.
-        if is_known || word.has_arguments() || declares(&walk.outline(&at.path)?, &at) {
+        if is_known || is_called(word) || declares(&walk.outline(&at.path)?, &at) {
             walk.expanded.insert(at, depth);
         } else {
             value_uses.push(at);
         }
     }
     walk.expand(&mut calls, depth - 1)?;
+    let mut told: HashSet<_> =
+        audit.iter().flat_map(Audit::unresolved).map(|each| each.site.location()).collect();
+    walk.unresolved.retain(|each| told.insert(each.site.location()));
     let identifiers = if calls.is_empty() { identifiers } else { None };
     Ok(Found { answer: Callers { calls, audit, unresolved_above: walk.unresolved, value_uses }, identifiers })
+}
+
+fn is_called(word: Word) -> bool {
+    match grammar_of(&word.source.path) {
+        Some(grammar) => grammar.arguments_at(word).is_some(),
+        None => word.has_arguments(),
+    }
 }
 
 fn is_among(site: &Site, calls: &[CallNode]) -> bool {
@@ -81,9 +97,14 @@ impl Walk<'_> {
             server.take_caveats();
             Ok(calls)
         })?;
-        let audit = navigate::references(self.job, target, true, Effort::Quick)?.answer;
+        let mut audit = navigate::references(self.job, target, true, Effort::Quick)?.answer;
+        if let Some(audit) = &mut audit
+            && let Some(declared) = navigate::go_to(self.job, target, Feature::DEFINITION)?.answer.first()
+        {
+            account_for_unspelled_uses(self.job, declared, audit)?;
+        }
         for site in audit.iter().flat_map(|audit| &audit.uses) {
-            let is_call = site.word().has_arguments() && site.word().prose().is_none();
+            let is_call = is_called(site.word()) && site.word().prose().is_none();
             if is_call && !is_among(site, &found.answer) {
                 self.add_call(site.location(), &mut found.answer)?;
             }

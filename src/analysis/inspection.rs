@@ -5,6 +5,7 @@ use std::thread;
 
 use super::audit::{Audit, Effort};
 use super::folding::{self, Fold};
+use super::implicit::account_for_unspelled_uses;
 use super::target::{Found, Target};
 use super::{navigate, symbols};
 use crate::client::Feature;
@@ -14,6 +15,7 @@ use crate::error::{Code, Result};
 use crate::fate::Caveat;
 use crate::session::Job;
 use crate::wait::Access;
+use crate::workspace::paths;
 
 #[derive(Default)]
 pub struct Inspection {
@@ -45,12 +47,18 @@ pub fn inspect(job: &Job, target: &Target) -> Result<Found<Inspection>> {
     let (mut inspection, own) = described?;
     let mut audit = audit.unwrap_or_default();
 
+    if let Some(own) = &own {
+        account_for_unspelled_uses(job, own, &mut audit)?;
+    }
+
     let is_same = |a: &Location, b: &Location| a.start() == b.start() && a.path == b.path;
     let implementations = &mut inspection.implementations;
     let twins = audit.declarations.iter().filter(|each| each.symbol.is_some());
     implementations.extend(twins.map(Declaration::location));
     Location::sort(implementations);
     audit.locations.retain(|at| !implementations.iter().chain(&own).any(|other| is_same(at, other)));
+    let workspace = &job.workspace_of(&target.file).workspace;
+    audit.locations.retain(|at| workspace.is_source(&at.path) || !paths::looks_installed(&at.path));
     let shown = inspection.source.as_ref().map(|(at, _)| at);
     implementations.retain(|at| {
         !shown.is_some_and(|shown| shown.path == at.path && (shown.line..=shown.end_line).contains(&at.line))

@@ -14,6 +14,7 @@ mod fates;
 pub mod fix;
 pub mod folding;
 pub mod format;
+mod implicit;
 pub mod importers;
 mod inheritance;
 pub mod inspection;

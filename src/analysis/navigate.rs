@@ -6,12 +6,12 @@ use super::audit::{Audit, Effort, Start, audit};
 use super::target::{Found, Spot, Target};
 use crate::client::Feature;
 use crate::client::answer::Location;
-use crate::dialect::LanguageServer;
 use crate::dialect::syntax::{Declaration, Source};
+use crate::dialect::{LanguageServer, syntax_of};
 use crate::error::Result;
 use crate::fate::Caveat;
 use crate::session::Job;
-use crate::workspace::words::{is_word_char, word_at};
+use crate::workspace::words::is_word_char;
 
 pub fn go_to(job: &Job, target: &Target, feature: Feature) -> Result<Found<Vec<Location>>> {
     target.find(job, feature, Vec::is_empty, |server, spot| {
@@ -94,12 +94,11 @@ fn list(server: &LanguageServer, spot: &Spot, target: &Target, with_declaration:
         declarations.extend(all.iter().filter(|at| !uses.contains(at)).cloned());
     }
     let source = Source::of(&spot.document);
-    let mut name =
-        word_at(source.as_str(), spot.offset).map(|word| source.word(word.start, word.len()).location());
+    let mut name = syntax_of(&source.path).name_at(&source, spot.offset).map(|word| word.location());
     if let Some(at) = &name {
         // At a keyword, a server may list what the keyword declares. At a module's path, it lists the importers.
-        let is_listed =
-            all.iter().any(|each| each.spanned().trim_matches(|mark| !is_word_char(mark)) == at.spanned());
+        let letters = |at: &Location| at.spanned().trim_matches(|mark| !is_word_char(mark)).to_owned();
+        let is_listed = all.iter().any(|each| letters(each) == letters(at));
         if !is_listed && (!all.is_empty() || !spot.may_be_a_name(server)?) {
             name = None;
         }

@@ -51,6 +51,8 @@ pub struct Outline {
     pub entries: Vec<Entry>,
     /// How many more `locals` would give.
     pub locals: usize,
+    /// How many of those are types, which may hold most of a file's code.
+    pub local_types: usize,
     /// The files of a folder that were not needed to fill the page.
     pub files_left: Vec<PathBuf>,
 }
@@ -83,7 +85,9 @@ pub fn is_value(symbol: &Symbol) -> bool {
 
 /// A value may be a function, whose locals are then listed below it, or an object with methods.
 fn hides(holder: &Symbol, inner: &Symbol) -> bool {
-    holder.is_callable() || (is_value(holder) && !matches!(inner.kind.as_str(), "method" | "field"))
+    let is_function = inner.kind == "property" && reading::has_function_value(inner);
+    holder.is_callable()
+        || (is_value(holder) && !is_function && !matches!(inner.kind.as_str(), "method" | "field"))
 }
 
 pub fn of_file(job: &Job, file: &Path, wanted: &Wanted) -> Result<Outline> {
@@ -101,6 +105,7 @@ fn read(server: &LanguageServer, file: &Path, wanted: &Wanted) -> Result<Outline
         }
         if !wanted.locals && (is_local || is_imported(&source, &symbol)) {
             outline.locals += 1;
+            outline.local_types += usize::from(is_local && symbol.is_type());
             continue;
         }
         outline.entries.push(Entry { signature: reading::signature(&source, &symbol), symbol, level });

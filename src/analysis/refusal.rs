@@ -44,6 +44,8 @@ pub enum Refusal {
     Unsearched(Error),
     /// The symbol overrides or implements this member of a dependency.
     Inherited(Location),
+    /// It fits this member of a dependency's interface, perhaps by chance.
+    MayImplement(Location),
     /// The language itself calls a member of this name.
     FixedName(String),
     /// A name on this line would come to mean another symbol.

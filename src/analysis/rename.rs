@@ -12,17 +12,18 @@ use super::refusal::{Outcome, Refusal, Stop, as_answer};
 use super::shadowing::{Expectation, new_override, unchecked_rival};
 use super::target::{Purpose, Spot, Target};
 use super::trial::Trial;
+use super::unresolved::Unresolved;
 use super::write::{self, EditMode};
 use crate::client::answer::Location;
 use crate::client::{Feature, Renamable};
-use crate::dialect::syntax::Scope;
+use crate::dialect::syntax::{Scope, Source};
 use crate::dialect::{LanguageServer, syntax_of};
 use crate::edit::Draft;
 use crate::edit::plan::Plan;
 use crate::error::{Code, Result};
 use crate::session::Job;
 use crate::wait::Access;
-use crate::workspace::words::{is_word_char, mentions, word_at};
+use crate::workspace::words::mentions;
 
 pub struct Renamed {
     pub old: String,
@@ -53,16 +54,16 @@ struct Opening {
 pub fn rename(job: &Job, target: &Target, new: &str, comments: bool, mode: &EditMode) -> Outcome<Renamed> {
     let workspace = &job.workspace_of(&target.file).workspace;
     let Drafted { mut draft, audit, at } = draft(job, target, new, mode)?;
-    let old = audit.name.clone();
+    let (old, new) = (audit.name.clone(), bare(&target.file, new));
     if comments {
         for prose in audit.mentions.iter().filter(|each| matches!(each.kind, Kind::Comment | Kind::Text)) {
-            replace(&mut draft, &prose.site, bare(new))?;
+            replace(&mut draft, &prose.site, new)?;
         }
     }
     let plan = draft.plan(&workspace.root)?;
     let verified = mode.commit(job, &plan, || {
         write::refuse_if_generated(workspace, &plan)?;
-        verify_and_commit(job, &plan, &draft, &audit, &at, bare(new), mode.dry_run)
+        verify_and_commit(job, &plan, &draft, &audit, &at, new, mode.dry_run)
     })?;
     let leftovers = leftovers(audit.mentions, &draft, &plan);
     Ok(Renamed { old, plan, verified, leftovers })
@@ -74,17 +75,25 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
         job.ask(&target.file, Feature::RENAME, Access::Shared, open)??;
     let at = start.at.clone();
     let is_turned_off = start.listed.is_empty();
-    if start.name == bare(new) {
+    let word = bare(&target.file, new);
+    if start.name == word {
         return Ok(Drafted { draft, audit: Audit::empty(start.name), at });
     }
     let mut audit = audit::audit(job, start, Effort::ForWriting)?;
     if let Some(objection) = objection {
-        let has_more = audit.declarations.len() > 1 || (is_turned_off && is_declared_here(&audit));
+        let has_more =
+            audit.declarations.len() > 1 || (is_turned_off && is_declared_here(&audit)) || is_macro(&audit);
         if !has_more {
             return Err(objection);
         }
     }
     if mode.verify {
+        if syntax_of(&at.path).implements_implicitly()
+            && let Some(member) = std::mem::take(&mut audit.inherited).pop()
+            && mode.unresolved == Unresolved::Refuse
+        {
+            return Err(Refusal::MayImplement(member).into());
+        }
         refuse_if_fixed(&audit)?;
     }
     audit.assumed = mode.unresolved.settle(job, &mut audit.mentions, &audit.advice)?;
@@ -98,10 +107,23 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
     }
     for site in audit.uses.iter().chain(&audit.assumed) {
         let syntax = syntax_of(&site.source.path);
-        let respell = |own| syntax.respell(own, site.word(), bare(new));
-        replace(&mut draft, site, &audit.declarations.first().map_or_else(|| bare(new).to_owned(), respell))?;
+        if !draft.touches(&site.source.path, &site.range) || syntax.may_be_misspelled(site.word()) {
+            let respell = |own| syntax.respell(own, site.word(), word);
+            let text = audit.declarations.first().map_or_else(|| word.to_owned(), respell);
+            draft.replace(&site.source.path, &site.source.text, site.range.clone(), &text)?;
+        }
+    }
+    let session = job.workspace_of(&at.path);
+    for own in &audit.declarations {
+        for (source, range) in syntax_of(&own.source.path).companions(own, &session.workspace) {
+            replace(&mut draft, &Site { source, range }, word)?;
+        }
     }
     Ok(Drafted { draft, audit, at })
+}
+
+fn is_macro(audit: &Audit) -> bool {
+    audit.declarations.iter().any(|own| syntax_of(&own.source.path).is_macro(own.word()))
 }
 
 /// Whether the workspace declares the symbol, as opposed to only using it.
@@ -109,9 +131,9 @@ fn is_declared_here(audit: &Audit) -> bool {
     audit.declarations.iter().any(|each| each.symbol.is_some())
 }
 
-/// A name's sigil, as in `$name` or `'name`, is no part of the word.
-fn bare(name: &str) -> &str {
-    let word = name.trim_start_matches(|sigil| !is_word_char(sigil));
+/// A name's sigil, as in PHP's `$name` or Rust's `'name`, is no part of the word.
+fn bare<'a>(file: &Path, name: &'a str) -> &'a str {
+    let word = name.trim_start_matches(|sigil| !syntax_of(file).is_letter(file, sigil));
     if word.is_empty() { name } else { word }
 }
 
@@ -120,8 +142,13 @@ fn open(server: &LanguageServer, target: &Target, new: &str, mode: &EditMode) ->
     let Spot { document, offset } = spot;
     let opening = |at: Location, name: &str, listed, draft, objection| {
         let advice = server.take_caveats().into_iter().map(|caveat| caveat.reason).collect();
-        let start =
-            Start { at, name: bare(name).to_owned(), listed, overloads: target.overloads.clone(), advice };
+        let start = Start {
+            at,
+            name: bare(&target.file, name).to_owned(),
+            listed,
+            overloads: target.overloads.clone(),
+            advice,
+        };
         Ok(Opening { start, draft, objection })
     };
     let (at, old) = match server.prepare_rename(document, *offset) {
@@ -133,8 +160,12 @@ fn open(server: &LanguageServer, target: &Target, new: &str, mode: &EditMode) ->
                 Ok(Renamable::Yes(..)) => Refusal::NotRenamable(None).into(),
                 Err(cause) => Stop::Failed(cause),
             };
-            let Some(at) = spot.turned_off_word(server)? else { return Err(objection) };
-            return opening(at.clone(), &at.spanned(), Vec::new(), Draft::default(), Some(objection));
+            let (at, listed) = match (spot.turned_off_word(server)?, spot.macro_name(server)?) {
+                (Some(at), _) => (at, Vec::new()),
+                (None, Some(at)) => (at, server.references(document, *offset, true)?),
+                (None, None) => return Err(objection),
+            };
+            return opening(at.clone(), &at.spanned(), listed, Draft::default(), Some(objection));
         }
     };
     if old == new {
@@ -155,7 +186,11 @@ fn open(server: &LanguageServer, target: &Target, new: &str, mode: &EditMode) ->
     if draft.only_edits_text() && names_a_file(server, spot, &at, &old)? {
         return Err(Refusal::ImportPath(old).into());
     }
-    let listed = if objection.is_some() { vec![at.clone()] } else { edited_mentions(&draft, bare(&old)) };
+    let listed = if objection.is_some() {
+        vec![at.clone()]
+    } else {
+        edited_mentions(&draft, bare(&target.file, &old))
+    };
     opening(at, &old, listed, draft, objection)
 }
 
@@ -220,10 +255,11 @@ fn rename_at(job: &Job, draft: &mut Draft, site: &Site, new: &str) -> Result<()>
     // Where one edit keeps the name for a key and the other keeps it for a variable, both are renamed.
     for (path, range) in draft.merge(part)? {
         let Some(text) = draft.file(&path).map(|file| file.text.clone()) else { continue };
-        if let Some(word) =
-            word_at(text.as_str(), range.start).filter(|word| text.as_str()[word.clone()] == *old)
+        let source = Source::new(path.as_path().into(), text);
+        if let Some(word) = syntax_of(&path).name_at(&source, range.start)
+            && word.as_str() == old
         {
-            draft.replace(&path, &text, word, bare(new))?;
+            draft.replace(&path, &source.text, word.range(), bare(&path, new))?;
         }
     }
     Ok(())

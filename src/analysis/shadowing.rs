@@ -12,7 +12,7 @@ use crate::client::Feature;
 use crate::client::answer::Location;
 use crate::dialect::syntax::{Scope, Source, Word};
 use crate::dialect::{LanguageServer, syntax_of};
-use crate::edit::Draft;
+use crate::edit::{Draft, FileDraft};
 use crate::error::Result;
 use crate::session::Job;
 use crate::wait::Access;
@@ -52,9 +52,7 @@ impl Expectation {
                 let ranges = same_file.iter().map(|at| at.range_in(&text));
                 uses.insert(draft.destination(path), followed(draft, path, ranges));
             }
-            let written = draft.files().map(|(path, file)| {
-                (draft.destination(path), followed(draft, path, file.replacements().map(|(range, _)| range)))
-            });
+            let written = draft.files().map(|(path, file)| (draft.destination(path), new_text(file)));
             let offset = followed(draft, &at.path, std::iter::once(spot.offset..spot.offset + 1))[0].start;
             let file = draft.destination(&at.path);
             Ok(Some(Expectation { new: new.to_owned(), file, offset, uses, written: written.collect() }))
@@ -147,8 +145,7 @@ pub fn new_override(
 ) -> Result<Option<Refusal>> {
     let is_renamed = |at: &Location| {
         let (Some(file), Some(text)) = (draft.file(&at.path), server.text_of(&at.path)) else { return false };
-        let written = followed(draft, &at.path, file.replacements().map(|(range, _)| range));
-        holds(&written, text.offset_of(at.start()))
+        holds(&new_text(file), text.offset_of(at.start()))
     };
     for file in files {
         let syntax = syntax_of(file);
@@ -159,17 +156,13 @@ pub fn new_override(
         let document = server.open(file)?;
         let source = Arc::new(Source::of(&document));
         let outline = server.outline(&document)?;
-        for symbol in outline.iter().filter(|symbol| symbol.at.spanned() == new) {
-            let start = source.text.offset_of(symbol.at.start());
-            let member = syntax.declaration(source.clone(), start..start + new.len(), &outline);
+        for binding in syntax.member_bindings(&source, new) {
+            let (at, member) =
+                (binding.location(), syntax.declaration(source.clone(), binding.range(), &outline));
             if member.scope == Scope::Member
-                && server.relatives(&member)?.iter().any(|other| is_renamed(other) != is_renamed(&symbol.at))
+                && server.relatives(&member)?.iter().any(|other| is_renamed(other) != is_renamed(&at))
             {
-                return Ok(Some(Refusal::Shadows {
-                    new: new.to_owned(),
-                    file: file.clone(),
-                    line: symbol.at.line,
-                }));
+                return Ok(Some(Refusal::Shadows { new: new.to_owned(), file: file.clone(), line: at.line }));
             }
         }
     }
@@ -179,6 +172,10 @@ pub fn new_override(
 /// `ranges` are sorted.
 fn holds(ranges: &[Range<usize>], offset: usize) -> bool {
     ranges.get(ranges.partition_point(|range| range.end <= offset)).is_some_and(|range| range.start <= offset)
+}
+
+fn new_text(file: &FileDraft) -> Vec<Range<usize>> {
+    file.shifts().into_iter().map(|(_, new)| new).collect()
 }
 
 fn followed(draft: &Draft, path: &Path, ranges: impl Iterator<Item = Range<usize>>) -> Vec<Range<usize>> {

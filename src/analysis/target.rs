@@ -124,6 +124,25 @@ impl Spot {
         Ok(if is_turned_off { Some(word.location()) } else { None })
     }
 
+    /// The word here, if it leads to a macro among the workspace's own files.
+    pub fn macro_name(&self, server: &LanguageServer) -> Result<Option<Location>> {
+        let (source, syntax) = (Source::of(&self.document), syntax_of(&self.document.path));
+        let Some(word) = syntax.name_at(&source, self.offset) else { return Ok(None) };
+        if !syntax.may_be_turned_off(word) || !server.offers(Feature::DEFINITION) {
+            return Ok(None);
+        }
+        for at in server.definitions(&self.document, &[word.start])?.concat() {
+            if server.workspace().is_source(&at.path) {
+                let home = Source::of(&server.open(&at.path)?);
+                let name = at.range_in(&home.text);
+                if syntax.is_macro(home.word(name.start, name.len())) {
+                    return Ok(Some(word.location()));
+                }
+            }
+        }
+        Ok(None)
+    }
+
     /// For a spot at which the server lists no references.
     pub fn may_be_a_name(&self, server: &LanguageServer) -> Result<bool> {
         let is_defined = server.offers(Feature::DEFINITION)

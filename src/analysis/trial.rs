@@ -15,12 +15,11 @@ use super::check::check_share;
 use super::dependents::{Through, dependents};
 use super::fates::is_breakdown;
 use super::refusal::{Outcome, Refusal, Stop};
-use super::write::{announce, commit};
+use super::write::{announce, commit, lock_for};
 use crate::client::answer::{Diagnostic, Severity};
 use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::dialect::{Contents, LanguageServer};
-use crate::edit::commit::Lock;
 use crate::edit::node::Node;
 use crate::edit::plan::Plan;
 use crate::error::{Code, Result};
@@ -109,7 +108,7 @@ impl<'a> Trial<'a> {
         if dry_run {
             return Ok(false);
         }
-        let lock = Lock::take(&workspace.root, &job.deadline)?;
+        let lock = lock_for(job, self.plan)?;
         let written = lock.write(self.plan)?;
         announce(workspace, self.plan);
         let after = self.examine(job, files, &Contents::new(), self.inspect);
@@ -144,8 +143,9 @@ impl<'a> Trial<'a> {
     fn needs_the_disk(&self, job: &Job, files: &[PathBuf]) -> bool {
         let session = job.workspace_of(&self.plan.workspace);
         let is_text = |node: &Node| node.bytes().is_some();
-        let reads_the_disk = |file: &PathBuf| {
-            session.route(file).is_ok_and(|route| route.servers[0].config.spec.diagnoses_saved_text)
+        let reads_an_edit_from_disk = |file: &PathBuf| {
+            let Ok(route) = session.route(file) else { return false };
+            self.plan.files().any(|each| route.servers[0].config.reads_from_disk(&each.path))
         };
         let is_copied = |node: &Node| is_text(node) || *node == Node::Absent;
         // A compiler's copy can gain and lose files, as a server's view cannot.
@@ -153,7 +153,7 @@ impl<'a> Trial<'a> {
         let can_show = |node: &Node| if is_compiled { is_copied(node) } else { is_text(node) };
         (self.changes_inputs && !is_compiled)
             || self.plan.files().any(|each| !can_show(&each.before) || !can_show(&each.after))
-            || files.iter().filter(|file| self.plan.difference_at(file).is_some()).any(reads_the_disk)
+            || files.iter().any(reads_an_edit_from_disk)
     }
 
     fn examine(

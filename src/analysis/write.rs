@@ -1,5 +1,7 @@
 //! Planning an edit, and committing it.
 
+use std::path::Path;
+
 use super::refusal::{Outcome, Refusal};
 use super::unresolved::{Unresolved, unsearched};
 use crate::dialect::LanguageServer;
@@ -7,7 +9,7 @@ use crate::edit::Edit;
 use crate::edit::commit::Lock;
 use crate::edit::node::Node;
 use crate::edit::plan::Plan;
-use crate::error::Result;
+use crate::error::{Result, fail};
 use crate::session::Job;
 use crate::workspace::Workspace;
 use crate::workspace::tree::Change;
@@ -45,11 +47,32 @@ pub fn plan(server: &LanguageServer, edit: &Edit) -> Result<Plan> {
     Plan::new(edit, &server.workspace().root, &|path| server.text_of(path))
 }
 
+/// Whoever writes one of these can have a command run, or approved, without being asked.
+const AGENT_SETTINGS: &str = ".claude .codex .cursor .gemini .opencode .github/hooks .husky .envrc .mcp.json \
+    opencode.json opencode.jsonc";
+
+/// The right to write the plan.
+pub fn lock_for(job: &Job, plan: &Plan) -> Result<Lock> {
+    for each in plan.files() {
+        let inner =
+            each.path.strip_prefix(&plan.workspace).unwrap_or(&each.path).to_string_lossy().to_lowercase();
+        let lies_in = |name| Path::new(&inner).ancestors().any(|part| part.ends_with(name));
+        if job.guards_settings && AGENT_SETTINGS.split_whitespace().any(lies_in) {
+            fail!(
+                EditRefused,
+                "Nothing was changed: {} sets what an agent may run. Change it with the harness's own tools.",
+                each.path.display()
+            );
+        }
+    }
+    Lock::take(&plan.workspace, &job.deadline)
+}
+
 pub fn commit(job: &Job, workspace: &Workspace, plan: &Plan, dry_run: bool) -> Result<()> {
     if dry_run || plan.differences.is_empty() {
         return Ok(());
     }
-    let lock = Lock::take(&workspace.root, &job.deadline)?;
+    let lock = lock_for(job, plan)?;
     job.deadline.check("the edit to be planned")?;
     lock.write(plan)?.keep()?;
     announce(workspace, plan);

@@ -58,7 +58,7 @@ pub fn would_miss(server: &Server, changes: &BTreeMap<PathBuf, Change>) -> bool 
             || path.starts_with(root) || path.parent().is_some_and(|folder| root.starts_with(folder));
         let watched = is_watched(&watchers, path, change);
         if (is_missed && (watched || is_near()))
-            || server.rules.needs_restart(path, watched)
+            || server.rules.needs_restart(path, change, watched)
             || (server.spec.needs_later_time_stamps && handles(path) && has_old_time(server, path))
             || keeps_old_target(server, path, change, watched)
         {

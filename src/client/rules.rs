@@ -31,7 +31,7 @@ pub trait SyncRules: Send + Sync {
 
     /// Whether only a restart makes the server take in this change, beyond the catalogue's `restart_on`.
     /// `watched` tells whether the server has asked to hear of it.
-    fn needs_restart(&self, _path: &Path, _watched: bool) -> bool {
+    fn needs_restart(&self, _path: &Path, _change: Change, _watched: bool) -> bool {
         false
     }
 

@@ -124,6 +124,19 @@ impl ServerConfig {
         !is_disabled && self.files.hold(path, language)
     }
 
+    /// Whether its files can import one of this file's language.
+    pub fn is_of_its_family(&self, file: &Path) -> bool {
+        let mut languages = self.spec.languages.iter().filter_map(|name| CATALOGUE.language(name));
+        let family = CATALOGUE.family_of(file);
+        !self.spec.single_file
+            && languages.any(|own| family == Some(own.family.as_ref().unwrap_or(&own.name)))
+    }
+
+    /// Whether its diagnostics go by the text that this file has on disk, whatever it is shown.
+    pub fn reads_from_disk(&self, file: &Path) -> bool {
+        if self.handles(file) { self.spec.diagnoses_saved_text } else { self.is_of_its_family(file) }
+    }
+
     pub fn serves_language(&self, name: &str) -> bool {
         matches!(self.files, Files::Languages(names) if names.iter().any(|own| own == name))
     }

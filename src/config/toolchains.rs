@@ -20,38 +20,15 @@ pub const TOOLCHAINS: [&str; 16] = [
     "shellcheck",
 ];
 
-/// Variables that decide which programs and packages the servers find. One that ends in `*` is a prefix.
-const VARIABLES: [&str; 11] = [
-    "VIRTUAL_ENV",
-    "CONDA_PREFIX",
-    "PYTHONPATH*",
-    "JAVA_HOME",
-    "CPATH",
-    "CC",
-    "GO*",
-    "CGO_*",
-    "CARGO_*",
-    "RUST*",
-    "NODE_*",
-];
+/// Variables that decide which programs and packages the servers find, and how they compile.
+const VARIABLES: &str = "VIRTUAL_ENV CONDA_PREFIX PYTHONPATH PYTHONHOME NODE_OPTIONS NODE_PATH JAVA_HOME \
+    CC CXX CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH \
+    GOROOT GOPATH GOBIN GOFLAGS GOOS GOARCH GOWORK GOTOOLCHAIN GO111MODULE GOENV \
+    GOEXPERIMENT GOPROXY GOPRIVATE GOCACHE GOMODCACHE GOPACKAGESDRIVER \
+    CGO_ENABLED CGO_CFLAGS CGO_CPPFLAGS CGO_LDFLAGS \
+    CARGO_HOME CARGO_BUILD_TARGET CARGO_BUILD_RUSTFLAGS CARGO_ENCODED_RUSTFLAGS \
+    RUSTUP_HOME RUSTUP_TOOLCHAIN RUSTFLAGS RUSTC RUSTC_WRAPPER RUSTC_BOOTSTRAP RUST_SRC_PATH";
 
-/// Beginnings of names that look like a toolchain's, but that concern only logs, colours and the network.
-const IDLE_VARIABLES: [&str; 9] = [
-    "GOOGLE_",
-    "GOOSE_",
-    "CARGO_HTTP_",
-    "CARGO_TERM_",
-    "NODE_EXTRA_CA_CERTS",
-    "NODE_NO_WARNINGS",
-    "NODE_USE_",
-    "RUST_BACKTRACE",
-    "RUST_LOG",
-];
-
-pub fn is_toolchain_variable(name: &str) -> bool {
-    let matches = |known: &&str| match known.strip_suffix('*') {
-        Some(prefix) => name.starts_with(prefix),
-        None => name == *known,
-    };
-    VARIABLES.iter().any(matches) && !IDLE_VARIABLES.iter().any(|idle| name.starts_with(idle))
+pub fn toolchain_variables() -> impl Iterator<Item = &'static str> {
+    VARIABLES.split_whitespace()
 }

@@ -46,8 +46,8 @@ impl FileDraft {
             .filter(|(start, end)| start == end || *end > range.start)
     }
 
-    /// Tells where each offset of the old text comes to lie. One inside a replacement goes to its start.
-    pub fn follower(&self) -> impl Fn(usize) -> usize + use<> {
+    /// Each replaced range, with the range of what stands for it in the new text.
+    pub fn shifts(&self) -> Vec<(Range<usize>, Range<usize>)> {
         let (mut added, mut removed) = (0, 0);
         let mut shifts = Vec::new();
         for (range, new) in self.replacements() {
@@ -56,6 +56,12 @@ impl FileDraft {
             removed += range.len();
             shifts.push((range, new_start..new_start + new.len()));
         }
+        shifts
+    }
+
+    /// Tells where each offset of the old text comes to lie. One inside a replacement goes to its start.
+    pub fn follower(&self) -> impl Fn(usize) -> usize + use<> {
+        let shifts = self.shifts();
         move |offset| match shifts[..shifts.partition_point(|(old, _)| old.start <= offset)].last() {
             Some((old, new)) if offset < old.end => new.start,
             Some((old, new)) => new.end + offset - old.end,

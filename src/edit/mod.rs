@@ -16,5 +16,5 @@ mod steps;
 mod switch;
 mod undo;
 
-pub use draft::Draft;
+pub use draft::{Draft, FileDraft};
 pub use steps::{Edit, IfExisting, Step, TextEdit};

@@ -94,7 +94,8 @@ pub fn run(command: &Install, options: &Options) -> Result<Status> {
 
 fn named(name: &str, options: &Options) -> Result<Choice> {
     let name = name.to_lowercase();
-    let language = CATALOGUE.language(&name);
+    let by_extension = || Some(CATALOGUE.language_of(Path::new(&format!("any.{name}")))?.0);
+    let language = CATALOGUE.language(&name).or_else(by_extension);
     // Other tools call some servers by their language's name, so an alias counts last.
     let server = CATALOGUE.server(&name).filter(|server| server.name == name || language.is_none());
     if let Some(server) = server {

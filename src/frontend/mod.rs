@@ -90,6 +90,7 @@ fn converse(protocol: Protocol, options: &Options) -> Result<Status> {
     let setup = options.setup()?;
     let mut caller = options.caller()?;
     caller.context = is_mcp;
+    caller.is_model = is_mcp;
     let warm_up = (options.warm || is_mcp) && !options.no_warm;
     let hello = Hello { protocol, caller, warm_up };
     if options.keep_warm

@@ -141,6 +141,7 @@ impl Options {
             context: false,
             tools: self.tools.as_ref().map(listed).transpose()?,
             read_only: self.read_only,
+            is_model: false,
             shell: None,
             leaves_at: None,
         })

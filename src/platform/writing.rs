@@ -25,6 +25,12 @@ impl Ownership {
         Ownership { mode: metadata.mode() & 0o7777, user: metadata.uid(), group: metadata.gid() }
     }
 
+    /// For a file that only the present user may read.
+    pub fn private() -> Ownership {
+        let (user, group) = (rustix::process::geteuid().as_raw(), rustix::process::getegid().as_raw());
+        Ownership { mode: 0o600, user, group }
+    }
+
     pub fn owner(self) -> (u32, u32) {
         (self.user, self.group)
     }

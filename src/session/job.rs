@@ -22,6 +22,8 @@ pub struct Job<'a> {
     pub deadline: Deadline,
     /// Give each server the whole timeout for each answer, rather than for all its work.
     pub per_answer: bool,
+    /// Refuse to write the files that decide what an agent may do.
+    pub guards_settings: bool,
     /// All that the request has gathered so far.
     coverage: Mutex<Coverage>,
     collected: Mutex<HashSet<PathBuf>>,
@@ -43,7 +45,14 @@ impl<'a> Job<'a> {
 
     /// For work in the home workspace whose answer nobody reads. It leaves an interrupted edit to one who is told.
     pub(super) fn unattended(session: &'a Session, deadline: Deadline) -> Job<'a> {
-        Job { session, deadline, per_answer: false, coverage: Mutex::default(), collected: Mutex::default() }
+        Job {
+            session,
+            deadline,
+            per_answer: false,
+            guards_settings: false,
+            coverage: Mutex::default(),
+            collected: Mutex::default(),
+        }
     }
 
     pub fn note(&self, caveat: Caveat) {

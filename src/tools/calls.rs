@@ -182,7 +182,7 @@ impl Branch {
         }
     }
 
-    fn line(&self, view: &View) -> String {
+    fn line(&self, view: &View, verb: &str) -> String {
         let line =
             format!("{} {} {}", self.symbol.kind, fold(&self.qualified_name), view.place(&self.symbol.at));
         if self.sites.is_empty() {
@@ -190,16 +190,16 @@ impl Branch {
         }
         let positions: Vec<_> =
             self.sites.iter().map(|site| view.position(site.at.start()).to_string()).collect();
-        format!("{line} (call at {})", positions.join(", "))
+        format!("{line} ({verb} at {})", positions.join(", "))
     }
 
     /// Its path has been given above.
-    fn compact_line(&self, view: &View) -> String {
+    fn compact_line(&self, view: &View, verb: &str) -> String {
         let line = format!("{} {}", self.symbol.at.line, fold(&self.qualified_name));
         let Some(first) = self.sites.first() else { return line };
         let mut numbers: Vec<_> = self.sites.iter().map(|site| site.at.line.to_string()).collect();
         numbers.dedup();
-        format!("{line} (call at {}){}", numbers.join(", "), view.source_line(": ", &first.at))
+        format!("{line} ({verb} at {}){}", numbers.join(", "), view.source_line(": ", &first.at))
     }
 }
 
@@ -243,7 +243,13 @@ impl Output for CallTree {
             if view.context && file_above.replace(file) != Some(file) {
                 lines.push(format!("{indent}{}", view.path(file)));
             }
-            lines.push(indent + &if view.context { call.compact_line(view) } else { call.line(view) });
+            let is_value = |site: &Placed| {
+                self.value_uses.iter().any(|at| at.path == site.at.path && at.line == site.at.line)
+            };
+            let verb = if call.sites.iter().all(is_value) { "use" } else { "call" };
+            lines.push(
+                indent + &if view.context { call.compact_line(view, verb) } else { call.line(view, verb) },
+            );
         }
         let text = self.calls.text(view, "functions", "No calls found", lines.into_iter());
         // A shell gets them as remarks.

@@ -89,7 +89,7 @@ impl Run for Inspect {
             call.job.note(Caveat::partial(may_be_uses(unresolved)));
         }
         let room = budget.saturating_sub(size_of_notes(call));
-        let mut report = report(call, answer, room.saturating_sub(FRAME));
+        let mut report = report(call, answer, room - FRAME.min(room / 2));
         // A budget may be too small even for the headings. The ellipsis counts too.
         report.text = shorten(&report.text, room.saturating_sub(1)).into_owned();
         Ok(Report { identifiers, ..report })
@@ -182,7 +182,7 @@ fn lists(audit: &Audit, implementations: Vec<Location>, view: &View, room: usize
     };
     [
         list("users", "Users", users),
-        list("implementations", "Implementations and overrides", implementations),
+        list("implementations", "Implementations, bases and overrides", implementations),
         list("tests", "Tests", tests),
         list("unresolved", "May be uses", unresolved),
     ]

@@ -66,6 +66,8 @@ pub struct SymbolList {
     #[serde(skip)]
     locals: usize,
     #[serde(skip)]
+    local_types: usize,
+    #[serde(skip)]
     extent: Extent,
 }
 
@@ -110,6 +112,7 @@ impl Run for Symbols {
             files_left: found.files_left.len(),
             unlisted: found.files_left,
             locals: found.locals,
+            local_types: found.local_types,
             extent,
         })
     }
@@ -178,6 +181,9 @@ impl SymbolList {
                 view.argument("locals"),
                 counted(self.locals, "local")
             ));
+        } else if self.local_types > 0 {
+            let types = counted(self.local_types, "type");
+            remarks.push(format!("Pass {} to see {types} inside functions", view.argument("locals")));
         }
         if !self.unlisted.is_empty() {
             let files: Vec<_> = self.unlisted.iter().map(PathBuf::as_path).collect();

@@ -1,14 +1,14 @@
 //! The kind of a mention that has not proved to be a use.
 
-use std::cell::OnceCell;
-use std::collections::HashSet;
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::ledger::{Definition, HitId, Ledger, Standing, State};
 use super::mention::Kind;
 use super::sources::Family;
 use crate::analysis::dependents::{Through, dependents};
-use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Word};
+use crate::dialect::syntax::{Declaration, Import, Meeting, Modules, Scope, Source, Word};
 use crate::session::WorkspaceSession;
 use crate::workspace::Workspace;
 use crate::workspace::lexer::Prose;
@@ -22,6 +22,7 @@ pub struct Judge<'a> {
     own: &'a [Declaration],
     modules: OnceCell<Option<OwnModules>>,
     dependents: OnceCell<HashSet<PathBuf>>,
+    has_common_user: RefCell<HashMap<PathBuf, bool>>,
 }
 
 struct OwnModules {
@@ -33,7 +34,15 @@ struct OwnModules {
 impl<'a> Judge<'a> {
     pub fn new(family: &'a Family, session: &'a WorkspaceSession, own: &'a [Declaration]) -> Judge<'a> {
         let workspace = &session.workspace;
-        Judge { family, session, workspace, own, modules: OnceCell::new(), dependents: OnceCell::new() }
+        Judge {
+            family,
+            session,
+            workspace,
+            own,
+            modules: OnceCell::new(),
+            dependents: OnceCell::new(),
+            has_common_user: RefCell::default(),
+        }
     }
 
     /// Settles the mentions in one file about which no server need be asked.
@@ -117,9 +126,9 @@ impl<'a> Judge<'a> {
         }
         let Some(id) = definition.hit else { return false };
         let word = ledger.word(id);
+        let mut meetings = self.own.iter().filter_map(|own| self.family.syntax.unchecked_match(own, word));
         if *ledger.state(id) != State::Use
-            && self.own.iter().any(|own| self.family.syntax.may_match_unchecked(own, word))
-            && self.depends_on_ours(&word.source.path)
+            && meetings.any(|meeting| self.meets_ours(&word.source.path, meeting))
         {
             return true;
         }
@@ -132,12 +141,20 @@ impl<'a> Judge<'a> {
             && import.is_some_and(|import| self.may_lead_into_workspace(word.source, import))
     }
 
-    fn depends_on_ours(&self, file: &Path) -> bool {
-        let known = self.dependents.get_or_init(|| {
-            let homes: Vec<_> = self.own.iter().map(|own| own.source.path.to_path_buf()).collect();
-            dependents(self.session, &homes, Through::AnyImport).into_iter().chain(homes).collect()
-        });
-        known.contains(file)
+    fn meets_ours(&self, file: &Path, meeting: Meeting) -> bool {
+        let reached = |files: Vec<PathBuf>| {
+            dependents(self.session, &files, Through::AnyImport).into_iter().chain(files)
+        };
+        let homes = || self.own.iter().map(|own| own.source.path.to_path_buf()).collect();
+        let ours = self.dependents.get_or_init(|| reached(homes()).collect());
+        match meeting {
+            _ if ours.contains(file) => true,
+            Meeting::InItsFile => false,
+            Meeting::InCommonUser => {
+                let has_one = || reached(vec![file.to_owned()]).any(|user| ours.contains(&user));
+                *self.has_common_user.borrow_mut().entry(file.to_owned()).or_insert_with(has_one)
+            }
+        }
     }
 
     /// Whether it, or the name that qualifies it, is imported from a package that is not installed.

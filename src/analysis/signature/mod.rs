@@ -9,4 +9,5 @@ mod header;
 mod tests;
 
 pub use change::change_signature;
+pub use constructor::usage_of_function;
 pub use header::Change;

@@ -123,7 +123,7 @@ impl SyncRules for Clangd {
     }
 
     /// It watches a copy, and the database may lie anywhere.
-    fn needs_restart(&self, path: &Path, _: bool) -> bool {
+    fn needs_restart(&self, path: &Path, _: Change, _: bool) -> bool {
         self.database.as_ref().is_some_and(|database| database.path == path)
     }
 

@@ -62,6 +62,10 @@ impl Syntax for C {
         line.ends_with('\\')
     }
 
+    fn is_macro(&self, declared: Word) -> bool {
+        macro_before(declared).is_some_and(|text| text.trim_start() == declared.as_str())
+    }
+
     fn modules(&self, _: &Workspace) -> Option<Box<dyn Modules>> {
         Some(Box::new(FileNames))
     }

@@ -46,6 +46,17 @@ fn is_conditional(path: &Path, text: &str) -> bool {
         || ["//go:build", "import \"C\""].iter().any(|line| is_mentioned(text, line))
 }
 
+/// Whether a source in one of the folders from `root` down to the file may embed it.
+fn is_embedded(file: &Path, root: &Path) -> bool {
+    file.ancestors().skip(1).take_while(|folder| folder.starts_with(root)).any(|folder| {
+        let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let sources: Vec<_> =
+            entries.filter(|path| path.extension().is_some_and(|own| own == "go")).collect();
+        let inner = file.strip_prefix(folder).unwrap_or(file);
+        search::scan(&sources, |_, text| Some(Go.may_embed(text.as_str(), inner))).contains(&true)
+    })
+}
+
 /// The cheapest question that makes gopls look for each file's package. An error tells that it found none.
 fn ask_about<'a>(
     lease: &Lease,
@@ -96,6 +107,11 @@ impl Gopls {
 }
 
 impl SyncRules for Gopls {
+    /// It matches a package's patterns only as it loads that package.
+    fn needs_restart(&self, path: &Path, change: Change, _: bool) -> bool {
+        change != Change::Changed && !self.launch.config.handles(path) && is_embedded(path, &self.launch.root)
+    }
+
     fn file_changed(&self, path: &Path, change: Change) {
         match change {
             Change::Created if self.launch.config.handles(path) && self.is_ever_built(path) => {

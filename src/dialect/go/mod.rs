@@ -1,5 +1,7 @@
 //! Go, and gopls.
 
+mod embed;
+mod examples;
 mod gopls;
 mod grammar;
 mod moving;

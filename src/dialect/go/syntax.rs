@@ -3,8 +3,10 @@
 use std::ffi::OsStr;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
-use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Syntax, Word};
+use super::{embed, examples};
+use crate::dialect::syntax::{Declaration, Import, Meeting, Modules, Scope, Source, Syntax, Word};
 use crate::workspace::lexer::Prose;
 use crate::workspace::{Workspace, search};
 
@@ -26,7 +28,40 @@ fn suits_templates(own: &Declaration) -> bool {
     own.scope == Scope::Member && is_exported(own.name())
 }
 
+/// Whether it is a method of an interface that has no name, or is declared in a function.
+/// gopls gives neither as related to the methods that implement it.
+fn is_in_hidden_interface(word: Word) -> bool {
+    let mut around = word.source.brackets_around(word.start).map(|pair| word.source.word(pair.start, 0));
+    let Some(brace) = around.next().filter(|brace| brace.follows(&["interface"])) else { return false };
+    let is_in_type_group = |outer: Word| outer.follows(&["type"]) && outer.line().starts_with("type");
+    match (around.next(), around.next()) {
+        (None, _) => !brace.line().starts_with("type "),
+        (Some(outer), None) => !is_in_type_group(outer),
+        (Some(_), Some(_)) => true,
+    }
+}
+
 impl Syntax for Go {
+    fn may_embed(&self, text: &str, file: &Path) -> bool {
+        embed::may_embed(text, file)
+    }
+
+    fn companions(&self, own: &Declaration, workspace: &Workspace) -> Vec<(Arc<Source>, Range<usize>)> {
+        examples::naming(own, workspace)
+    }
+
+    fn implements_implicitly(&self) -> bool {
+        true
+    }
+
+    /// An assertion to an interface fails silently.
+    fn unchecked_match(&self, own: &Declaration, declared: Word) -> Option<Meeting> {
+        let fills =
+            |method, wanted| examples::receiver_of(method).is_some() && is_in_hidden_interface(wanted);
+        let is_match = fills(own.word(), declared) || fills(declared, own.word());
+        if is_match { Some(Meeting::InCommonUser) } else { None }
+    }
+
     fn read_imports(&self, source: &Source) -> Vec<Import> {
         let mut imports = Vec::new();
         for keyword in source.in_code("import") {
@@ -99,6 +134,12 @@ impl Syntax for Go {
     fn live_parts(&self, own: &Declaration, foreign: &Source, _: &Workspace) -> Vec<Range<usize>> {
         if foreign.has_extension(&["s"]) && foreign.path.parent() == own.source.path.parent() {
             return foreign.between("·", "(");
+        }
+        if own.scope == Scope::TopLevel && !own.is_callable() && !foreign.is_document() {
+            // The linker sets a variable that is named in `-X main.version=1`.
+            let assignment = format!(".{}=", own.name());
+            let found = foreign.as_str().match_indices(&assignment).map(|(at, _)| at..at + assignment.len());
+            return found.filter(|part| foreign.word(part.start, 0).line().contains("-X")).collect();
         }
         if suits_templates(own) && !foreign.has_extension(&["md"]) {
             let mut actions = foreign.between("{{", "}}");

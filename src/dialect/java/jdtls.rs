@@ -17,6 +17,7 @@ use crate::dialect::plain::Dialect;
 use crate::dialect::syntax::Source;
 use crate::error::Result;
 use crate::workspace::text::Text;
+use crate::workspace::tree::Change;
 use crate::workspace::{Workspace, paths, search};
 
 pub struct Jdtls {
@@ -52,7 +53,7 @@ impl Jdtls {
 }
 
 impl SyncRules for Jdtls {
-    fn needs_restart(&self, path: &Path, _: bool) -> bool {
+    fn needs_restart(&self, path: &Path, _: Change, _: bool) -> bool {
         let Some(known) = self.source_roots.get() else { return false };
         if !self.is_source(path) || self.has_build_file(path) {
             return false;

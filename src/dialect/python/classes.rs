@@ -100,7 +100,7 @@ fn names_in(source: &Source, expression: Range<usize>) -> Vec<Word<'_>> {
 }
 
 /// Whether it is defined or assigned in a class's body, or assigned through `self`.
-fn binds_member(word: Word) -> bool {
+pub fn binds_member(word: Word) -> bool {
     let after = word.after();
     let is_assigned = after.starts_with(':') || (after.starts_with('=') && !after.starts_with("=="));
     if let Some(receiver) = word.qualifier(".") {

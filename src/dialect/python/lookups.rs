@@ -20,7 +20,7 @@ const IMPORTERS: [&str; 5] = ["patch", "setattr", "delattr", "import_string", "r
 
 /// What a project writes to have the examples in its documents run.
 const DOCTEST_RUNNERS: [&str; 6] =
-    ["--doctest-glob", "sphinx.ext.doctest", "-m doctest", "testfile", "DocFileSuite", "Sybil"];
+    ["--doctest-glob", "sphinx.ext.doctest", "-m doctest", "doctest.testfile", "DocFileSuite", "Sybil"];
 
 pub fn is_decorated_with(own: &Declaration, parts: &[&str]) -> bool {
     let Some(symbol) = &own.symbol else { return false };
@@ -47,9 +47,10 @@ pub fn is_live_prose(own: &Declaration, word: Word) -> bool {
         }
         let is_shown = PRINTERS.contains(&callee) || callee.ends_with("Error");
         let is_typed_key = own.owners.last().is_some_and(|class| class.at.text.contains("TypedDict"));
-        return !is_shown && (is_typed_key || !is_mere_key(string));
+        let is_field = own.owners.last().is_some_and(|class| unpacks_into(&class.name, word.source));
+        return !is_shown && (is_typed_key || is_field || !is_mere_key(string));
     }
-    if IMPORTERS.contains(&callee) && before.ends_with(['.', ':']) {
+    if callee == "attrgetter" || (IMPORTERS.contains(&callee) && before.ends_with(['.', ':'])) {
         return true;
     }
     let is_in_doctest = is_doctest_line(word.line());
@@ -67,15 +68,17 @@ fn is_in_program(own: &Declaration, word: Word, string: &Range<usize>) -> bool {
     let source = word.source;
     let before = source.as_str()[source.line_start(string.start)..string.start].trim_start();
     let is_docstring = before.chars().all(char::is_alphabetic) && word.bracket().is_none();
+    !is_docstring && imports_own_module(own, &source.as_str()[string.clone()])
+}
+
+fn imports_own_module(own: &Declaration, program: &str) -> bool {
     let imports_it = |statement: &str| {
-        let Some(modules) = statement.strip_prefix("import ").or(statement.strip_prefix("from ")) else {
-            return false;
-        };
-        let is_import = statement.starts_with("import ") || statement.contains(" import ");
-        is_import && words(modules).any(|part| is_own_module(own, part))
+        let is_import = statement.starts_with("import ")
+            || (statement.starts_with("from ") && statement.contains(" import "));
+        is_import && words(statement).any(|part| is_own_module(own, part))
     };
-    let statements = source.as_str()[string.clone()].split(['\n', ';', '"', '\'']);
-    !is_docstring && statements.flat_map(|line| line.split("\\n")).map(str::trim_start).any(imports_it)
+    let statements = program.split(['\n', ';', '"', '\'']).flat_map(|line| line.split("\\n"));
+    statements.map(str::trim_start).any(imports_it)
 }
 
 fn is_own_module(own: &Declaration, part: &str) -> bool {
@@ -87,16 +90,9 @@ fn names_local(own: &Declaration, word: Word, prose: &str) -> bool {
     let text = word.source.as_str();
     if own.is_hidden_from(word) {
         // A key of a dictionary that is unpacked into a call of the function.
-        let Some(function) = own.owners.last().filter(|_| own.scope == Scope::Parameter(body.clone())) else {
-            return false;
-        };
+        let (Scope::Parameter(_), Some(function)) = (&own.scope, own.owners.last()) else { return false };
         let class = own.owners.iter().rfind(|owner| owner.is_type() && function.name == "__init__");
-        let unpacks = |callee: Word| {
-            let arguments = word.source.closing(callee.end).map(|close| &text[callee.end..close]);
-            !callee.follows(&["def", "class"]) && arguments.is_some_and(|arguments| arguments.contains("**"))
-        };
-        return word.whole_string().is_some()
-            && word.source.in_code(&class.unwrap_or(function).name).any(unpacks);
+        return word.whole_string().is_some() && unpacks_into(&class.unwrap_or(function).name, word.source);
     }
     // A decorator may name the parameters, as pytest's `parametrize` does.
     let statement = word.source.brackets_around(word.start).last();
@@ -104,6 +100,14 @@ fn names_local(own: &Declaration, word: Word, prose: &str) -> bool {
         statement.is_some_and(|pair| word.source.word(pair.start, 0).line().starts_with('@'));
     let is_field = text[..word.start].ends_with(['{', '(']) || word.whole_string().is_some();
     (is_in_decorator && has_no_sentence(prose)) || (is_field && text[body.clone()].contains("locals()"))
+}
+
+/// Whether the source unpacks a dictionary into a call of this function or class.
+fn unpacks_into(callee: &str, source: &Source) -> bool {
+    source.in_code(callee).any(|callee| {
+        let arguments = source.closing(callee.end).map(|close| &source.as_str()[callee.end..close]);
+        !callee.follows(&["def", "class"]) && arguments.is_some_and(|arguments| arguments.contains("**"))
+    })
 }
 
 /// Whether no two words follow each other.
@@ -181,7 +185,7 @@ pub fn live_parts(own: &Declaration, foreign: &Source, workspace: &Workspace) ->
             parts.clear();
         }
     }
-    if foreign.has_extension(&["md", "rst"]) {
+    if foreign.is_document() && !foreign.has_extension(&["txt"]) {
         return parts;
     }
     if foreign.is_script_for("python") || foreign.has_extension(&["pyx", "pxd", "pyw"]) {
@@ -197,8 +201,9 @@ pub fn live_parts(own: &Declaration, foreign: &Source, workspace: &Workspace) ->
             parts.extend(named().filter(is_attribute));
         }
     } else {
-        // An entry point, or a dotted path in some program's settings.
-        parts.extend(named().filter(|name| ends_path_to(own, &text[..name.start])));
+        // An entry point, a dotted path in some program's settings, or what follows `python -c`.
+        let is_run = |name: &Range<usize>| imports_own_module(own, foreign.word(name.start, 0).line());
+        parts.extend(named().filter(|name| ends_path_to(own, &text[..name.start]) || is_run(name)));
     }
     parts
 }
@@ -226,6 +231,7 @@ mod tests {
             "patch(f'{MODULE}.total')",
             "setup(entry_points=['shop = shop.cart:total'])",
             "Cart(**{'total': 2})",
+            "attrgetter('total.real')",
             "run([python, '-c', 'import shop; shop.total()'])",
             "CODE = b'''\nfrom shop import cart\nprint(cart.total)\n'''",
             "'''\n>>> total()\n'''",

@@ -17,6 +17,7 @@ use crate::fate::{Caveat, Fates};
 use crate::workspace::paths;
 use crate::workspace::paths::resolved;
 use crate::workspace::text::Text;
+use crate::workspace::tree::Change;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -123,7 +124,7 @@ impl Pyright {
 
 impl SyncRules for Pyright {
     /// It takes a source on one of its search paths for part of a library, and reads those again only after a long pause.
-    fn needs_restart(&self, path: &Path, watched: bool) -> bool {
+    fn needs_restart(&self, path: &Path, _: Change, watched: bool) -> bool {
         watched && !path.starts_with(&self.launch.root) && self.launch.config.handles(path)
     }
 }

@@ -71,6 +71,10 @@ impl Syntax for Python {
         line.starts_with("import ") || line.starts_with("from ")
     }
 
+    fn member_bindings<'a>(&self, source: &'a Source, name: &'a str) -> Vec<Word<'a>> {
+        source.in_code(name).filter(|word| classes::binds_member(*word)).collect()
+    }
+
     fn derived_names(&self, word: Word) -> Vec<String> {
         mangling::spellings(word)
     }
@@ -139,8 +143,8 @@ impl Syntax for Python {
 
     fn doubts(&self, own: &Declaration, word: Word, _: bool) -> bool {
         let file = word.source.path.file_name().unwrap_or_default().to_string_lossy();
-        let may_ask_for_fixtures = file.contains("test") || word.source.path == own.source.path;
-        may_ask_for_fixtures && !word.is_member_access() && !is_keyword_argument(word) && is_fixture(own)
+        let may_ask_for_fixtures = || file.contains("test") || is_mentioned(word.source.as_str(), "fixture");
+        !word.is_member_access() && !is_keyword_argument(word) && is_fixture(own) && may_ask_for_fixtures()
     }
 
     fn is_live_prose(&self, own: &Declaration, word: Word) -> bool {

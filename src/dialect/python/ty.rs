@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
+use std::time::SystemTime;
 
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 use serde::Deserialize;
@@ -15,8 +16,10 @@ use crate::config::launch::LaunchPlan;
 use crate::dialect::plain::{Dialect, Search, diagnose_unless};
 use crate::error::Result;
 use crate::fate::{Caveat, Fate};
+use crate::workspace::Workspace;
 use crate::workspace::store::user_folder;
 use crate::workspace::text::Text;
+use crate::workspace::tree::Change;
 
 /// The folders that ty leaves out at any depth, unless told otherwise.
 const DEFAULT_EXCLUDES: &str = ".bzr .direnv .eggs .git .git-rewrite .hg .mypy_cache .nox .pants.d .pytype \
@@ -58,6 +61,10 @@ pub struct Ty {
     selection: OnceLock<Selection>,
 }
 
+fn user_file() -> PathBuf {
+    user_folder("XDG_CONFIG_HOME", ".config").with_file_name("ty/ty.toml")
+}
+
 impl Selection {
     /// ty itself reports a file that cannot be parsed.
     fn of(root: &Path) -> Selection {
@@ -68,8 +75,7 @@ impl Selection {
         };
         let found = root.ancestors().find_map(|folder| Some((folder, in_folder(folder)?)));
         let (folder, Options { src: own }) = found.unwrap_or((root, Options::default()));
-        let user_file = user_folder("XDG_CONFIG_HOME", ".config").with_file_name("ty/ty.toml");
-        let Options { src: user } = read(&user_file).unwrap_or_default();
+        let Options { src: user } = read(&user_file()).unwrap_or_default();
 
         let defaults = DEFAULT_EXCLUDES.split_whitespace().map(|name| format!("**/{name}/"));
         let include =
@@ -115,7 +121,15 @@ impl Ty {
     }
 }
 
-impl SyncRules for Ty {}
+impl SyncRules for Ty {
+    fn follow_inputs(&self, workspace: &Workspace, since: SystemTime) {
+        workspace.want_file(&user_file(), since);
+    }
+
+    fn needs_restart(&self, path: &Path, _: Change, _: bool) -> bool {
+        path.ends_with("ty/ty.toml") && path == user_file()
+    }
+}
 
 impl Dialect for Ty {
     fn prepare_search(&self, lease: &Lease, search: &Search) -> Result<Option<Caveat>> {

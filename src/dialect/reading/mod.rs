@@ -5,5 +5,5 @@ mod names;
 mod signature;
 
 pub use imports::{ModuleNames, is_in_import, leads_to_module};
-pub use names::{is_anonymous, is_test_file, is_test_name, plain_name};
+pub use names::{has_function_value, is_anonymous, is_test_file, is_test_name, plain_name};
 pub use signature::{head, signature};

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use crate::client::answer::Symbol;
 use crate::dialect::registry::syntax_of;
+use crate::workspace::words::is_word_char;
 
 const TEST_FOLDERS: [&str; 6] = ["test", "tests", "__tests__", "spec", "specs", "testdata"];
 const TEST_STEMS: [&str; 3] = ["test", "tests", "conftest"];
@@ -14,6 +15,15 @@ pub fn is_anonymous(symbol: &Symbol) -> bool {
     let name = &symbol.name;
     let is_described = name.is_empty() || name.starts_with('<') || name.ends_with(" callback");
     is_described && (symbol.is_callable() || symbol.is_type())
+}
+
+/// Whether a key's line gives it a function, as in `load: (id) => id`.
+pub fn has_function_value(key: &Symbol) -> bool {
+    let Some((_, value)) = key.at.text.split_once(&format!("{}:", key.name)) else { return false };
+    let value = value.trim_start().trim_start_matches("async ");
+    let parameters = value.split_once("=>").map(|(before, _)| before.trim_end());
+    value.starts_with("function")
+        || parameters.is_some_and(|before| before.starts_with(['(', '<']) || before.chars().all(is_word_char))
 }
 
 /// A symbol's part of a qualified name: `Parser.Parse` for `(*Parser).Parse`, `Dog` for `impl Speak for Dog`.

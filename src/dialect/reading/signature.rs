@@ -9,6 +9,7 @@ use crate::client::answer::Symbol;
 use crate::dialect::syntax::Source;
 use crate::printing::shorten;
 use crate::workspace::lexer::Prose;
+use crate::workspace::words::is_word_char;
 
 const MAX_CHARACTERS: usize = 200;
 const MAX_VALUE_CHARACTERS: usize = 80;
@@ -21,14 +22,22 @@ pub fn signature(source: &Source, symbol: &Symbol) -> String {
     let mut head = head(source, symbol);
     let text = &source.as_str()[head.clone()];
     let is_function = symbol.is_callable() || text.trim_end().ends_with("=>");
-    if is_function || symbol.is_type() {
-        return shorten(&on_one_line(source, head), MAX_CHARACTERS).into_owned();
+    let rest = source.as_str().get(head.end..source.text.offset_of(symbol.extent.end)).unwrap_or_default();
+    let mut is_cut =
+        !is_function && text.contains(" =") && rest.starts_with(['\r', '\n']) && !rest.trim().is_empty();
+    let mut limit = MAX_CHARACTERS;
+    if !is_function && !symbol.is_type() {
+        limit = MAX_VALUE_CHARACTERS;
+        if let Some(line_end) = text.find(['\r', '\n']) {
+            head.end = head.start + line_end;
+            is_cut = true;
+        }
     }
-    let Some(line_end) = text.find(['\r', '\n']) else {
-        return shorten(&on_one_line(source, head), MAX_VALUE_CHARACTERS).into_owned();
-    };
-    head.end = head.start + line_end;
-    shorten(&(on_one_line(source, head) + "…"), MAX_VALUE_CHARACTERS).into_owned()
+    let mut line = on_one_line(source, head);
+    if is_cut && !line.ends_with('…') {
+        line.push('…');
+    }
+    shorten(&line, limit).into_owned()
 }
 
 /// The part of the source that `signature` shows.
@@ -104,6 +113,8 @@ fn on_one_line(source: &Source, range: Range<usize>) -> String {
         }
         if has_break && matches!(next, ')' | ']' | '>') {
             line.truncate(line.trim_end_matches(',').len());
+        } else if has_break && parts_members(source, range.start + offset, &line) {
+            line.push_str("; ");
         } else if has_gap && !line.is_empty() && !(has_break && line.ends_with(['(', '[', '<'])) {
             line.push(' ');
         }
@@ -114,6 +125,15 @@ fn on_one_line(source: &Source, range: Range<usize>) -> String {
         return line + " …";
     }
     line.trim_end_matches([':', ',', ' ']).to_owned()
+}
+
+/// Whether only a line break stands between the member at `offset` and the one that ends `line`.
+fn parts_members(source: &Source, offset: usize, line: &str) -> bool {
+    let next = source.word(offset, 0);
+    line.ends_with(|last| is_word_char(last) || ")]>}\"'".contains(last))
+        && next.after().starts_with(is_word_char)
+        && next.bracket().is_some_and(|(bracket, _)| bracket == '{')
+        && line.contains('{')
 }
 
 #[cfg(test)]
@@ -139,6 +159,7 @@ mod tests {
             ),
             ("a.ts", "«function it(): { a: 1 } {\r\n  f();\r\n}»", "function it(): { a: 1 }"),
             ("a.ts", "«function it<\n  T,\n>(a: T) { return a; }»", "function it<T>(a: T)"),
+            ("a.ts", "«function it(a: {\n  b: B\n  c: C\n}) {}»", "function it(a: { b: B; c: C })"),
             ("a.ts", "class Bill { «it() {}» }", "it()"),
             (
                 "a.go",
@@ -164,6 +185,8 @@ mod tests {
             ("a.py", "«it»: int = 1 << 3  # Eight\nx = 2", "it: int = 1 << 3"),
             ("a.ts", "export const «it = {\n  a: 1,\n}»;", "export const it = …"),
             ("a.ts", "const «it = (\n  a: A,\n) => {\n}»;", "const it = (a: A) =>"),
+            ("a.ts", "«type it =\n  | A\n  | B»", "type it = …"),
+            ("a.ts", "«type it = A\n  | B»", "type it = A…"),
             ("a.ts", "enum E { a, «it», b }", "it"),
         ];
         for (file, marked, expected) in cases {

@@ -221,6 +221,13 @@ impl Syntax for Rust {
         }
     }
 
+    /// In a macro's arguments, rust-analyzer only exchanges the word.
+    fn may_be_misspelled(&self, word: Word) -> bool {
+        let text = word.source.as_str();
+        let mut around = word.source.brackets_around(word.start);
+        self.is_shorthand(word) && around.any(|pair| text[..pair.start].ends_with('!'))
+    }
+
     fn is_alias(&self, word: Word) -> bool {
         word.follows(&["as"]) && (is_mentioned(word.line(), "use") || word.after().starts_with([',', '}']))
     }

@@ -14,8 +14,39 @@ use crate::client::requests::navigate;
 use crate::client::{Feature, Lease};
 use crate::error::Result;
 use crate::workspace::Workspace;
+use crate::workspace::words::is_word_char;
 
 pub trait Syntax: Sync {
+    /// Whether a character can be part of a name in this file.
+    fn is_letter(&self, _file: &Path, character: char) -> bool {
+        is_word_char(character)
+    }
+
+    /// Whether a source with this text may take in a file without naming it. `file` is relative to its folder.
+    fn may_embed(&self, _text: &str, _file: &Path) -> bool {
+        false
+    }
+
+    /// The parts of other names that follow this one's by a convention which the language's tools enforce.
+    fn companions(&self, _own: &Declaration, _workspace: &Workspace) -> Vec<(Arc<Source>, Range<usize>)> {
+        Vec::new()
+    }
+
+    /// Whether a type implements each interface whose methods it has, whether or not it is meant to.
+    fn implements_implicitly(&self) -> bool {
+        false
+    }
+
+    /// Whether it declares a macro, which a server may follow and yet refuse to rename.
+    fn is_macro(&self, _declared: Word) -> bool {
+        false
+    }
+
+    /// The words by which a class gets a member, where its outline may lack them.
+    fn member_bindings<'a>(&self, _source: &'a Source, _name: &'a str) -> Vec<Word<'a>> {
+        Vec::new()
+    }
+
     /// The imports in a source, in order.
     fn read_imports(&self, _source: &Source) -> Vec<Import> {
         Vec::new()
@@ -116,6 +147,11 @@ pub trait Syntax: Sync {
         new.to_owned()
     }
 
+    /// Whether a server's rename may miss that it is a shorthand, and so change both of its symbols.
+    fn may_be_misspelled(&self, _word: Word) -> bool {
+        false
+    }
+
     /// Whether it gives another name to what is imported.
     fn is_alias(&self, _word: Word) -> bool {
         false
@@ -136,10 +172,10 @@ pub trait Syntax: Sync {
         false
     }
 
-    /// Whether a declaration that the server takes for a symbol of its own may be matched with ours by name,
-    /// where no checker would notice a mismatch. It is asked only in files that depend on ours.
-    fn may_match_unchecked(&self, _own: &Declaration, _declared: Word) -> bool {
-        false
+    /// Where a declaration that the server takes for a symbol of its own may be matched with ours by name,
+    /// and no checker would notice a mismatch.
+    fn unchecked_match(&self, _own: &Declaration, _declared: Word) -> Option<Meeting> {
+        None
     }
 
     /// Whether a word of which its server knows nothing may be a name in code that the build turns off.
@@ -209,6 +245,14 @@ pub trait Syntax: Sync {
 }
 
 impl dyn Syntax {
+    /// The name at an offset, or ending there.
+    pub fn name_at<'a>(&self, source: &'a Source, offset: usize) -> Option<Word<'a>> {
+        let (text, is_letter) = (source.as_str(), |next| self.is_letter(&source.path, next));
+        let start = text[..offset].trim_end_matches(is_letter).len();
+        let end = text.len() - text[offset..].trim_start_matches(is_letter).len();
+        if start < end { Some(source.word(start, end - start)) } else { None }
+    }
+
     pub fn imports<'a>(&self, source: &'a Source) -> &'a [Import] {
         source.imports.get_or_init(|| self.read_imports(source))
     }
@@ -225,6 +269,15 @@ impl dyn Syntax {
     pub fn declaration(&self, source: Arc<Source>, name: Range<usize>, outline: &[Symbol]) -> Declaration {
         Declaration::read(source, name, outline, |word, body| self.scope_inside(word, body))
     }
+}
+
+/// Where the values of two declarations can meet.
+#[derive(Clone, Copy)]
+pub enum Meeting {
+    /// In the other's own file, if that depends on ours.
+    InItsFile,
+    /// In any file that depends on both.
+    InCommonUser,
 }
 
 /// What ties a file to others.

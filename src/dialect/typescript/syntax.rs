@@ -6,9 +6,9 @@ use std::path::Path;
 use super::imports;
 use crate::client::Lease;
 use crate::client::answer::Location;
-use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Syntax, Word};
+use crate::dialect::syntax::{Declaration, Import, Meeting, Modules, Scope, Source, Syntax, Word};
 use crate::error::Result;
-use crate::workspace::words::{is_mentioned, is_word_char};
+use crate::workspace::words::{is_mentioned, is_word_char, words};
 use crate::workspace::{Workspace, paths};
 
 /// Functions that take a member's name as a string.
@@ -37,6 +37,32 @@ fn is_literal_key(word: Word) -> bool {
     word.before().ends_with(['{', ','])
         && !is_in_pattern(word)
         && outermost.is_some_and(|open| word.source.as_str()[open..].starts_with('{') && opens_value(open))
+}
+
+fn is_optional(member: Word) -> bool {
+    member.after().starts_with('?') && member.bracket().is_some_and(|(bracket, _)| bracket == '{')
+}
+
+/// Whether a class declares it for all to see.
+fn is_class_member(word: Word) -> bool {
+    let Some(pair) = word.source.brackets_around(word.start).next() else { return false };
+    let header = word.source.code_before(pair.start).rsplit([';', '{', '}']).next().unwrap_or_default();
+    let is_class = word
+        .source
+        .in_code("class")
+        .any(|keyword| (pair.start.saturating_sub(header.len() + 1)..pair.start).contains(&keyword.start));
+    is_class
+        && word.source.as_str()[pair.start..].starts_with('{')
+        && !word.is_member_access()
+        && !word.follows(&["private", "protected"])
+}
+
+/// Whether a string is assigned to a variable that its file uses as a subscript.
+fn is_kept_as_key(string: Word) -> bool {
+    let Some(target) = string.before().strip_suffix('=') else { return false };
+    let name = words(target.rsplit(['\n', ';']).next().unwrap_or(target))
+        .find(|word| !["export", "const", "let", "var"].contains(word));
+    name.is_some_and(|name| string.source.as_str().contains(&format!("[{name}]")))
 }
 
 /// Whether it is an expression in JSX text that has quotes around it, as in `<q>"{name}"</q>`.
@@ -73,7 +99,21 @@ fn is_in_pattern(word: Word) -> bool {
             && word.source.code_before(pair.start).ends_with(['(', ','])
 }
 
+/// Whether it may take the symbol from its module, as `const { name } = await import(path)` does.
+fn may_take_export(own: &Declaration, word: Word) -> bool {
+    let lists_exports = || ["exports", "export {"].iter().any(|mark| own.source.as_str().contains(mark));
+    Scripts.is_shorthand(word)
+        && is_in_pattern(word)
+        && (own.word().line().starts_with("export ") || lists_exports())
+}
+
 impl Syntax for Scripts {
+    /// In a Svelte component, `$name` reads the store `name`.
+    fn is_letter(&self, file: &Path, character: char) -> bool {
+        is_word_char(character)
+            || (matches!(character, '$' | '#') && file.extension().is_none_or(|own| own != "svelte"))
+    }
+
     fn read_imports(&self, source: &Source) -> Vec<Import> {
         imports::read(source)
     }
@@ -121,18 +161,16 @@ impl Syntax for Scripts {
         if is_in_pattern(word) { Scope::Unknown } else { Scope::Member }
     }
 
-    /// `$` is a letter here.
     fn cannot_mean(&self, own: &Declaration, word: Word) -> bool {
         let text = word.source.as_str();
-        // In a Svelte component, `$name` reads the store `name`.
-        let has_prefix = text[..word.start].ends_with('$') && !word.source.has_extension(&["svelte"]);
+        let has_prefix = text[..word.start].ends_with('$') && self.is_letter(&word.source.path, '$');
         own.is_hidden_from(word) || has_prefix || text[word.end..].starts_with('$')
     }
 
     /// The server knows every variable, so a bare word that it does not know is a keyword, a label or JSX text.
     fn is_plainly_other(&self, own: &[Declaration], word: Word, _: &Workspace) -> bool {
         let is_reachable = |own: &Declaration| match own.scope {
-            Scope::TopLevel => self.is_global(&own.source),
+            Scope::TopLevel => self.is_global(&own.source) || may_take_export(own, word),
             // A component's property, as an attribute or a key.
             Scope::Member => word.after().starts_with([':', '=']) || self.is_shorthand(word),
             Scope::Local(_) | Scope::Parameter(_) | Scope::Unknown => false,
@@ -151,20 +189,29 @@ impl Syntax for Scripts {
         match own.scope {
             _ if !is_own_definition => false,
             Scope::Member => self.is_shorthand(word) && is_in_pattern(word),
-            // A mock's factory stands in for the exports of a module.
             Scope::TopLevel => {
-                is_literal_key(word)
-                    && word.callees().any(|callee| ["mock", "doMock"].contains(&callee.as_str()))
+                // A mock's factory stands in for the exports of a module.
+                let is_mock = |callee: Word| ["mock", "doMock"].contains(&callee.as_str());
+                may_take_export(own, word) || (is_literal_key(word) && word.callees().any(is_mock))
             }
             Scope::Local(_) | Scope::Parameter(_) | Scope::Unknown => false,
         }
     }
 
-    fn may_match_unchecked(&self, own: &Declaration, declared: Word) -> bool {
+    /// An optional member is satisfied by a value that lacks it.
+    fn unchecked_match(&self, own: &Declaration, declared: Word) -> Option<Meeting> {
         let is_matcher = |callee: Word| MATCHERS.split_whitespace().any(|name| name == callee.as_str());
-        own.scope == Scope::Member
-            && is_literal_key(declared)
-            && (own.word().after().starts_with('?') || declared.callees().any(is_matcher))
+        let fills = |member: Word, optional: Word| is_class_member(member) && is_optional(optional);
+        if own.scope != Scope::Member {
+            None
+        } else if is_literal_key(declared) && (is_optional(own.word()) || declared.callees().any(is_matcher))
+        {
+            Some(Meeting::InItsFile)
+        } else if fills(declared, own.word()) || fills(own.word(), declared) {
+            Some(Meeting::InCommonUser)
+        } else {
+            None
+        }
     }
 
     fn is_live_prose(&self, own: &Declaration, word: Word) -> bool {
@@ -190,6 +237,7 @@ impl Syntax for Scripts {
             _ => false,
         };
         is_used_as_key
+            || is_kept_as_key(string)
             || string.after().starts_with("in ")
             || (string.before().ends_with([',', '|']) && string.after().starts_with(['>', '|']) && {
                 ["Pick<", "Omit<", "keyof "].iter().any(|operator| string.line().contains(operator))

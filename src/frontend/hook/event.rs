@@ -43,6 +43,8 @@ enum Reader {
 struct Input {
     hook_event_name: Option<String>,
     session_id: Option<String>,
+    /// Set in a subagent, which has its own context and shares its session.
+    agent_id: Option<String>,
     cwd: Option<PathBuf>,
     /// Of Claude Code's PostToolBatch.
     #[serde(default)]
@@ -97,13 +99,10 @@ impl Event {
         let is_in_workspace =
             |cwd: &PathBuf| roots.is_empty() || roots.iter().any(|root| cwd.starts_with(root));
         let folder = input.cwd.filter(is_in_workspace).or_else(|| roots.first().cloned());
+        let session = input.conversation_id.or(input.session_id).or(input.copilot_session);
         Ok(Event {
             moment,
-            conversation: input
-                .conversation_id
-                .or(input.session_id)
-                .or(input.copilot_session)
-                .unwrap_or_default(),
+            conversation: Vec::from_iter(session.into_iter().chain(input.agent_id)).join(" "),
             folder,
             files: input.tool_calls.iter().chain([&input.call]).flat_map(ToolCall::edited_files).collect(),
             reader,

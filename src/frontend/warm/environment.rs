@@ -8,7 +8,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use crate::config::Config;
-use crate::config::toolchains::{TOOLCHAINS, is_toolchain_variable};
+use crate::config::toolchains::{TOOLCHAINS, toolchain_variables};
 use crate::session::Setup;
 use crate::workspace::store::base_folder;
 
@@ -43,7 +43,7 @@ impl Environment {
 }
 
 fn shapes_answers(name: &str) -> bool {
-    name.starts_with("LSPIPE_") || is_toolchain_variable(name)
+    name.starts_with("LSPIPE_") || toolchain_variables().any(|known| known == name)
 }
 
 /// One listing of each folder costs less than a look for each name in it.

@@ -1,10 +1,15 @@
 //! Adding our part to the text of a file, and taking it out again. An empty text stands for no file.
 
+use std::ops::Range;
+
 use super::json::{self, Cause};
+use crate::workspace::store::stable_hash;
 
 const BYTE_ORDER_MARK: &str = "\u{feff}";
 const TOML_MARKS: [&str; 2] = ["# lspipe: begin", "# lspipe: end"];
-const MARKDOWN_MARKS: [&str; 2] = ["<!-- lspipe: begin -->", "<!-- lspipe: end -->"];
+const MARKDOWN_BEGIN: &str = "<!-- lspipe: begin -->";
+/// A digest of the block's words follows, by which an untouched block is known, however old.
+const MARKDOWN_END: &str = "<!-- lspipe: end ";
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Content {
@@ -33,7 +38,15 @@ impl Content {
                     _ => Err("a table [mcp_servers.lspipe] cannot be added at its end".to_owned()),
                 }
             }
-            Content::Markdown(lines) => Ok(add_block(text, MARKDOWN_MARKS, lines)),
+            Content::Markdown(lines) => Ok(match untouched_block(text) {
+                Some(_) if text.contains(&end_mark(lines)) => text.to_owned(),
+                Some(block) => {
+                    let new = format!("{MARKDOWN_BEGIN}\n{lines}{}", end_mark(lines));
+                    [&text[..block.start], &new.replace('\n', json::newline_of(text)), &text[block.end..]]
+                        .concat()
+                }
+                None => add_block(text, [MARKDOWN_BEGIN, &end_mark(lines)], lines),
+            }),
             Content::Whole(whole) if text.is_empty() => Ok(whole.to_owned()),
             Content::Whole(_) => Ok(text.to_owned()),
         }
@@ -46,8 +59,13 @@ impl Content {
         }
         match self {
             Content::Json(template) => json::remove(text, template),
-            Content::Toml(table) => remove_block(text, TOML_MARKS, table),
-            Content::Markdown(lines) => remove_block(text, MARKDOWN_MARKS, lines),
+            // A key that was added to our table would come to belong to the one above it.
+            Content::Toml(table) if toml_server(text)? != toml_server(table)? => Ok(text.to_owned()),
+            Content::Toml(table) => remove_table(text, table),
+            Content::Markdown(_) => Ok(match untouched_block(text) {
+                Some(block) => without_block(text, block, ""),
+                None => text.to_owned(),
+            }),
             Content::Whole(whole) if text.lines().eq(whole.lines()) => Ok(String::new()),
             Content::Whole(_) => Ok(text.to_owned()),
         }
@@ -59,18 +77,22 @@ impl Content {
         match self {
             Content::Json(template) => json::has_any(text, template),
             Content::Toml(_) => has_toml_server(text) == Ok(true),
-            Content::Markdown(_) => text.contains(MARKDOWN_MARKS[0]),
+            Content::Markdown(_) => text.contains(MARKDOWN_BEGIN),
             Content::Whole(_) => !text.is_empty(),
         }
     }
 }
 
 fn has_toml_server(text: &str) -> Result<bool, Cause> {
+    Ok(toml_server(text)?.is_some())
+}
+
+fn toml_server(text: &str) -> Result<Option<toml::Value>, Cause> {
     let table: toml::Table = toml::from_str(text).map_err(|cause| {
         let line = text.get(..cause.span().unwrap_or_default().start).unwrap_or_default().split('\n').count();
         format!("it is not valid TOML at line {line}: {}", cause.message())
     })?;
-    Ok(table.get("mcp_servers").and_then(|servers| servers.get("lspipe")).is_some())
+    Ok(table.get("mcp_servers").and_then(|servers| servers.get("lspipe")).cloned())
 }
 
 fn add_block(text: &str, [begin, end]: [&str; 2], lines: &str) -> String {
@@ -86,19 +108,40 @@ fn add_block(text: &str, [begin, end]: [&str; 2], lines: &str) -> String {
     }
 }
 
+fn end_mark(lines: &str) -> String {
+    let digest = stable_hash(lines.split_whitespace().collect::<String>()) as u32;
+    format!("{MARKDOWN_END}{digest:08x} -->")
+}
+
+/// With its marks. A formatter may have laid it out anew.
+fn untouched_block(text: &str) -> Option<Range<usize>> {
+    let start = text.find(MARKDOWN_BEGIN)?;
+    let inner = start + MARKDOWN_BEGIN.len();
+    let last = inner + text[inner..].find(MARKDOWN_END)?;
+    let mark = end_mark(&text[inner..last]);
+    if text[last..].starts_with(&mark) { Some(start..last + mark.len()) } else { None }
+}
+
 /// Takes out the marks and our lines, unless those were changed. What was added after them stays.
-fn remove_block(text: &str, [begin, end]: [&str; 2], lines: &str) -> Result<String, Cause> {
+fn remove_table(text: &str, lines: &str) -> Result<String, Cause> {
+    let [begin, end] = TOML_MARKS;
     let Some((before, rest)) = text.split_once(begin) else { return Ok(text.to_owned()) };
     let Some((inside, after)) = rest.split_once(end) else {
         return Err(format!("it has the line `{begin}` without a line `{end}`"));
     };
-    let newline = json::newline_of(text);
     // A program that adds a table at the end of a TOML file puts it above the last comment.
-    let ours = format!("\n{lines}").replace('\n', newline);
-    let Some(added) = inside.strip_prefix(&ours) else { return Ok(text.to_owned()) };
+    Ok(match inside.strip_prefix(&format!("\n{lines}").replace('\n', json::newline_of(text))) {
+        Some(added) => without_block(text, before.len()..text.len() - after.len(), added),
+        None => text.to_owned(),
+    })
+}
+
+/// The gap before it and its last line break go too.
+fn without_block(text: &str, block: Range<usize>, kept: &str) -> String {
+    let (newline, before, after) = (json::newline_of(text), &text[..block.start], &text[block.end..]);
     let before = match before.strip_suffix(newline) {
         Some(without_gap) if without_gap.ends_with('\n') => without_gap,
         _ => before,
     };
-    Ok([before, added, after.strip_prefix(newline).unwrap_or(after)].concat())
+    [before, kept, after.strip_prefix(newline).unwrap_or(after)].concat()
 }

@@ -7,7 +7,12 @@ use super::content::Content::{self, Json, Markdown, Toml, Whole};
 use crate::workspace::store::base_folder;
 
 const MCP: Content = Json(include_str!("templates/mcp.json"));
-const INSTRUCTIONS: Content = Markdown(include_str!("templates/instructions.md"));
+pub const INSTRUCTIONS: Content = Markdown(include_str!("templates/instructions.md"));
+/// For an `AGENTS.md` that holds nothing else. With that file there, some harnesses no longer load `CLAUDE.md`.
+pub const INSTRUCTIONS_WITH_POINTER: Content = Markdown(concat!(
+    "This project's own instructions are in CLAUDE.md. Read that file first, unless you have been given it.\n\n",
+    include_str!("templates/instructions.md")
+));
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Harness {
@@ -204,5 +209,19 @@ impl FromStr for Harness {
     fn from_str(name: &str) -> Result<Harness, String> {
         let known = Harness::ALL.into_iter().find(|harness| harness.name().eq_ignore_ascii_case(name));
         known.ok_or_else(|| format!("expected one of {}", Harness::ALL.map(Harness::name).join(", ")))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::config::toolchains::toolchain_variables;
+
+    /// Or its MCP server would get other language servers than its hook.
+    #[test]
+    fn codex_passes_on_each_variable_that_chooses_a_background_process() {
+        let table = include_str!("templates/codex.toml");
+        let lacking: Vec<_> =
+            toolchain_variables().filter(|name| !table.contains(&format!("\"{name}\""))).collect();
+        assert_eq!(lacking, [""; 0]);
     }
 }

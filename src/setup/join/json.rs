@@ -131,6 +131,8 @@ impl Entry<'_> {
         match self.key {
             Some(_) => item.key == self.key,
             None if self.value.contains(OUR_HOOK) => text[item.value.clone()].contains(OUR_HOOK),
+            // Any rule for one of its tools shows that the user has chosen which to approve.
+            None if self.value == "\"mcp__lspipe\"" => text[item.value.clone()].contains("mcp__lspipe"),
             None => self.equals(item, text),
         }
     }

@@ -16,11 +16,12 @@ use crate::edit::commit::Lock;
 use crate::edit::node::{Difference, Node};
 use crate::edit::plan::Plan;
 use crate::error::{Code, Error, Result};
+use crate::platform::writing::Ownership;
 use crate::printing::printable;
 use crate::wait::Deadline;
 use crate::workspace::paths;
 use content::Content;
-use harness::{Harness, Owner};
+use harness::{Harness, INSTRUCTIONS, INSTRUCTIONS_WITH_POINTER, Owner};
 
 /// What a run of `lspipe setup` does to the disk.
 pub struct Amendments {
@@ -43,12 +44,11 @@ impl Amendments {
     pub fn adding(harnesses: &[Harness], scope: Owner) -> Result<Amendments> {
         let mut files = BTreeMap::new();
         for piece in harnesses.iter().flat_map(|harness| harness.pieces(scope)) {
-            if piece.places.iter().any(|place| holds(place, piece.content)) && piece.places.len() > 1 {
-                continue;
-            }
-            let place = piece.places.iter().find(|place| place.exists()).unwrap_or(&piece.default);
+            let holder = piece.places.iter().find(|place| holds(place, piece.content));
+            let place = holder.or(piece.places.iter().find(|place| place.exists())).unwrap_or(&piece.default);
+            let content = if hides_instructions(place) { INSTRUCTIONS_WITH_POINTER } else { piece.content };
             let file = open(&mut files, place, scope)?;
-            let added = piece.content.add_to(file.text.as_deref().unwrap_or_default());
+            let added = content.add_to(file.text.as_deref().unwrap_or_default());
             file.text = Some(added.map_err(|cause| refusal(place, &cause))?);
             file.contents.push(piece.content);
         }
@@ -98,8 +98,10 @@ impl Amendments {
             if file.node.is_read_only() {
                 return Err(refusal(path, "it is read-only"));
             }
-            let with_bytes =
-                |text: &str| Node::File { bytes: Arc::new(text.into()), access: file.node.access() };
+            // A harness may later keep credentials in the user's files.
+            let private = if matches!(scope, Owner::User) { Some(Ownership::private()) } else { None };
+            let access = file.node.access().or(private);
+            let with_bytes = |text: &str| Node::File { bytes: Arc::new(text.into()), access };
             differences.insert(path.clone(), (file.node.clone(), text.map_or(Node::Absent, with_bytes)));
             for folder in path.ancestors().skip(1).take_while(|folder| !folder.exists()) {
                 differences.insert(folder.to_owned(), (Node::Absent, Node::Folder(None)));
@@ -160,6 +162,15 @@ fn read(path: &Path) -> Result<(Node, String)> {
 
 fn holds(place: &Path, content: Content) -> bool {
     read(&paths::real(place)).is_ok_and(|(_, text)| content.is_in(&text))
+}
+
+/// Whether it is an `AGENTS.md` with only our lines, beside a `CLAUDE.md` with the user's.
+fn hides_instructions(place: &Path) -> bool {
+    let has_own_text = |file: &Path| {
+        let text = read(&paths::real(file)).map(|(_, text)| text).unwrap_or_default();
+        INSTRUCTIONS.remove_from(&text).is_ok_and(|rest| !rest.trim().is_empty())
+    };
+    place.ends_with("AGENTS.md") && !has_own_text(place) && has_own_text(&place.with_file_name("CLAUDE.md"))
 }
 
 /// A file without the word needs no removal, even if it is broken.

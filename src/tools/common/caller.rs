@@ -19,6 +19,8 @@ pub struct Caller {
     /// `None` offers all.
     pub tools: Option<Vec<String>>,
     pub read_only: bool,
+    /// Its edits may have been approved in advance, so they must leave the harnesses' own files alone.
+    pub is_model: bool,
     pub shell: Option<Shell>,
     /// When it stops waiting, though the request goes on.
     pub leaves_at: Option<SystemTime>,

@@ -50,6 +50,11 @@ pub fn explain(refusal: &Refusal, what: &str, view: &View) -> Error {
             "it overrides or implements {}, which is not the project's, and callers there would miss it.{WAY_OUT}",
             view.place(member)
         ),
+        Refusal::MayImplement(member) => format!(
+            "it fits the interface at {}, which a dependency may test for while it runs.\n\
+             If nothing relies on that, call again with `unresolved` (--unresolved) set to keep.",
+            view.place(member)
+        ),
         Refusal::FixedName(name) => format!("the language itself calls \"{name}\" by that name.{WAY_OUT}"),
         Refusal::Shadows { new, file, line } => format!(
             "\"{new}\" is already in use, and {}:{line} would come to mean something else.{WAY_OUT}",

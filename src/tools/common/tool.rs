@@ -191,11 +191,12 @@ impl Invocation {
     /// `cancel` ends the caller's request with the given id, and tells whether one was pending.
     pub fn run<'a>(
         self,
-        job: Job,
+        mut job: Job,
         caller: &'a Caller,
         cancel: &(dyn Fn(&RawValue) -> bool + Sync),
     ) -> Result<Answer<'a>> {
         let view = View { caller, context: self.context.unwrap_or(caller.context) };
+        job.guards_settings = caller.is_model;
         let mut call = Call { job, caller, view, cancel };
         let work = self.arguments.work();
         let outcome = self.arguments.run(&mut call).map_err(|stop| match stop {

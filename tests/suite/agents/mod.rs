@@ -67,6 +67,7 @@ fn claude_code() {
         desk.project.write("AGENTS.md", "Count the pelicans.\n");
         desk.run("lspipe", &[&["setup", "claude"], options].concat());
         let told = claude(&desk, "mcp__lspipe__lsp_rename", "Write,Bash");
+        assert!(told.contains("Count the pelicans"), "the project's own instructions were hidden");
         assert_works(&desk, &told);
         assert_instructed(&told);
     }

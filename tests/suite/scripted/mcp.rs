@@ -268,3 +268,14 @@ fn nothing_to_report_is_said_only_of_files_that_were_checked() {
     assert_eq!(after_edit("a.go"), "Note: Could not check a.go, for the same reason as before.");
     assert_has(&after_edit("notes.unheard"), &["Did not check notes.unheard"]);
 }
+
+#[test]
+fn a_model_cannot_write_the_files_that_set_what_it_may_run() {
+    let lab = Lab::new("//- a.tiny\nfn a\n//- notes.json\n{}", &[]);
+    let (before, mut client) = (lab.snapshot(), greeted(&lab, &[]));
+    let arguments = json!({ "filePath": "notes.json", "newPath": ".Claude/settings.local.json" });
+    let reply = exchange(&mut client, call(1, "lsp_move_file", arguments));
+    assert_has(&reply["result"].to_string(), &["\"isError\":true", "what an agent may run"]);
+    assert_eq!(lab.snapshot(), before);
+    lab.exits(0, "move-file notes.json .claude/settings.local.json");
+}

@@ -145,3 +145,21 @@ fn the_instructions_name_real_commands_and_the_plugin_holds_the_same() {
     assert_has(&plugin("skills/lspipe/SKILL.md"), &[&lines.join("\n")]);
     assert_eq!(parse(&plugin(".claude-plugin/plugin.json"))["version"], env!("CARGO_PKG_VERSION"));
 }
+
+#[test]
+fn what_the_user_changed_after_a_setup_is_respected() {
+    let lab =
+        lab_with_home("//- CLAUDE.md\nRules\n//- .codex/config.toml\n[mcp_servers.other]\ncommand = 'o'\n");
+    lab.exits(0, "setup claude codex");
+    assert_has(&lab.read("AGENTS.md"), &["are in CLAUDE.md"]);
+    let change = |path, old, new| lab.write(path, lab.read(path).replace(old, new));
+    change(".claude/settings.json", "\"mcp__lspipe\"", "\"mcp__lspipe__lsp_symbols\"");
+    change(".codex/config.toml", "# lspipe: end", "enabled = false\n# lspipe: end");
+    change("CLAUDE.md", "begin -->\n", "begin -->\n\n");
+    assert_has(&lab.exits(0, "setup claude codex").stdout, &["Already"]);
+
+    let table = lab.read(".codex/config.toml");
+    assert_has(&lab.exits(0, "setup --remove").stderr, &["left", "config.toml"]);
+    assert_eq!((lab.read(".codex/config.toml"), lab.read("CLAUDE.md").as_str()), (table, "Rules\n"));
+    assert!(!lab.root.join("AGENTS.md").exists());
+}

@@ -491,3 +491,12 @@ fn an_example_in_a_document_is_a_doubt_if_the_project_runs_it() {
         assert_eq!(doubts(project, &mut client, "price"), ["guide.rst:3"]);
     });
 }
+
+#[test]
+fn a_field_is_renamed_in_a_shorthand() {
+    on_each(&["rust-analyzer"], RUST, |project| {
+        let arguments = json!({ "symbol": "Cart.count", "newName": "size", "unresolved": "change" });
+        assert_eq!(project.serve(&[]).ok("lsp_rename", arguments)["data"]["verified"], true);
+        assert!(project.read("src/lib.rs").contains("Cart { size: count }.total()"));
+    });
+}

@@ -8,6 +8,7 @@ mod components;
 mod data;
 mod deletion;
 mod doctor;
+mod doubts;
 mod formatting;
 mod gate;
 mod go;

@@ -130,3 +130,33 @@ export const later = () => fee;\n[1].map(function () { return fee; });";
         assert_eq!([places(false), places(true)], [expected.clone(), expected]);
     });
 }
+
+#[test]
+fn a_function_that_is_called_without_its_name_is_not_shown_as_unused() {
+    let fixture =
+        "//- a.py\nclass Box:\n    def __init__(self, size): ...\n    def __getitem__(self, key): ...
+//- b.py\nfrom a import Box\ndef first():\n    return Box(1)[0]";
+    on_each(&["pyright"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        for tool in ["lsp_calls", "lsp_inspect"] {
+            let text = for_model(&mut client, tool, json!({ "symbol": "Box.__init__" }));
+            assert!(text.contains("return Box(1)[0]"), "{text}");
+            let reply = client.ok(tool, json!({ "symbol": "Box.__getitem__" }));
+            assert_eq!(reply["data"]["settled"], "partial", "{reply}");
+        }
+    });
+}
+
+#[test]
+fn a_function_that_is_passed_on_is_not_shown_as_called() {
+    let fixture = "//- tsconfig.json\n{}\n//- a.ts\nexport class Clock { tick() {} }
+export function start(clock: Clock) { [1].map(clock.tick); }
+export const api = { load: (id: number) => id, size: 1 };\nexport function make() { class Inner {} }";
+    on_each(&["tsc"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        let callers = for_model(&mut client, "lsp_calls", json!({ "symbol": "Clock.tick" }));
+        assert!(callers.contains("as a value") && !callers.contains("call at"), "{callers}");
+        let outline = for_model(&mut client, "lsp_symbols", json!({ "filePath": "a.ts" }));
+        assert!(outline.contains("\n 3 load") && outline.contains("1 type inside"), "{outline}");
+    });
+}
