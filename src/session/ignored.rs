@@ -102,5 +102,9 @@ fn entries(folder: &Path) -> Vec<Entry> {
 
 fn is_foreign(folder: &Path) -> bool {
     let (name, has) = (folder.file_name().unwrap_or_default(), |inner: &str| folder.join(inner).exists());
-    name == ".git" || has(".git") || has("CACHEDIR.TAG") || paths::holds_packages(name, has)
+    name == ".git"
+        || has(".git")
+        || has("CACHEDIR.TAG")
+        || paths::holds_packages(name, has)
+        || paths::looks_installed(folder)
 }

@@ -3,6 +3,7 @@
 //! What must hold: `affected` may give too many files, but never too few. It is the only such rule, so
 //! whatever skips a file because of what changed has to ask it. In doubt, it gives a whole project.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -102,10 +103,8 @@ impl<'a> Reach<'a> {
         let mut reached: HashSet<_> = seeds.iter().cloned().collect();
         let mut waiting = seeds;
         waiting.retain(|file| is_code(config, file) && !is_alone(session, file));
-        if waiting.is_empty() {
-            return order;
-        }
-        let (ignored, links) = (self.ignored_code(), inputs::Links::of(session));
+        let ignored = LazyCell::new(|| ignored_code(session, config));
+        let links = inputs::Links::of(session);
         while let Some(first) = waiting.first().cloned() {
             let ties = self.ties_of(&first);
             let mut files: Vec<_> =
@@ -128,16 +127,15 @@ impl<'a> Reach<'a> {
         }
         order
     }
+}
 
-    fn ignored_code(&self) -> Vec<(PathBuf, Dependencies)> {
-        // A plain script that is ignored is a bundle.
-        let is_typed = |file: &Path| is_code(self.config, file) && !is_plain_script(file);
-        let workspace = &self.session.workspace;
-        let mut known = std::mem::take(&mut lock(&self.session.history).ignored_code);
-        let files = known.list(workspace, is_typed);
-        lock(&self.session.history).ignored_code = known;
-        files
-    }
+fn ignored_code(session: &WorkspaceSession, config: &Config) -> Vec<(PathBuf, Dependencies)> {
+    // A plain script that is ignored is a bundle.
+    let is_typed = |file: &Path| is_code(config, file) && !is_plain_script(file);
+    let mut known = std::mem::take(&mut lock(&session.history).ignored_code);
+    let files = known.list(&session.workspace, is_typed);
+    lock(&session.history).ignored_code = known;
+    files
 }
 
 /// The files of the projects that `settings` configure, or that hold one of `members`.

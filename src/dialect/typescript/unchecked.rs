@@ -53,7 +53,7 @@ pub fn broken_imports(
         }
         let lacks = |name: &str| format!("Module '{}' has no exported member '{name}'.", module.as_str());
         // A server does not follow every way to export from CommonJS, so there the name itself must be gone.
-        let is_common = exporter.in_code("exports").next().is_some();
+        let is_common = import.names.is_empty() || exporter.in_code("exports").next().is_some();
         for (name, target) in names.iter().zip(targets) {
             if target.is_none() && !(is_common && is_mentioned(exporter.as_str(), name.as_str())) {
                 broken.push(error(*name, "missing-export", lacks(name.as_str())));
