@@ -12,7 +12,6 @@ use super::{named_server, write};
 use crate::client::answer::Severity;
 use crate::client::requests::commands::Command;
 use crate::client::{Action, Feature};
-use crate::config::catalogue::CATALOGUE;
 use crate::dialect::LanguageServer;
 use crate::edit::Edit;
 use crate::edit::plan::Plan;
@@ -50,18 +49,7 @@ impl ActionQuery {
 
     /// Names the installed servers that are not in use for the file, for a caller who misses an action.
     pub fn other_servers(&self, job: &Job) -> Option<String> {
-        let session = job.workspace_of(&self.file);
-        let names = session.config().ok()?.alternatives(&self.file, &*session.route(&self.file).ok()?);
-        let (language, _) = CATALOGUE.language_of(&self.file)?;
-        if names.is_empty() {
-            return None;
-        }
-        Some(format!(
-            "Also installed for {}, and perhaps with other actions: {}. \
-             To use one, give it a higher `priority` in the config.",
-            language.name,
-            names.join(", ")
-        ))
+        named_server::others(job, &self.file, "other actions")
     }
 
     /// With whether it was verified.

@@ -8,6 +8,7 @@ pub mod callers;
 mod candidate;
 pub mod change;
 pub mod check;
+mod code_view;
 pub mod deletion;
 mod dependents;
 mod fates;

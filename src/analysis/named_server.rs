@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::fates::gravest;
+use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::dialect::LanguageServer;
 use crate::error::{Code, Result};
@@ -34,4 +35,20 @@ pub fn ask<T: Send>(
         (None, Some(cause)) if !matches!(cause.code, Code::NoServer | Code::ServerNotFound) => Err(cause),
         (None, _) => Ok(None),
     }
+}
+
+/// Names the installed servers that are not in use for a file, for a caller who misses a `feature`.
+pub fn others(job: &Job, file: &Path, feature: &str) -> Option<String> {
+    let session = job.workspace_of(file);
+    let names = session.config().ok()?.alternatives(file, &*session.route(file).ok()?);
+    let (language, _) = CATALOGUE.language_of(file)?;
+    if names.is_empty() {
+        return None;
+    }
+    Some(format!(
+        "Also installed for {}, and perhaps with {feature}: {}. \
+         To use one, give it a higher `priority` in the config.",
+        language.name,
+        names.join(", ")
+    ))
 }

@@ -1,10 +1,12 @@
 //! Every place that stands for a symbol, under whatever name, for the refactorings that lspipe does itself.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::audit::{Audit, Effort, Kind, Mention, Site};
+use super::code_view::CodeView;
 use super::dependents::{Through, dependents};
 use super::navigate;
 use super::refusal::Outcome;
@@ -13,7 +15,7 @@ use super::trial::Trial;
 use super::write::{self, EditMode};
 use crate::client::Feature;
 use crate::client::answer::{Location, Symbol};
-use crate::dialect::grammar::{Clause, Grammar, tokens};
+use crate::dialect::grammar::{Grammar, tokens};
 use crate::dialect::syntax::{Scope, Source};
 use crate::dialect::{grammar_of, syntax_of};
 use crate::edit::plan::Plan;
@@ -40,7 +42,8 @@ pub struct Usage {
     pub imports: Vec<Site>,
     /// The files that have uses or imports.
     files: Vec<PathBuf>,
-    clauses: HashMap<Arc<Path>, Vec<Clause>>,
+    /// For each file, the parts that list what it imports or passes on.
+    clauses: HashMap<Arc<Path>, Vec<Range<usize>>>,
     seen: HashSet<(Arc<Path>, usize)>,
 }
 
@@ -120,8 +123,12 @@ impl Usage {
     }
 
     pub fn is_import(&mut self, Site { source, range }: &Site) -> bool {
-        let clauses = self.clauses.entry(source.path.clone()).or_insert_with(|| self.grammar.clauses(source));
-        clauses.iter().any(|clause| clause.names.contains(&range.start))
+        let lists = self.clauses.entry(source.path.clone()).or_insert_with(|| {
+            let view = CodeView::of(source);
+            let clauses = self.grammar.clauses(&view.code);
+            clauses.into_iter().map(|clause| view.range_in_file(clause.names)).collect()
+        });
+        lists.iter().any(|names| names.contains(&range.start))
     }
 
     pub fn doubt(&mut self, site: Site, advice: &str) {
@@ -210,6 +217,6 @@ pub fn definitions_in(job: &Job, source: &Source, offsets: &[usize]) -> Result<V
     })
 }
 
-pub fn extent_of(source: &Source, symbol: &Symbol) -> std::ops::Range<usize> {
+pub fn extent_of(source: &Source, symbol: &Symbol) -> Range<usize> {
     source.text.offset_of(symbol.extent.start)..source.text.offset_of(symbol.extent.end)
 }

@@ -95,6 +95,12 @@ impl Notebook {
         start..self.spellings.get(code).and_then(<[_]>::last).map_or(start, |last| last.end)
     }
 
+    /// What each cell holds of a part of the code.
+    pub fn parts_in_cells(&self, code: Range<usize>) -> Vec<Range<usize>> {
+        let parts = self.cells.iter().map(|cell| cell.start.max(code.start)..cell.end.min(code.end));
+        parts.filter(|part| !part.is_empty()).collect()
+    }
+
     /// What replaces which bytes of the file, for a replacement in the code. `None` if that spans cells.
     pub fn replacement(&self, code: Range<usize>, text: &str) -> Option<(Range<usize>, String)> {
         if self.fault.is_some()

@@ -24,6 +24,8 @@ use crate::session::Job;
 use crate::workspace::words::words;
 
 const HANDED_OVER: &str = "A decorator or attribute may hand the symbol to code that uses it.";
+const HAS_EFFECT: &str = "Its initializer may have an effect, which goes with it.";
+const RENUMBERS: &str = "The members after it would get other numbers.";
 
 type Removals = BTreeMap<Arc<Path>, Removal>;
 
@@ -33,14 +35,21 @@ pub fn delete_symbol(job: &Job, target: &Target, mode: &EditMode) -> Outcome<Ref
         refuse_if_fixed(&usage.audit)?;
     }
     let removals = declarations(job, &usage)?;
-    let is_deleted =
-        |site: &Site| removals.get(&site.source.path).is_some_and(|each| each.covers(site.range.start));
+    let is_deleted = |site: &Site| removals.get(&site.source.path).is_some_and(|each| each.holds(site));
     let users = usage.audit.uses.iter().filter(|site| !is_deleted(site));
     Refusal::unless_none(Hindrance::InUse, users.map(Site::location).collect())?;
     usage.audit.mentions.retain(|each| !is_deleted(&each.site));
     for own in usage.audit.declarations.clone() {
-        if usage.grammar.is_handed_over(own.word()) {
-            usage.doubt(Site { source: own.source, range: own.range }, HANDED_OVER);
+        let site = Site { source: own.source, range: own.range };
+        let Some(removal) = removals.get(&site.source.path) else { continue };
+        let Some(name) = removal.view.site(&site.range) else { continue };
+        let doubts = [
+            (usage.grammar.is_handed_over(name.word()), HANDED_OVER),
+            (usage.grammar.numbers_later_members(name.word()), RENUMBERS),
+            (removal.drops_an_effect, HAS_EFFECT),
+        ];
+        for (_, advice) in doubts.into_iter().filter(|(holds, _)| *holds) {
+            usage.doubt(site.clone(), advice);
         }
     }
     let mut users = Vec::new();
@@ -94,8 +103,8 @@ fn declarations(job: &Job, usage: &Usage) -> Result<Removals> {
     let Some(model) = audit.declarations.iter().find(|own| own.symbol.is_some() && !own.is_local()) else {
         fail!(
             Unsupported,
-            "`{}` is a local name, a parameter, an alias or a dependency's, so it cannot be deleted. \
-             To remove a parameter, use lsp_change_signature.",
+            "`{}` is not in the outline of a workspace file, so it cannot be deleted. It may be local, or be \
+             an alias, a macro or a dependency's. To remove a parameter, use lsp_change_signature.",
             audit.name
         );
     };
@@ -121,7 +130,7 @@ fn declarations(job: &Job, usage: &Usage) -> Result<Removals> {
         let outline = outline_of(job, source)?;
         let mut removal = Removal::new(source.clone());
         for site in in_one_file {
-            if removal.covers(site.range.start) {
+            if removal.holds(site) {
                 continue;
             }
             let own = syntax_of(&source.path).declaration(source.clone(), site.range.clone(), &outline);

@@ -14,7 +14,8 @@ const MAX_DEPTH: usize = 16;
 /// `own` are the offsets at which the file imports or passes on the symbol.
 /// Returns whether any import went only because nothing needs it now.
 pub fn prune(removal: &mut Removal, grammar: &dyn Grammar, own: &[usize], drops_unneeded: bool) -> bool {
-    let source = removal.source.clone();
+    let source = removal.view.code.clone();
+    let own: Vec<_> = own.iter().map(|offset| removal.view.offset_in_code(*offset)).collect();
     let mut clauses = grammar.clauses(&source);
     clauses.retain(|clause| !removal.covers(clause.names.start));
     let is_unneeded = |item: &Range<usize>| {

@@ -3,25 +3,40 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use crate::analysis::audit::Site;
+use crate::analysis::code_view::CodeView;
 use crate::analysis::usage::extent_of;
 use crate::client::answer::Symbol;
 use crate::dialect::grammar::{Entry, Grammar, List, Rewrite, tokens};
-use crate::dialect::syntax::Source;
+use crate::dialect::syntax::{Source, Word};
 use crate::edit::Draft;
 use crate::error::{Result, fail};
+use crate::workspace::words::is_mentioned;
 
-/// What goes from one file.
+/// Words by which a comment speaks for its whole file.
+const NOTICES: [&str; 4] = ["Copyright", "SPDX-", "Licensed under", "@license"];
+
+/// What goes from one file. All offsets are in its code, except where a method says otherwise.
 #[derive(Clone)]
 pub struct Removal {
-    pub source: Arc<Source>,
+    pub view: CodeView,
+    file: Arc<Source>,
+    /// Whether a variable's initializer goes that may do more than give a value.
+    pub drops_an_effect: bool,
     pub statements: Vec<Range<usize>>,
     /// Lists, each with the indexes of the items that go.
     pub items: Vec<(List, Vec<usize>)>,
 }
 
 impl Removal {
-    pub fn new(source: Arc<Source>) -> Removal {
-        Removal { source, statements: Vec::new(), items: Vec::new() }
+    pub fn new(file: Arc<Source>) -> Removal {
+        let view = CodeView::of(&file);
+        Removal { view, file, drops_an_effect: false, statements: Vec::new(), items: Vec::new() }
+    }
+
+    /// For a site in the file.
+    pub fn holds(&self, site: &Site) -> bool {
+        self.covers(self.view.offset_in_code(site.range.start))
     }
 
     pub fn covers(&self, offset: usize) -> bool {
@@ -30,16 +45,19 @@ impl Removal {
         self.statements.iter().chain(items).any(|range| range.contains(&offset))
     }
 
-    /// Adds the declaration whose name is at `name`, with its documentation and attributes.
+    /// Adds the declaration whose name is at `name` in the file, with its documentation and attributes.
     pub fn add_declaration(
         &mut self,
-        grammar: &dyn Grammar,
+        grammar: &'static dyn Grammar,
         name: Range<usize>,
         symbol: Option<&Symbol>,
         outline: &[Symbol],
     ) -> Result<()> {
-        let (source, text) = (&*self.source, self.source.as_str());
-        let extent = symbol.map_or(name.clone(), |symbol| extent_of(source, symbol));
+        let (view, file) = (&self.view, &*self.file);
+        let (source, text) = (&*view.code, view.code.as_str());
+        let in_code = |range: Range<usize>| view.offset_in_code(range.start)..view.offset_in_code(range.end);
+        let extent = in_code(symbol.map_or(name.clone(), |symbol| extent_of(file, symbol)));
+        let word = source.word(view.offset_in_code(name.start), name.len());
         let line = source.line_start(extent.start);
         let is_modifier = |next: char| tokens::is_name_char(next) || " \t*&#.".contains(next);
         let mut start = line + text[line..extent.start].trim_end_matches(is_modifier).len();
@@ -47,31 +65,42 @@ impl Removal {
             start = tokens::preamble_start(source, line, grammar.attribute_marks());
         }
         let end = statement_end(source, extent.end);
+        if symbol.is_some_and(|symbol| !symbol.is_callable() && !symbol.is_type() && !symbol.is_namespace()) {
+            let initializer = grammar.initializer(word, end);
+            self.drops_an_effect |= initializer.is_some_and(|code| grammar.may_have_effect(source, code));
+        }
 
         let is_sibling_inside = |other: &Symbol| {
+            let is_anonymous = other.name.starts_with('(') && other.name.ends_with(')');
             symbol.is_some_and(|own| own.parents == other.parents && own.bare_name() != other.bare_name())
-                && (start..end).contains(&source.text.offset_of(other.at.start()))
+                && !is_anonymous
+                && (start..end).contains(&view.offset_in_code(file.text.offset_of(other.at.start())))
         };
         let is_in_list =
             text[end..].trim_start().starts_with(',') || source.code_before(start).ends_with(',');
-        if is_in_list && let Some(item) = as_item(grammar, source, name.start, start..end) {
+        if is_in_list && let Some(item) = as_item(grammar, source, word.start, start..end) {
             self.items.push(item);
         } else if is_in_list || outline.iter().any(is_sibling_inside) {
             fail!(
                 Unsupported,
                 "`{}` is declared together with other names, at {}:{}. Give it a statement of its own first.",
-                &text[name.clone()],
-                source.path.display(),
-                source.text.position(name.start).line
+                word.as_str(),
+                file.path.display(),
+                file.text.position(name.start).line
             );
         } else {
+            for comment in lasting_comments(grammar, word, start) {
+                self.statements.push(start..source.line_start(comment.start));
+                start = tokens::next(source, comment.end).map_or(end, |next| source.line_start(next.start));
+            }
             self.statements.push(start..end);
+            self.statements.retain(|range| !range.is_empty());
         }
         Ok(())
     }
 
     pub fn add_to(&self, draft: &mut Draft, grammar: &dyn Grammar) -> Result<()> {
-        let (source, text) = (&*self.source, self.source.as_str());
+        let (source, text) = (&*self.view.code, self.view.code.as_str());
         let mut rewrite = Rewrite::new(text);
         for (list, gone) in &self.items {
             let kept = (0..list.items.len()).filter(|index| !gone.contains(index));
@@ -96,11 +125,36 @@ impl Removal {
                 None => rewrite.replace(with_blank_lines(source, range), ""),
             }
         }
-        for (range, new) in rewrite.finish() {
-            draft.replace(&source.path, &source.text, range, &new)?;
-        }
-        Ok(())
+        self.view.add_to(draft, rewrite)
     }
+}
+
+/// The comments from `start` on, above a declaration, that speak of more than it: a notice of copyright,
+/// a section's heading, or a directive that does not name it.
+fn lasting_comments(grammar: &dyn Grammar, name: Word, start: usize) -> Vec<Range<usize>> {
+    let source = name.source;
+    let all = std::iter::successors(tokens::next(source, start), |token| tokens::next(source, token.end()));
+    let mut lasting = Vec::new();
+    let mut notice_mark = None;
+    for comment in all.take_while(|token| token.is_comment && token.start < name.start) {
+        let text = comment.text.trim_end();
+        let mark = text.split_whitespace().next();
+        // A notice in line comments goes on as long as they do.
+        let is_notice = NOTICES.iter().any(|word| text.contains(word)) || notice_mark == mark;
+        notice_mark = if is_notice && !text.ends_with("*/") { mark } else { None };
+        let is_heading =
+            !text.contains('\n') && ["----", "====", "####"].iter().any(|rule| text.contains(rule));
+        let is_directive = grammar.file_directives().iter().any(|mark| text.starts_with(mark))
+            && !is_mentioned(text, name.as_str());
+        if is_notice || is_directive {
+            lasting.push(comment.range());
+        } else if is_heading {
+            // Its title may stand between two rules.
+            lasting =
+                Vec::from([tokens::next(source, start).map_or(start, |first| first.start)..comment.end()]);
+        }
+    }
+    lasting
 }
 
 /// The list and the item that a declaration is, as a variant or a field may be.
@@ -151,6 +205,11 @@ fn with_its_lines(source: &Source, range: &Range<usize>) -> Range<usize> {
     let after_break = ["\r\n", "\n", "\r"].iter().find_map(|mark| rest.strip_prefix(mark));
     if text[first..range.start].trim().is_empty() && (after_break.is_some() || rest.is_empty()) {
         return first..text.len() - after_break.unwrap_or(rest).len();
+    }
+    if text[first..range.start].trim().is_empty() {
+        // What follows on the line takes its place.
+        let indented = range.end - text[range.clone()].trim_start().len();
+        return indented..text.len() - rest.len();
     }
     range.start..end
 }

@@ -16,7 +16,9 @@ use super::trial::Trial;
 use crate::client::answer::Diagnostic;
 use crate::edit::plan::Plan;
 use crate::session::{Job, WorkspaceSession};
+pub use quick::import_for;
 use workbench::Workbench;
+pub use workbench::applied;
 
 pub struct Fixed {
     pub plan: Plan,

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 
 use super::workbench::Workbench;
+use crate::analysis::change::revision::text_in;
 use crate::client::answer::Diagnostic;
 use crate::client::{Action, Feature};
-use crate::dialect::LanguageServer;
+use crate::dialect::{Contents, LanguageServer};
 use crate::edit::Draft;
 use crate::error::{Code, Result};
+use crate::session::Job;
 use crate::wait::Access;
+use crate::workspace::Workspace;
 use crate::workspace::words::words;
 
 /// Words in the title of a fix that hides an error, throws code away, or goes beyond the one error.
@@ -56,16 +59,29 @@ fn cures(bench: &Workbench) -> Result<Vec<Draft>> {
             let _overlay = server.show(&bench.mended);
             let mut found = Vec::new();
             for error in errors {
-                found.extend(unless_refused(cure_of(bench, server, error))?);
+                found.extend(unless_refused(cure_of(server, &bench.mended, error, evident))?);
             }
             Ok(found)
         };
         let found = bench.job.ask(&errors[0].at.path, Feature::CODE_ACTIONS, Access::Exclusive, ask);
         cures.extend(unless_refused(found)?.unwrap_or_default());
     }
-    let is_own = |cure: &Draft| cure.files().all(|(path, _)| bench.session.workspace.is_source(path));
-    cures.retain(|cure| cure.only_edits_text() && is_own(cure));
+    cures.retain(|cure| edits_only_sources(cure, &bench.session.workspace));
     Ok(cures)
+}
+
+/// The only import on offer for an error that the files have with `contents` laid over the disk.
+pub fn import_for(job: &Job, contents: &Contents, error: &Diagnostic) -> Result<Option<Draft>> {
+    let file = &error.at.path;
+    let found = job.ask(file, Feature::CODE_ACTIONS, Access::Exclusive, |server| {
+        let _overlay = server.show(contents);
+        cure_of(server, contents, error, |actions| evident(actions).filter(is_import))
+    });
+    Ok(unless_refused(found)?.filter(|cure| edits_only_sources(cure, &job.workspace_of(file).workspace)))
+}
+
+fn edits_only_sources(cure: &Draft, workspace: &Workspace) -> bool {
+    cure.only_edits_text() && cure.files().all(|(path, _)| workspace.is_source(path))
 }
 
 /// Only an interruption ends the work.
@@ -76,16 +92,17 @@ fn unless_refused<T>(result: Result<T>) -> Result<Option<T>> {
     }
 }
 
-fn cure_of(bench: &Workbench, server: &LanguageServer, error: &Diagnostic) -> Result<Draft> {
+/// The server must see `contents`.
+fn cure_of(server: &LanguageServer, contents: &Contents, error: &Diagnostic, choose: fn(Vec<Action>) -> Option<Action>) -> Result<Draft> {
     let document = server.open(&error.at.path)?;
     let range = error.at.range_in(&document.text);
     let find = || {
         let about = std::slice::from_ref(error);
         let actions = server.code_actions(&document, Some(range.clone()), Some("quickfix"), about)?;
-        evident(actions).ok_or_else(|| Code::Unsupported.because("No fix is evident"))
+        choose(actions).ok_or_else(|| Code::Unsupported.because("No fix is evident"))
     };
     let (edit, _) = server.resolve_action(find)?;
-    Draft::of(edit, |path| bench.text(path))
+    Draft::of(edit, |path| text_in(contents, path))
 }
 
 /// The only import on offer, or where there is none, the only fix that the server prefers.

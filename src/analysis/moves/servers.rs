@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use crate::analysis::named_server;
 use crate::client::Feature;
 use crate::config::catalogue::CATALOGUE;
 use crate::dialect::moving::{Relocation, ServerRole};
@@ -45,9 +46,15 @@ pub fn draft(job: &Job, relocation: &Relocation, samples: &[&Path]) -> Result<Dr
                     }
                     _ => false,
                 };
-                if !is_dispensable {
-                    return Err(cause);
+                if is_dispensable {
+                    continue;
                 }
+                return Err(match named_server::others(job, sample, "moves") {
+                    Some(hint) if cause.code == Code::Unsupported => {
+                        cause.code.because(format!("{cause}\n{hint}"))
+                    }
+                    _ => cause,
+                });
             }
         }
     }

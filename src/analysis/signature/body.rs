@@ -14,10 +14,10 @@ pub fn refuse_if_names_change_meaning(job: &Job, header: &Header, draft: &Draft)
     let Some(name) = added.or(removed).and_then(|parameter| parameter.name.as_deref()) else { return Ok(()) };
     let source = &header.site.source;
     let mut words: Vec<_> = source.in_code(name).collect();
+    // Another parameter's default value may use a removed one too.
+    let start = if added.is_some() { header.inside.end } else { header.inside.start };
     words.retain(|word| {
-        word.start > header.list.inside.end
-            && !word.is_member_access()
-            && !draft.touches(&source.path, &word.range())
+        word.start > start && !word.is_member_access() && !draft.touches(&source.path, &word.range())
     });
     if words.is_empty() {
         return Ok(());
@@ -26,7 +26,7 @@ pub fn refuse_if_names_change_meaning(job: &Job, header: &Header, draft: &Draft)
     let around = extents.into_iter().filter(|extent| extent.contains(&header.site.range.start));
     let function = around.min_by_key(|extent| extent.len()).unwrap_or(0..0);
     // Without an entry in the outline, only the server can tell where a removed parameter is used.
-    if added.is_some() || function.contains(&header.list.inside.end) {
+    if added.is_some() || function.contains(&header.inside.end) {
         words.retain(|word| function.contains(&word.start));
     }
     let offsets: Vec<_> = words.iter().map(|word| word.start).collect();
@@ -36,7 +36,7 @@ pub fn refuse_if_names_change_meaning(job: &Job, header: &Header, draft: &Draft)
     let mut uses = Vec::new();
     for (word, definitions) in words.iter().zip(definitions_in(job, source, &offsets)?) {
         if added.is_none() {
-            if definitions.iter().any(|at| lies_in(at, &header.list.inside)) {
+            if definitions.iter().any(|at| lies_in(at, &header.inside)) {
                 uses.push(word.location());
             }
             continue;

@@ -5,8 +5,9 @@
 
 use std::sync::Arc;
 
-use super::header::Header;
+use super::header::{Header, positional};
 use crate::analysis::audit::Site;
+use crate::analysis::code_view::CodeView;
 use crate::config::marks::marks_of;
 use crate::dialect::grammar::{Argument, Entry, Grammar, List, Parameter, Role};
 use crate::dialect::syntax::Source;
@@ -14,7 +15,7 @@ use crate::dialect::syntax::Source;
 pub struct Call {
     /// The name that is called.
     pub site: Site,
-    /// The site's own source, unless the call stands in prose or in another kind of file.
+    /// The code of the site's file, unless the call stands in prose or in another kind of file.
     code: Arc<Source>,
     pub list: List,
     /// Whether its first argument is the receiver.
@@ -33,17 +34,12 @@ struct Binding {
     has_keyword_spread: bool,
 }
 
-/// The plain parameters that can be passed by position.
-fn positional<'a, T>(parameters: impl Iterator<Item = (T, &'a Parameter)>) -> Vec<T> {
-    let leading = parameters.take_while(|(_, each)| !matches!(each.role, Role::Rest | Role::KeywordMark));
-    leading.filter(|(_, each)| each.role == Role::Plain).map(|(key, _)| key).collect()
-}
-
 impl Call {
     /// `home` is a source in the function's language.
     pub fn read(grammar: &dyn Grammar, site: &Site, home: &Source) -> Option<Call> {
-        let (word, text) = (site.word(), site.source.as_str());
-        let mut code = site.source.clone();
+        let in_code = CodeView::of(&site.source).site(&site.range)?;
+        let (word, text) = (in_code.word(), in_code.source.as_str());
+        let mut code = in_code.source.clone();
         if word.prose().is_some() || marks_of(&code.path).is_none_or(|marks| marks.strings.is_empty()) {
             let end = word.prose().map_or(text.len(), |region| region.range.end);
             code = Arc::new(Source::of_text(&home.path, " ".repeat(word.start) + text.get(word.start..end)?));
@@ -107,7 +103,15 @@ impl Call {
             let may_reach = place + 1 < new.len() || header.old.iter().any(|each| each.role == Role::Rest);
             place < binding.by_position.len() || (!binding.tail.is_empty() && may_reach)
         };
+        let added = header.new.iter().find(|(old, _)| old.is_none()).and_then(|(_, new)| new.name.as_deref());
+        let is_named =
+            |index| added.is_some_and(|name| self.argument(grammar, index) == Argument::Keyword(name));
         new.iter().position(Option::is_none).is_some_and(displaces)
+            || (0..self.list.items.len()).any(is_named)
+    }
+
+    pub fn has_spread(&self, grammar: &dyn Grammar) -> bool {
+        (0..self.list.items.len()).any(|index| self.argument(grammar, index) == Argument::Spread)
     }
 
     /// Its arguments as they are to be, or `None` if that is unclear. `value` is for the new parameter.

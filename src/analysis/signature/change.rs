@@ -10,9 +10,11 @@ use super::body::refuse_if_names_change_meaning;
 use super::call::Call;
 use super::constructor::{is_constructor, usage_of_function};
 use super::header::{Change, Header, added_by};
+use super::imports::NewNames;
 use crate::analysis::audit::{Kind, Site};
+use crate::analysis::code_view::CodeView;
 use crate::analysis::leftovers::leftovers;
-use crate::analysis::refusal::{Hindrance, Outcome, Refusal};
+use crate::analysis::refusal::{Hindrance, Outcome, Refusal, Stop};
 use crate::analysis::rename::refuse_if_fixed;
 use crate::analysis::target::Target;
 use crate::analysis::usage::{Refactored, Usage, definitions_in};
@@ -27,6 +29,8 @@ use crate::session::Job;
 const NO_CALL: &str =
     "Those that are no plain calls cannot be changed for you. Keep them, and mend them after.";
 const HANDED_OVER: &str = "A decorator or attribute may hand the function to code that calls it.";
+const GATHERS: &str = "A declaration that gathers its arguments, or reads them by their places, is not \
+    changed there. Keep it if it only passes them on.";
 
 struct Work<'a> {
     job: &'a Job<'a>,
@@ -37,13 +41,15 @@ struct Work<'a> {
     is_member: bool,
     /// The first is the one that the caller means.
     headers: Vec<Header>,
+    /// The declarations that gather what the others name, and so stay as they are.
+    gatherers: Vec<Site>,
     calls: Vec<(Call, Vec<Entry>)>,
     /// The calls in which a new parameter would take another's argument.
     displaced: Vec<Location>,
 }
 
 pub fn change_signature(job: &Job, target: &Target, change: &Change, mode: &EditMode) -> Outcome<Refactored> {
-    let mut usage = usage_of_function(job, target)?;
+    let mut usage = usage_of_function(job, target, change)?;
     if mode.verify && !is_constructor(&usage) {
         refuse_if_fixed(&usage.audit)?;
     }
@@ -51,33 +57,56 @@ pub fn change_signature(job: &Job, target: &Target, change: &Change, mode: &Edit
     for site in work.take_in(std::mem::take(&mut usage.audit.uses))? {
         usage.doubt(site, NO_CALL);
     }
-    for header in work.headers.iter().filter(|header| work.grammar.is_handed_over(header.site.word())) {
-        usage.doubt(header.site.clone(), HANDED_OVER);
-    }
+    work.doubt_declarations(&mut usage);
     let mut mentions = std::mem::take(&mut usage.audit.mentions);
     mentions.retain(|each| each.kind == Kind::Unresolved && !usage.is_import(&each.site));
     usage.audit.mentions = mentions;
     let unclear = work.take_in(usage.settle(job, mode)?)?;
     Refusal::unless_none(Hindrance::Unchangeable, unclear.iter().map(Site::location).collect())?;
 
-    let draft = work.draft()?;
+    let mut draft = work.draft()?;
     if mode.verify {
         work.refuse_if_meaning_changes(&draft)?;
     }
-    let plan = draft.plan(&job.workspace_of(&target.file).workspace.root)?;
-    let is_generic = work.headers.iter().any(|header| work.grammar.is_generic(header.site.word()));
-    let verified = usage.commit(job, &plan, is_generic || is_constructor(&usage), mode)?;
+    let is_generic = work.headers.iter().any(|header| work.grammar.is_generic(header.name()));
+    let mut new_names = NewNames::of(change);
+    let (plan, verified) = loop {
+        let plan = draft.plan(&job.workspace_of(&target.file).workspace.root)?;
+        match usage.commit(job, &plan, is_generic || is_constructor(&usage), mode) {
+            Err(Stop::Refused(Refusal::AddsErrors(errors))) => {
+                match new_names.import(job, &draft, &errors)? {
+                    Some(with_imports) => draft = with_imports,
+                    None => return Err(Refusal::AddsErrors(errors).into()),
+                }
+            }
+            outcome => break (plan, outcome?),
+        }
+    };
     let mut kept = usage.audit.mentions;
     kept.retain(|each| !work.is_header(&each.site));
     Ok(Refactored { name: work.name, leftovers: leftovers(kept, &draft, &plan), plan, verified })
+}
+
+fn is_same(a: &Site, b: &Site) -> bool {
+    a.range == b.range && a.source.path == b.source.path
 }
 
 impl<'a> Work<'a> {
     fn begin(job: &'a Job<'a>, usage: &Usage, change: &'a Change) -> Result<Work<'a>> {
         let (grammar, audit) = (usage.grammar, &usage.audit);
         let is_member = audit.declarations.iter().any(|own| own.scope == Scope::Member);
-        let (name, headers, calls, displaced) = (audit.name.clone(), Vec::new(), Vec::new(), Vec::new());
-        let mut work = Work { job, grammar, change, added: None, name, is_member, headers, calls, displaced };
+        let mut work = Work {
+            job,
+            grammar,
+            change,
+            added: None,
+            name: audit.name.clone(),
+            is_member,
+            headers: Vec::new(),
+            gatherers: Vec::new(),
+            calls: Vec::new(),
+            displaced: Vec::new(),
+        };
         let declared = audit
             .declarations
             .iter()
@@ -102,13 +131,28 @@ impl<'a> Work<'a> {
         if word.as_str() != self.name || word.prose().is_some() {
             return None;
         }
-        Header::read(self.grammar, site.clone(), self.grammar.parameters_at(word, self.is_member)?)
+        Header::read(self.grammar, site.clone(), self.is_member)
+    }
+
+    fn doubt_declarations(&self, usage: &mut Usage) {
+        for header in self.headers.iter().filter(|header| self.grammar.is_handed_over(header.name())) {
+            usage.doubt(header.site.clone(), HANDED_OVER);
+        }
+        if self.change.leaves_calls() {
+            return;
+        }
+        for site in &self.gatherers {
+            usage.doubt(site.clone(), GATHERS);
+        }
+        for header in &self.headers {
+            for word in self.grammar.unnamed_arguments(header.name(), &header.list) {
+                usage.doubt(Site { source: header.site.source.clone(), range: word.range() }, GATHERS);
+            }
+        }
     }
 
     fn is_header(&self, site: &Site) -> bool {
-        self.headers
-            .iter()
-            .any(|each| each.site.range == site.range && each.site.source.path == site.source.path)
+        self.headers.iter().any(|each| is_same(&each.site, site))
     }
 
     /// Returns the sites that cannot be changed.
@@ -120,6 +164,15 @@ impl<'a> Work<'a> {
             }
             let model = &self.headers[0];
             if let Some(mut header) = self.header_at(&site) {
+                if header.gathers_for(model) && !self.grammar.has_overloading() {
+                    // It comes back here only if the caller says that it must change.
+                    if self.gatherers.iter().any(|known| is_same(known, &site)) {
+                        unclear.push(site);
+                    } else {
+                        self.gatherers.push(site);
+                    }
+                    continue;
+                }
                 header.new = header.changed(self.grammar, model, self.change, self.added.as_ref());
                 self.headers.push(header);
             } else if let Some(call) = Call::read(self.grammar, &site, &model.site.source) {
@@ -139,6 +192,11 @@ impl<'a> Work<'a> {
                 }
                 continue;
             }
+            // It may pass on what a gatherer took, which is in the new order already.
+            if !self.gatherers.is_empty() && call.has_spread(self.grammar) {
+                unclear.push(call.site);
+                continue;
+            }
             match self.entries_of(&call)? {
                 Some(entries) => self.calls.push((call, entries)),
                 None => unclear.push(call.site),
@@ -151,7 +209,7 @@ impl<'a> Work<'a> {
         let model = &self.headers[0];
         let (mut asked, mut offsets) = (Vec::new(), Vec::new());
         for (index, call) in calls.iter_mut().enumerate() {
-            match self.grammar.receiver(call.site.word(), model.site.word(), &model.old) {
+            match self.grammar.receiver(call.site.word(), model.name(), &model.old) {
                 Receiver::Passed => call.passes_receiver = true,
                 Receiver::PassedIfType(owner) if owner.prose().is_none() && !call.list.items.is_empty() => {
                     asked.push(index);
@@ -207,23 +265,23 @@ impl<'a> Work<'a> {
 
     fn draft(&self) -> Result<Draft> {
         let is_prototype = |header: &Header| {
-            let mut rest = tokens::after(&header.site.source, header.list.inside.end + 1);
+            let mut rest = tokens::after(header.name().source, header.list.inside.end + 1);
             rest.find(|token| token.text == ";" || token.text.starts_with('{'))
                 .is_some_and(|end| end.text == ";")
         };
         let has_prototype = self.headers.iter().any(is_prototype);
-        let mut lists = Vec::<(&Source, &List, Vec<Entry>)>::new();
+        let mut lists = Vec::<(&Arc<Source>, &List, Vec<Entry>)>::new();
         for header in &self.headers {
             let spelled = match self.change {
                 Change::Add { parameter, .. } => {
-                    self.grammar.spell_parameter(parameter, header.site.word(), &header.list, has_prototype)
+                    self.grammar.spell_parameter(parameter, header.name(), &header.list, has_prototype)
                 }
                 _ => String::new(),
             };
             lists.push((&header.site.source, &header.list, header.entries(self.grammar, &spelled)));
         }
         lists.extend(
-            self.calls.iter().map(|(call, entries)| (&*call.site.source, &call.list, entries.clone())),
+            self.calls.iter().map(|(call, entries)| (&call.site.source, &call.list, entries.clone())),
         );
         lists.sort_by_key(|(source, list, _)| (source.path.clone(), Reverse(list.inside.start)));
         lists.dedup_by_key(|(source, list, _)| (source.path.clone(), list.inside.start));
@@ -239,13 +297,12 @@ impl<'a> Work<'a> {
                     format!("{} changed while the edit was worked out; ask again", source.path.display());
                 return Err(Code::EditRefused.because(message));
             }
-            let mut rewrite = Rewrite::new(source.as_str());
+            let view = CodeView::of(source);
+            let mut rewrite = Rewrite::new(view.code.as_str());
             for (_, list, entries) in in_one_file {
                 rewrite.arrange(list, entries);
             }
-            for (range, new) in rewrite.finish() {
-                draft.replace(&source.path, &source.text, range, &new)?;
-            }
+            view.add_to(&mut draft, rewrite)?;
         }
         Ok(draft)
     }

@@ -1,16 +1,19 @@
 //! Constructors, which are called by their class's name.
 
+use super::header::Change;
 use crate::analysis::audit::{Kind, Site};
 use crate::analysis::target::Target;
 use crate::analysis::usage::{Usage, extent_of, outline_of};
 use crate::client::answer::Symbol;
-use crate::dialect::grammar::Grammar;
+use crate::dialect::grammar::{Construction, Grammar};
 use crate::dialect::syntax::Declaration;
 use crate::error::{Result, fail};
 use crate::session::Job;
 
+const HANDED_ON: &str = "Where a class is handed on, other code may construct it without naming it.";
+
 /// The usage of the function at the target. A class stands for its constructor.
-pub fn usage_of_function(job: &Job, target: &Target) -> Result<Usage> {
+pub fn usage_of_function(job: &Job, target: &Target, change: &Change) -> Result<Usage> {
     let mut usage = Usage::of(job, target)?;
     let own = &usage.audit.declarations[0];
     if let Some(class) = own.symbol.as_ref().filter(|symbol| symbol.is_type()) {
@@ -27,8 +30,8 @@ pub fn usage_of_function(job: &Job, target: &Target) -> Result<Usage> {
         target.overloads = found.collect();
         usage = Usage::of(job, &target)?;
     }
-    if usage.grammar.constructor_name() == Some(&usage.audit.name) {
-        add_constructions(job, &mut usage)?;
+    if is_constructor(&usage) && !usage.grammar.are_constructions_listed() {
+        add_constructions(job, &mut usage, change)?;
     }
     Ok(usage)
 }
@@ -52,27 +55,37 @@ fn constructors<'a>(
 }
 
 /// Adds the calls of its class, and of the classes that inherit it.
-fn add_constructions(job: &Job, usage: &mut Usage) -> Result<()> {
+fn add_constructions(job: &Job, usage: &mut Usage, change: &Change) -> Result<()> {
     let grammar = usage.grammar;
-    let own = &usage.audit.declarations[0];
-    let mut classes = Vec::from_iter(own.owners.last().map(|class| (own.source.clone(), class.clone())));
+    let class_of = |own: &Declaration| {
+        Some((own.source.clone(), own.owners.last().filter(|owner| owner.is_type())?.clone()))
+    };
+    let mut classes = Vec::from_iter(usage.audit.declarations.iter().find_map(class_of));
     let mut next = 0;
     while let Some((source, class)) = classes.get(next).cloned() {
         next += 1;
+        let workspace = &job.workspace_of(&source.path).workspace;
         let of_class = Usage::of(job, &Target::new(source.path.to_path_buf(), class.at.start()))?.audit;
-        let is_called = |site: &Site| grammar.arguments_at(site.word()).is_some();
-        for site in of_class.uses {
-            if is_called(&site) {
-                usage.audit.uses.push(site);
-            } else if let Some(heir) = grammar.heir(site.word()) {
-                let outline = outline_of(job, &site.source)?;
-                let symbol = outline.iter().find(|each| each.at == heir.location());
-                if let Some(symbol) = symbol
-                    && constructors(grammar, symbol, &outline).next().is_none()
-                    && classes.iter().all(|(_, known)| known.at != symbol.at)
-                {
-                    classes.push((site.source.clone(), symbol.clone()));
+        let is_overloaded = grammar.has_overloading()
+            && constructors(grammar, &class, &outline_of(job, &source)?).count() > 1;
+        let is_called =
+            |site: &Site| matches!(grammar.construction(site.word(), workspace), Construction::Call);
+        for site in &of_class.uses {
+            match grammar.construction(site.word(), workspace) {
+                Construction::Call if !is_overloaded => usage.audit.uses.push(site.clone()),
+                Construction::Call | Construction::Possible if !change.leaves_calls() => {
+                    usage.doubt(site.clone(), HANDED_ON);
                 }
+                Construction::Heir(heir) => {
+                    let outline = outline_of(job, &site.source)?;
+                    if let Some(symbol) = outline.iter().find(|each| each.at == heir.location())
+                        && constructors(grammar, symbol, &outline).next().is_none()
+                        && classes.iter().all(|(_, known)| known.at != symbol.at)
+                    {
+                        classes.push((site.source.clone(), symbol.clone()));
+                    }
+                }
+                Construction::Call | Construction::Possible | Construction::None => {}
             }
         }
         let unnamed = grammar.own_constructions(&source, extent_of(&source, &class));

@@ -1,8 +1,11 @@
 //! One declaration of a function, and what a change makes of its parameters.
 
+use std::ops::Range;
+
 use crate::analysis::audit::Site;
+use crate::analysis::code_view::CodeView;
 use crate::dialect::grammar::{Entry, Grammar, List, Parameter, Role};
-use crate::dialect::syntax::Source;
+use crate::dialect::syntax::{Source, Word};
 use crate::error::{Result, fail};
 
 pub enum Change {
@@ -16,21 +19,45 @@ pub enum Change {
     Order(Vec<String>),
 }
 
+impl Change {
+    /// Whether every call is right as it stands, also one that lspipe cannot see.
+    pub fn leaves_calls(&self) -> bool {
+        matches!(self, Change::Add { value: None, at: None, .. })
+    }
+}
+
 pub struct Header {
     /// The function's name.
     pub site: Site,
+    /// The same in the file's code, which `list` lies in.
+    code: Site,
     pub list: List,
+    /// Where the parameters are in the file.
+    pub inside: Range<usize>,
     pub old: Vec<Parameter>,
     /// The parameters as they are to be, each with its index in `old` unless it is new.
     pub new: Vec<(Option<usize>, Parameter)>,
 }
 
 impl Header {
-    /// It starts out unchanged.
-    pub fn read(grammar: &dyn Grammar, site: Site, open: usize) -> Option<Header> {
-        let list = List::parameters(grammar, &site.source, open)?;
-        let old = grammar.parameters(site.word(), &list);
-        Some(Header { site, list, new: unchanged(&old), old })
+    /// `None` unless the site declares a function. It starts out unchanged.
+    pub fn read(grammar: &dyn Grammar, site: Site, is_member: bool) -> Option<Header> {
+        let view = CodeView::of(&site.source);
+        let code = view.site(&site.range)?;
+        let list = List::parameters(grammar, &code.source, grammar.parameters_at(code.word(), is_member)?)?;
+        let (old, inside) = (grammar.parameters(code.word(), &list), view.range_in_file(list.inside.clone()));
+        Some(Header { site, code, list, inside, new: unchanged(&old), old })
+    }
+
+    /// The function's name in its code.
+    pub fn name(&self) -> Word<'_> {
+        self.code.word()
+    }
+
+    /// Whether it takes some of the arguments of `model`'s plain parameters in one that gathers them.
+    pub fn gathers_for(&self, model: &Header) -> bool {
+        let plain = |header: &Header| positional(header.old.iter().enumerate()).len();
+        !self.having(&[Role::Rest]).is_empty() && plain(self) < plain(model)
     }
 
     /// The indexes of the parameters that have one of these roles.
@@ -100,10 +127,12 @@ impl Header {
         let place = theirs.iter().position(|index| Some(*index) == model.find(name))?;
         let by_place =
             own.get(place).copied().filter(|index| self.old[*index].role == model.old[theirs[place]].role);
-        if grammar.has_overloading() && own.len() != theirs.len() {
-            return self.find(name);
+        let is_positional = positional(model.old.iter().enumerate()).contains(&theirs[place]);
+        // A call that means one declaration may run another, so that places count for more than names.
+        if own.len() == theirs.len() && is_positional {
+            return by_place.or(self.find(name));
         }
-        self.find(name).or(by_place)
+        if grammar.has_overloading() { self.find(name) } else { self.find(name).or(by_place) }
     }
 
     /// What `new` must be, given what is asked of `model`.
@@ -183,6 +212,12 @@ impl Header {
         }
         entries
     }
+}
+
+/// The plain parameters that can be passed by position.
+pub fn positional<'a, T>(parameters: impl Iterator<Item = (T, &'a Parameter)>) -> Vec<T> {
+    let leading = parameters.take_while(|(_, each)| !matches!(each.role, Role::Rest | Role::KeywordMark));
+    leading.filter(|(_, each)| each.role == Role::Plain).map(|(key, _)| key).collect()
 }
 
 fn unchanged(parameters: &[Parameter]) -> Vec<(Option<usize>, Parameter)> {

@@ -5,6 +5,7 @@ mod call;
 mod change;
 mod constructor;
 mod header;
+mod imports;
 #[cfg(test)]
 mod tests;
 

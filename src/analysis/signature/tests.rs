@@ -135,8 +135,7 @@ fn changed(file: &str, text: &str, change: &Change) -> String {
     let (grammar, source) = (grammar_of(file.as_ref()).unwrap(), Arc::new(Source::example(file, text)));
     let sites: Vec<_> =
         source.in_code("f").map(|word| Site { source: source.clone(), range: word.range() }).collect();
-    let open = grammar.parameters_at(sites[0].word(), false).unwrap();
-    let mut header = Header::read(grammar, sites[0].clone(), open).unwrap();
+    let mut header = Header::read(grammar, sites[0].clone(), false).unwrap();
     let added = added_by(grammar, &source, change).unwrap();
     header.check(change, added.as_ref()).unwrap();
     header.new = header.changed(grammar, &header, change, added.as_ref());
@@ -173,6 +172,9 @@ fn each_parameter_keeps_its_argument() {
             "function f(a, n, ...r) { f(1, V, 2, 3); f(1, V, ...x) }"),
         ("a.ts", order("b,a"), "function f(a, b) { f(\n  1, // one\n  /* b */ 2,\n) }",
             "function f(b, a) { f(\n  /* b */ 2,\n  1, // one\n) }"),
+        ("a.py", order("b,a"), "def f(a, b): f(1,  # one\n  2)", "def f(b, a): f(2,\n  1  # one\n  )"),
+        ("a.py", remove("b"), "def f(a, b, c): f(1, 2,  # both\n  3)", "def f(a, c): f(1,  # both\n  3)"),
+        ("a.py", remove("b"), "def f(a, b): f(\n  1, 2  # noqa\n)", "def f(a): f(\n  1  # noqa\n)"),
         ("a.go", remove("b"), "func f(a, b int, c ...int) { f(1, 2, x...) }",
             "func f(a int, c ...int) { f(1, x...) }"),
         ("a.go", add("n bool", Some(2)), "func f(a, b int) { f(\n\t1,\n\t2,\n); f(g()) }",

@@ -5,8 +5,12 @@ use std::ops::Range;
 use super::declarator::{self, follows_type};
 use super::syntax::C;
 use crate::dialect::grammar::tokens::{self, Token};
-use crate::dialect::grammar::{Argument, Clause, Grammar, List, Parameter, Role, end_of_angles_or_token};
+use crate::dialect::grammar::{
+    Argument, Clause, Construction, Grammar, List, Parameter, Role, assigned_value, end_of_angles_or_token,
+    precedes_unnumbered_member,
+};
 use crate::dialect::syntax::{Source, Word};
+use crate::workspace::Workspace;
 
 /// Where a name begins, with the classes and namespaces that qualify it.
 fn qualified_start(name: Word) -> usize {
@@ -32,6 +36,30 @@ fn with_parentheses(name: Word) -> Range<usize> {
 fn has_body(source: &Source, open: usize) -> bool {
     let next = tokens::after(source, open).skip(1).find(|token| !token.is_word() && token.text != "&");
     next.is_some_and(|next| next.text.starts_with('{') || next.text == ":" || next.text == "-")
+}
+
+/// Templates that pass their arguments on to the constructor of their type.
+const MAKERS: [&str; 3] = ["make_unique", "make_shared", "make_optional"];
+
+/// The methods by which a container constructs its items.
+const EMPLACERS: [&str; 4] = ["emplace", "emplace_back", "emplace_front", "try_emplace"];
+
+/// The template whose first argument the name is, as `vector` is in `vector<shop::Item>`.
+fn template_of(name: Word<'_>) -> Option<&str> {
+    Some(name.source.word(qualified_start(name), 0).qualifier("<")?.as_str())
+}
+
+fn is_made(class: Word) -> bool {
+    template_of(class).is_some_and(|template| MAKERS.contains(&template)) && class.after().starts_with(">(")
+}
+
+/// Whether the class is the base of one that says `using Base::Base`.
+fn lends_constructors(base: Word) -> bool {
+    let source = base.source;
+    let mut rest = tokens::after(source, base.end).take_while(|token| token.text != ";");
+    let is_base = source.word(qualified_start(base), 0).follows(&["public"]) || base.before().ends_with(':');
+    let twice = format!("{0}::{0};", base.as_str());
+    is_base && rest.find(|token| token.text.starts_with('{')).is_some_and(|body| body.text.contains(&twice))
 }
 
 impl Grammar for C {
@@ -80,6 +108,9 @@ impl Grammar for C {
         if name.source.as_str()[name.end..].starts_with('{') {
             return Some(name.end);
         }
+        if is_made(name) {
+            return Some(name.source.as_str().len() - name.after().len() + 1);
+        }
         tokens::parenthesis_after(name.source, with_parentheses(name).end)
     }
 
@@ -123,6 +154,33 @@ impl Grammar for C {
 
     fn effects(&self) -> &'static [&'static str] {
         &["++", "--", "new", "delete", "throw", "co_await"]
+    }
+
+    fn are_constructions_listed(&self) -> bool {
+        false
+    }
+
+    /// clangd misses the calls that a template makes.
+    fn construction<'a>(&self, class: Word<'a>, workspace: &Workspace) -> Construction<'a> {
+        if is_made(class) {
+            return Construction::Call;
+        }
+        let is_pointed_at = template_of(class).is_some_and(|template| template.ends_with("_ptr"));
+        let is_item = class.after().starts_with('>') && !is_pointed_at;
+        let is_emplaced = || EMPLACERS.iter().any(|method| !workspace.may_mention(method).is_empty());
+        if lends_constructors(class) || (is_item && is_emplaced()) {
+            return Construction::Possible;
+        }
+        Construction::None
+    }
+
+    fn numbers_later_members(&self, name: Word) -> bool {
+        precedes_unnumbered_member(name)
+    }
+
+    /// Arguments after the name call a constructor.
+    fn initializer(&self, name: Word, end: usize) -> Option<Range<usize>> {
+        if name.after().starts_with('(') { Some(name.start..end) } else { assigned_value(name, end) }
     }
 
     fn is_handed_over(&self, name: Word) -> bool {

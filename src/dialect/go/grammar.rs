@@ -119,6 +119,28 @@ impl Grammar for Go {
         &["<-"]
     }
 
+    /// cgo gives it to C.
+    fn is_handed_over(&self, name: Word) -> bool {
+        let preamble = tokens::preamble_start(name.source, name.start, &[]);
+        name.source.as_str()[preamble..name.start].lines().any(|line| line.starts_with("//export "))
+    }
+
+    fn file_directives(&self) -> &'static [&'static str] {
+        &["//go:generate"]
+    }
+
+    /// `iota` counts the lines of its group, and a line without a value repeats the one above.
+    fn numbers_later_members(&self, name: Word) -> bool {
+        let source = name.source;
+        let Some(group) = source.brackets_around(name.start).next() else { return false };
+        let below = source.line_end(name.start).min(group.end)..group.end;
+        let has_iota = |range| source.words_in_code(range).any(|word| word.as_str() == "iota");
+        let is_next_repeated = tokens::within(source, below.clone())
+            .next()
+            .is_some_and(|next| !source.word(next.start, 0).line().contains('='));
+        source.word(group.start, 0).follows(&["const"]) && (is_next_repeated || has_iota(below))
+    }
+
     fn begins_part_of_type(&self, name: Word) -> bool {
         name.source
             .brackets_around(name.start)

@@ -19,8 +19,15 @@ fn is_exported(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
 }
 
-fn package_of(source: &Source) -> Option<&str> {
-    source.in_code("package").next()?.after().split_whitespace().next()
+/// The name after `package`.
+pub fn clause(source: &Source) -> Option<Word<'_>> {
+    source.in_code("package").next()?.next_word()
+}
+
+/// The path that a `go.mod` declares.
+pub fn module_path(manifest: &str) -> Option<&str> {
+    let declared = manifest.lines().find_map(|line| line.trim_start().strip_prefix("module"))?;
+    Some(declared.split_whitespace().next()?.trim_matches('"'))
 }
 
 /// Templates reach only exported fields and methods.
@@ -85,8 +92,7 @@ impl Syntax for Go {
     fn modules(&self, workspace: &Workspace) -> Option<Box<dyn Modules>> {
         let manifests = workspace.sources(|path| path.ends_with("go.mod"));
         Some(Box::new(Packages(search::scan(&manifests, |path, text| {
-            let declared = text.as_str().lines().find_map(|line| line.trim_start().strip_prefix("module"))?;
-            Some((path.parent()?.to_owned(), declared.split_whitespace().next()?.trim_matches('"').into()))
+            Some((path.parent()?.to_owned(), module_path(text.as_str())?.into()))
         }))))
     }
 
@@ -175,9 +181,10 @@ impl Syntax for Go {
 
     fn are_twins(&self, own: &Declaration, other: &Declaration) -> bool {
         let is_script = |source: &Source| source.as_str().contains("//go:build ignore");
+        let [own_package, other_package] = [own, other].map(|each| Some(clause(&each.source)?.as_str()));
         own.is_named_like(other)
             && own.name() != "init"
-            && package_of(&own.source) == package_of(&other.source)
+            && own_package == other_package
             && !is_script(&own.source)
             && !is_script(&other.source)
     }

@@ -6,6 +6,7 @@ use super::list::List;
 use super::tokens::{self, Token};
 use crate::client::answer::Location;
 use crate::dialect::syntax::{Source, Word};
+use crate::workspace::Workspace;
 
 #[derive(Clone, Debug)]
 pub struct Parameter {
@@ -54,6 +55,16 @@ pub enum Receiver<'a> {
     Passed,
     /// It is if this name is a type's.
     PassedIfType(Word<'a>),
+}
+
+/// What a use of a class's name has to do with its constructor.
+pub enum Construction<'a> {
+    None,
+    Call,
+    /// It lets code elsewhere call the constructor without naming the class.
+    Possible,
+    /// It is a base of this class, which may inherit the constructor.
+    Heir(Word<'a>),
 }
 
 /// A statement that imports names, or passes them on.
@@ -150,9 +161,18 @@ pub trait Grammar: Sync {
         None
     }
 
-    /// The class that has the word as a base, if its server does not follow constructors that are inherited.
-    fn heir<'a>(&self, _base: Word<'a>) -> Option<Word<'a>> {
-        None
+    /// Whether servers list every call of a constructor. If not, its class's uses are looked at too.
+    fn are_constructions_listed(&self) -> bool {
+        true
+    }
+
+    fn construction<'a>(&self, _class: Word<'a>, _workspace: &Workspace) -> Construction<'a> {
+        Construction::None
+    }
+
+    /// Where a function's body reads its arguments by their places, and not through its parameters.
+    fn unnamed_arguments<'a>(&self, _name: Word<'a>, _list: &List) -> Vec<Word<'a>> {
+        Vec::new()
     }
 
     /// The calls by which code in a class's body makes an instance without naming the class.
@@ -168,6 +188,21 @@ pub trait Grammar: Sync {
     /// What the lines begin with that belong to the declaration below them.
     fn attribute_marks(&self) -> &'static [&'static str] {
         &[]
+    }
+
+    /// What the comments begin with that tell a tool about their whole file.
+    fn file_directives(&self) -> &'static [&'static str] {
+        &[]
+    }
+
+    /// Whether the members after this one get their numbers by counting on from it.
+    fn numbers_later_members(&self, _name: Word) -> bool {
+        false
+    }
+
+    /// The code that runs to give a variable its value. Its declaration ends at `end`.
+    fn initializer(&self, name: Word, end: usize) -> Option<Range<usize>> {
+        assigned_value(name, end)
     }
 
     /// Whether a use of a type is in the header of something that is a part of that type.
@@ -200,6 +235,30 @@ pub fn end_of_angles_or_token(source: &Source, token: Token, in_type: bool) -> u
         _ => None,
     };
     end.unwrap_or(token.end())
+}
+
+/// What follows the `=` after a name, up to `end`. A type's other name has none.
+pub fn assigned_value(name: Word, end: usize) -> Option<Range<usize>> {
+    if name.follows(&["type", "using"]) {
+        return None;
+    }
+    let mut rest = tokens::within(name.source, name.end..end);
+    rest.find(|token| tokens::is_assignment(name.source, *token))?;
+    let start = rest.next()?.start;
+    Some(start..start + name.source.as_str()[start..end].trim_end().trim_end_matches(';').len())
+}
+
+/// Whether the name is a member of an `enum`, and the next one is given no number.
+pub fn precedes_unnumbered_member(name: Word) -> bool {
+    let source = name.source;
+    let Some(body) = source.brackets_around(name.start).next() else { return false };
+    let before = source.code_before(body.start);
+    let header = before.rfind([';', '{', '}', '(', ')']).map_or(0, |at| at + 1)..before.len();
+    let rest = tokens::within(source, name.end..body.end).skip_while(|token| token.text != ",").skip(1);
+    let next: Vec<_> = rest.take_while(|token| token.text != ",").collect();
+    source.words_in_code(header).any(|word| word.as_str() == "enum")
+        && !next.is_empty()
+        && next.iter().all(|token| token.text != "=")
 }
 
 impl dyn Grammar {

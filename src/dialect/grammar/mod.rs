@@ -7,6 +7,9 @@ mod list_reader;
 mod rewrite;
 pub mod tokens;
 
-pub use family::{Argument, Clause, Grammar, Parameter, Receiver, Role, end_of_angles_or_token};
+pub use family::{
+    Argument, Clause, Construction, Grammar, Parameter, Receiver, Role, assigned_value,
+    end_of_angles_or_token, precedes_unnumbered_member,
+};
 pub use list::List;
 pub use rewrite::{Entry, Rewrite};

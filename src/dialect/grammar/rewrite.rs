@@ -79,7 +79,10 @@ impl<'a> Rewrite<'a> {
         let mut changes = Vec::new();
         let (mut new, mut free) = (Vec::new(), slots.iter());
         let separator = self.separator(list);
-        let remarks_can_move = list.items.iter().all(|item| self.ends_line(item));
+        // A comment on a line with several items speaks of that line, and stays.
+        let owns_remark =
+            |index: &usize| list.items[*index].remark.is_empty() || !self.shares_line(list, *index);
+        let remarks_can_move = slots.iter().all(owns_remark);
         for entry in entries {
             let (index, prefix, suffix) = match entry {
                 Entry::Old { index, prefix, suffix } => (*index, prefix, suffix),
@@ -102,7 +105,7 @@ impl<'a> Rewrite<'a> {
             let moved = [&self.text[lead], prefix, &self.copy(&item.code), suffix, &self.text[tail]];
             changes.push((place.whole.clone(), moved.concat()));
             if remarks_can_move {
-                changes.push((place.remark.clone(), self.text[item.remark.clone()].to_owned()));
+                changes.push(self.moved_remark(item, place));
             }
         }
         match list.items.last() {
@@ -110,7 +113,7 @@ impl<'a> Rewrite<'a> {
             Some(_) if slots.is_empty() => changes.push((list.inside.clone(), new.join(", "))),
             Some(last) => {
                 changes.extend(appended(last, &new, separator));
-                let gone = removals(list, &slots, self.ends_line(last));
+                let gone = self.removals(list, &slots);
                 changes.extend(gone.into_iter().map(|range| (range, String::new())));
             }
         }
@@ -140,6 +143,56 @@ impl<'a> Rewrite<'a> {
         self.text[item.remark.end..].trim_start_matches([' ', '\t']).starts_with(['\r', '\n'])
     }
 
+    /// Whether the item before it ends on the line where it begins.
+    fn shares_line(&self, list: &List, index: usize) -> bool {
+        index > 0 && !self.text[list.items[index - 1].whole.end..list.items[index].whole.start].contains('\n')
+    }
+
+    /// A comment that comes to stand before more code gets a line break.
+    fn moved_remark(&self, item: &Item, place: &Item) -> Replacement {
+        let remark = &self.text[item.remark.clone()];
+        if remark.is_empty() || self.ends_line(place) {
+            return (place.remark.clone(), remark.to_owned());
+        }
+        let spaces = |rest: &str| rest.len() - rest.trim_start_matches([' ', '\t']).len();
+        let below = &self.text[item.remark.end..];
+        let line_break = &below[spaces(below)..below.len() - below.trim_start().len()];
+        let end = place.remark.end + spaces(&self.text[place.remark.end..]);
+        (place.remark.start..end, format!("{remark}{line_break}"))
+    }
+
+    /// `kept` is sorted. A comment goes with an item, unless one that stays is on the same line.
+    fn removals(&self, list: &List, kept: &[usize]) -> Vec<Range<usize>> {
+        let items = &list.items;
+        let (Some(last_kept), Some(last)) = (kept.last().copied(), items.last()) else { return Vec::new() };
+        let is_kept = |index: &usize| kept.binary_search(index).is_ok();
+        let kept_on_line = |index: usize| {
+            (0..index).rev().take_while(|earlier| self.shares_line(list, earlier + 1)).find(is_kept)
+        };
+        let mut ranges = Vec::new();
+        for index in (0..last_kept).filter(|index| !is_kept(index)) {
+            ranges.push(match kept_on_line(index) {
+                Some(earlier) if !items[index].remark.is_empty() => {
+                    items[earlier].remark.end..items[index].remark.start
+                }
+                _ => items[index].whole.start..items[index + 1].whole.start,
+            });
+        }
+        if last_kept + 1 == items.len() {
+            return ranges;
+        }
+        let new_last = &items[last_kept];
+        if let (Some(comma), None) = (new_last.comma, last.comma) {
+            ranges.push(comma..comma + 1);
+        }
+        // A comment that ends a line must keep its line break, unless the removed item leaves one.
+        let needs_break = !new_last.remark.is_empty() && !self.ends_line(last);
+        let start = if needs_break { items[last_kept + 1].whole.start } else { new_last.remark.end };
+        let shares_remark = kept_on_line(items.len() - 1).is_some();
+        ranges.push(start..if shares_remark { last.remark.start } else { last.remark.end });
+        ranges
+    }
+
     /// What follows a comma: a line break and indentation if each item has its own line, and else a space.
     fn separator(&self, list: &List) -> &'a str {
         let gap_before = |item: &Item| {
@@ -165,24 +218,4 @@ fn appended(last: &Item, new: &[&str], separator: &str) -> Vec<Replacement> {
         Some(_) => vec![(end..end, joined + ",")],
         None => vec![(own_end..own_end, ",".to_owned()), (end..end, joined)],
     }
-}
-
-/// `kept` is sorted.
-fn removals(list: &List, kept: &[usize], last_ends_line: bool) -> Vec<Range<usize>> {
-    let items = &list.items;
-    let (Some(last_kept), Some(last)) = (kept.last().copied(), items.last()) else { return Vec::new() };
-    let gone = (0..last_kept).filter(|index| kept.binary_search(index).is_err());
-    let mut ranges: Vec<_> =
-        gone.map(|index| items[index].whole.start..items[index + 1].whole.start).collect();
-    if last_kept + 1 < items.len() {
-        let new_last = &items[last_kept];
-        if let (Some(comma), None) = (new_last.comma, last.comma) {
-            ranges.push(comma..comma + 1);
-        }
-        // A comment that ends a line must keep its line break, unless the removed item leaves one.
-        let needs_break = !new_last.remark.is_empty() && !last_ends_line;
-        let start = if needs_break { items[last_kept + 1].whole.start } else { new_last.remark.end };
-        ranges.push(start..last.remark.end);
-    }
-    ranges
 }

@@ -29,7 +29,7 @@ pub struct Jdtls {
 /// The folder from which the file's package leads to it. `None` if the two disagree, which jdtls reports.
 fn source_root(file: &Path, text: Text) -> Option<PathBuf> {
     let source = Source::new(file.into(), Arc::new(text));
-    let package: PathBuf = package_of(&source).unwrap_or_default().split('.').map(str::trim).collect();
+    let package: PathBuf = package_of(&source).map_or("", |name| name.as_str()).split('.').collect();
     let folder = file.parent()?;
     if folder.ends_with(&package) {
         folder.ancestors().nth(package.iter().count()).map(Path::to_owned)

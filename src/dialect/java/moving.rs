@@ -5,6 +5,7 @@ use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::syntax::{name_after, package_of};
 use crate::config::catalogue::CATALOGUE;
 use crate::dialect::moving::{Findings, Moving, Relocation, Verdict, stem};
 use crate::dialect::syntax::{Source, Word};
@@ -32,21 +33,6 @@ impl Class {
     fn qualified(&self) -> String {
         if self.package.is_empty() { self.name.clone() } else { format!("{}.{}", self.package, self.name) }
     }
-}
-
-/// The dotted name after a keyword.
-fn name_after(keyword: Word) -> Option<Word> {
-    let mut first = keyword.next_word()?;
-    if first.as_str() == "static" {
-        first = first.next_word()?;
-    }
-    let rest = &keyword.source.as_str()[first.start..];
-    let length = rest.find(|next| !is_word_char(next) && next != '.' && next != '*').unwrap_or(rest.len());
-    Some(keyword.source.word(first.start, length))
-}
-
-fn package_of(source: &Source) -> Option<Word<'_>> {
-    name_after(source.in_code("package").next()?)
 }
 
 fn statement_end(name: Word) -> usize {

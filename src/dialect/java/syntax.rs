@@ -18,14 +18,25 @@ const PROSE_FILES: [&str; 4] = ["md", "adoc", "rst", "txt"];
 
 pub struct Java;
 
+/// The dotted name after a keyword.
+pub fn name_after(keyword: Word) -> Option<Word> {
+    let mut first = keyword.next_word()?;
+    if first.as_str() == "static" {
+        first = first.next_word()?;
+    }
+    let rest = &keyword.source.as_str()[first.start..];
+    let length = rest.find(|next| !is_word_char(next) && next != '.' && next != '*').unwrap_or(rest.len());
+    Some(keyword.source.word(first.start, length))
+}
+
 /// What a source's `package` line names.
-pub fn package_of(source: &Source) -> Option<&str> {
-    Some(source.in_code("package").next()?.after().split_once(';')?.0.trim_end())
+pub fn package_of(source: &Source) -> Option<Word<'_>> {
+    name_after(source.in_code("package").next()?)
 }
 
 /// Whether a text ends with all that qualifies the symbol, as `shop.cart.` does for `shop.cart.Item`.
 fn ends_with_qualifier(before: &str, own: &Declaration) -> bool {
-    let package = package_of(&own.source).into_iter().flat_map(|package| package.split('.'));
+    let package = package_of(&own.source).into_iter().flat_map(|package| package.as_str().split('.'));
     let types = own.owners.iter().filter(|owner| owner.is_type()).map(|owner| owner.bare_name());
     let is_separator = |next| ".$#/".contains(next);
     let path = &before[before.trim_end_matches(|next| is_word_char(next) || is_separator(next)).len()..];

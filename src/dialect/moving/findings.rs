@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use crate::dialect::syntax::{Source, Word};
+use crate::workspace::lexer::Prose;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Verdict {
@@ -60,13 +61,21 @@ impl Findings {
         }
     }
 
-    /// Takes items out of a list, with their commas.
+    /// Takes items out of a list, with their commas. The only comments that go are their `remark_of`.
     pub fn remove_items(
         &mut self,
         source: &Arc<Source>,
         items: &[Range<usize>],
         goes: impl Fn(usize) -> bool,
     ) {
+        if has_comments(source, items) {
+            for item in (0..items.len()).filter(|index| goes(*index)).map(|index| &items[index]) {
+                let end = with_comma(source, item) + remark_of(source, item).len();
+                let spaces = source.as_str()[end..].bytes().take_while(|next| *next == b' ').count();
+                self.remove(source, item.start..end + spaces);
+            }
+            return;
+        }
         let last_kept = (0..items.len()).rfind(|index| !goes(*index));
         for index in (0..last_kept.unwrap_or(0)).filter(|index| goes(*index)) {
             self.replace(source, items[index].start..items[index + 1].start, "");
@@ -75,13 +84,33 @@ impl Findings {
         match last_kept {
             Some(kept) if kept + 1 == items.len() => {}
             Some(kept) => self.replace(source, items[kept].end..last.end, ""),
-            None => {
-                let rest = source.as_str()[last.end..].trim_start().strip_prefix(',');
-                let end = rest.map_or(last.end, |rest| source.as_str().len() - rest.len());
-                self.replace(source, items[0].start..end, "");
-            }
+            None => self.replace(source, items[0].start..with_comma(source, last), ""),
         }
     }
+}
+
+/// Where an item ends together with its comma.
+fn with_comma(source: &Source, item: &Range<usize>) -> usize {
+    let rest = source.as_str()[item.end..].trim_start().strip_prefix(',');
+    rest.map_or(item.end, |rest| source.as_str().len() - rest.len())
+}
+
+/// Whether comments stand among the items of a list.
+pub fn has_comments(source: &Source, items: &[Range<usize>]) -> bool {
+    let has_one =
+        |pair: &[Range<usize>]| (pair[0].end..pair[1].start).any(|at| source.prose_at(at).is_some());
+    items.windows(2).any(has_one) || items.last().is_some_and(|last| !remark_of(source, last).is_empty())
+}
+
+/// The comment after an item that has a line to itself, with the space before that. It may be empty.
+pub fn remark_of<'a>(source: &'a Source, item: &Range<usize>) -> &'a str {
+    let (text, end) = (source.as_str(), with_comma(source, item));
+    let rest = &text[end..source.line_end(end)];
+    let comment = source.prose_at(end + rest.len() - rest.trim_start().len());
+    let is_remark =
+        comment.is_some_and(|region| region.kind == Prose::Comment && region.range.end == end + rest.len());
+    let is_alone = text[source.line_start(item.start)..item.start].trim().is_empty();
+    if is_remark && is_alone { rest } else { "" }
 }
 
 /// The uses of an imported `name`, if all can be changed to `new` without a look at scopes: each is followed

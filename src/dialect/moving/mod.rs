@@ -5,5 +5,5 @@ mod findings;
 mod relocation;
 
 pub use family::{ByPath, Moving, ServerRole, stem};
-pub use findings::{Finding, Findings, Verdict, qualifying_uses};
+pub use findings::{Finding, Findings, Verdict, has_comments, qualifying_uses, remark_of};
 pub use relocation::{Relocation, path_from};

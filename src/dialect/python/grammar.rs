@@ -7,14 +7,45 @@ use super::imports;
 use super::syntax::Python;
 use crate::client::answer::Location;
 use crate::dialect::grammar::tokens::{self, Token};
-use crate::dialect::grammar::{Argument, Clause, Grammar, List, Parameter, Receiver, Role};
+use crate::dialect::grammar::{Argument, Clause, Construction, Grammar, List, Parameter, Receiver, Role};
 use crate::dialect::syntax::{Source, Word};
+use crate::workspace::Workspace;
 use crate::workspace::words::{is_word_char, words};
 
 /// Decorators that neither register what they decorate nor change how it is called.
 const PLAIN_DECORATORS: &str = "staticmethod classmethod abstractmethod overload override final deprecated \
     contextmanager asynccontextmanager cache lru_cache wraps no_type_check dataclass total_ordering unique \
     runtime_checkable property cached_property setter getter deleter";
+
+/// What takes a class in parentheses only to compare with it, or to speak of its type.
+const COMPARERS: &str = "isinstance issubclass cast super except in raises warns suppress assertRaises \
+    assertRaisesRegex assertWarns assertIsInstance assertNotIsInstance assert_type TypeVar NewType";
+
+/// Whether a class is stored, returned or passed whole, so that other code can construct it.
+fn is_handed_on(class: Word) -> bool {
+    let source = class.source;
+    let mut first = class;
+    while let Some(owner) = first.qualifier(".") {
+        first = owner;
+    }
+    for pair in source.brackets_around(class.start) {
+        let (before, opening) = (&source.as_str()[..pair.start], source.word(pair.start, 0));
+        let is_subscript = source.as_str()[pair.start..].starts_with('[') && before.ends_with(is_word_char);
+        if is_subscript || COMPARERS.split_whitespace().any(|name| opening.follows(&[name])) {
+            return false;
+        }
+        if before.ends_with(is_word_char) {
+            break;
+        }
+    }
+    let before = first.before();
+    let is_in_dictionary = class.bracket().is_some_and(|(bracket, _)| bracket == '{');
+    let is_compared = before.ends_with("==") || before.ends_with("!=");
+    let begins_value = before.ends_with(['=', '(', '[', '{', ','])
+        || (before.ends_with(':') && is_in_dictionary)
+        || first.follows(&["return", "yield", "raise", "else", "or"]);
+    begins_value && !is_compared && class.prose().is_none() && !class.after().starts_with(['.', '|'])
+}
 
 fn has_decorator(name: Word, wanted: &str) -> bool {
     tokens::annotations(name.source, name.start).any(|each| each == wanted)
@@ -151,8 +182,18 @@ impl Grammar for Python {
         Some("__init__")
     }
 
-    fn heir<'a>(&self, base: Word<'a>) -> Option<Word<'a>> {
-        base.bracket()?.1.filter(|class| class.follows(&["class"]) && !base.before().ends_with('='))
+    fn are_constructions_listed(&self) -> bool {
+        false
+    }
+
+    fn construction<'a>(&self, class: Word<'a>, _: &Workspace) -> Construction<'a> {
+        let heir = class.bracket().and_then(|(_, name)| name).filter(|name| name.follows(&["class"]));
+        match heir {
+            _ if self.arguments_at(class).is_some() => Construction::Call,
+            Some(heir) if !class.before().ends_with('=') => Construction::Heir(heir),
+            _ if is_handed_on(class) => Construction::Possible,
+            _ => Construction::None,
+        }
     }
 
     fn own_constructions<'a>(&self, source: &'a Source, body: Range<usize>) -> Vec<Word<'a>> {
@@ -171,6 +212,10 @@ impl Grammar for Python {
 
     fn attribute_marks(&self) -> &'static [&'static str] {
         &["@"]
+    }
+
+    fn file_directives(&self) -> &'static [&'static str] {
+        &["# -*-", "# coding", "# mypy:", "# pyright:", "# ruff:", "# flake8:", "# %%"]
     }
 
     fn empty_block(&self, source: &Source, removed: Range<usize>) -> Option<&'static str> {

@@ -2,11 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use serde::Deserialize;
-
 use crate::dialect::registry::syntax_of;
+use crate::dialect::rust::crate_name;
 use crate::dialect::syntax::Word;
-use crate::workspace::text::Text;
 
 /// The words by which code can name a file's module.
 pub struct ModuleNames {
@@ -14,17 +12,6 @@ pub struct ModuleNames {
     pub words: Vec<(String, PathBuf)>,
     /// Whether the language has no other way to name it.
     pub are_all: bool,
-}
-
-#[derive(Deserialize)]
-struct CargoManifest {
-    lib: Option<Named>,
-    package: Option<Named>,
-}
-
-#[derive(Deserialize)]
-struct Named {
-    name: Option<String>,
 }
 
 impl ModuleNames {
@@ -49,12 +36,6 @@ impl ModuleNames {
         };
         ModuleNames { words, are_all: true }
     }
-}
-
-fn crate_name(folder: &Path) -> Option<String> {
-    let text = folder.ancestors().find_map(|folder| Text::read(&folder.join("Cargo.toml")).ok())?;
-    let CargoManifest { lib, package } = toml::from_str(text.as_str()).ok()?;
-    Some(lib.into_iter().chain(package).find_map(|named| named.name)?.replace('-', "_"))
 }
 
 /// Whether a word stands in a statement that only brings in names, or passes them on.

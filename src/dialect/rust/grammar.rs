@@ -4,7 +4,9 @@ use std::ops::Range;
 
 use super::syntax::Rust;
 use crate::dialect::grammar::tokens::{self, Token};
-use crate::dialect::grammar::{Clause, Grammar, List, Parameter, Receiver, Role, end_of_angles_or_token};
+use crate::dialect::grammar::{
+    Clause, Grammar, List, Parameter, Receiver, Role, end_of_angles_or_token, precedes_unnumbered_member,
+};
 use crate::dialect::syntax::{Source, Word};
 use crate::workspace::words::words;
 
@@ -79,6 +81,27 @@ impl Grammar for Rust {
 
     fn attribute_marks(&self) -> &'static [&'static str] {
         &["#["]
+    }
+
+    /// The numbers count only where they are laid down, or where variants are cast.
+    fn numbers_later_members(&self, name: Word) -> bool {
+        let source = name.source;
+        let Some(body) = source.brackets_around(name.start).next() else { return false };
+        let header = tokens::preamble_start(source, body.start, self.attribute_marks())..body.start;
+        let inside = || tokens::within(source, body.start + 1..body.end);
+        let is_laid_down =
+            source.as_str()[header].contains("repr(") || inside().any(|token| token.text == "=");
+        let casts_variant = |keyword: Word| {
+            let last = keyword.qualifier("").map_or("", |word| word.as_str());
+            let is_to_integer = keyword.after().starts_with(['i', 'u']);
+            is_to_integer && (last == "self" || inside().any(|token| token.text == last))
+        };
+        precedes_unnumbered_member(name) && (is_laid_down || source.in_code("as").any(casts_variant))
+    }
+
+    /// Constants and statics are worked out by the compiler.
+    fn initializer(&self, _: Word, _: usize) -> Option<Range<usize>> {
+        None
     }
 
     /// The type that an `impl` is for, or the trait that it implements, when that is not merely an argument.

@@ -3,6 +3,7 @@
 mod beyond;
 mod cargo;
 mod grammar;
+mod manifest;
 mod messages;
 mod mirror;
 mod moving;
@@ -11,6 +12,7 @@ mod outcome;
 mod syntax;
 
 pub use cargo::Cargo;
+pub use manifest::crate_name;
 pub use syntax::Rust;
 
 use super::plain::Dialect;

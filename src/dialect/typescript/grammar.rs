@@ -2,13 +2,15 @@
 
 use std::ops::Range;
 
-use super::imports;
 use super::syntax::Scripts;
+use super::{imports, values};
 use crate::dialect::grammar::tokens::{self, Token};
 use crate::dialect::grammar::{
-    Argument, Clause, Grammar, List, Parameter, Receiver, Role, end_of_angles_or_token,
+    Argument, Clause, Construction, Grammar, List, Parameter, Receiver, Role, end_of_angles_or_token,
+    precedes_unnumbered_member,
 };
 use crate::dialect::syntax::{Source, Word};
+use crate::workspace::Workspace;
 
 const UNTYPED: [&str; 4] = ["js", "jsx", "mjs", "cjs"];
 
@@ -69,11 +71,15 @@ fn has_body(name: Word, list: &List) -> bool {
         .take_while(|token| token.text != "<")
         .any(|token| token.text == "=" || token.text == "function");
     let line = list.inside.end + 1..source.line_end(list.inside.end);
-    let is_block = |token: &Token| {
-        token.text.starts_with('{') && !source.code_before(token.start).ends_with([':', '|', '&', '<', ','])
-    };
     is_value
-        || tokens::within(source, line).take_while(|token| token.text != ";").any(|token| is_block(&token))
+        || tokens::within(source, line)
+            .take_while(|token| token.text != ";")
+            .any(|token| is_block(source, &token))
+}
+
+/// Whether it is a body, and no object's type.
+fn is_block(source: &Source, token: &Token) -> bool {
+    token.text.starts_with('{') && !source.code_before(token.start).ends_with([':', '|', '&', '<', ','])
 }
 
 /// A clause goes up to its semicolon, if it has one.
@@ -230,6 +236,41 @@ impl Grammar for Scripts {
 
     fn constructor_name(&self) -> Option<&'static str> {
         Some("constructor")
+    }
+
+    fn are_constructions_listed(&self) -> bool {
+        false
+    }
+
+    fn construction<'a>(&self, class: Word<'a>, _: &Workspace) -> Construction<'a> {
+        let heir = class
+            .before()
+            .strip_suffix("extends")
+            .and_then(|ahead| class.source.word(ahead.len(), 0).qualifier(""));
+        match heir.filter(|heir| heir.follows(&["class"])) {
+            Some(heir) => Construction::Heir(heir),
+            None if self.arguments_at(class).is_some() => Construction::Call,
+            None if values::is_handed_on(class) => Construction::Possible,
+            None => Construction::None,
+        }
+    }
+
+    fn unnamed_arguments<'a>(&self, name: Word<'a>, list: &List) -> Vec<Word<'a>> {
+        let source = name.source;
+        let mut rest = tokens::after(source, list.inside.end + 1).take_while(|token| token.text != ";");
+        let Some(body) = rest.find(|token| is_block(source, token)).filter(|_| has_body(name, list)) else {
+            return Vec::new();
+        };
+        let words = source.words_in_code(body.range());
+        words.filter(|word| word.as_str() == "arguments" && !word.is_member_access()).collect()
+    }
+
+    fn file_directives(&self) -> &'static [&'static str] {
+        &["/// <", "// @ts-check", "// @ts-nocheck", "// @flow", "/* eslint", "/* global", "/** @jsx"]
+    }
+
+    fn numbers_later_members(&self, name: Word) -> bool {
+        precedes_unnumbered_member(name)
     }
 
     fn is_handed_over(&self, name: Word) -> bool {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::IgnoredAny;
+use serde_json::Value;
 
 use crate::dialect::syntax::{Import, Modules, Source};
 use crate::workspace::{Workspace, paths, search};
@@ -62,6 +63,7 @@ struct Manifest {
     dev_dependencies: BTreeMap<String, IgnoredAny>,
     peer_dependencies: BTreeMap<String, IgnoredAny>,
     compiler_options: CompilerOptions,
+    exports: Value,
 }
 
 #[derive(Default, Deserialize)]
@@ -80,6 +82,8 @@ pub struct Layout {
     /// A pattern of `paths`, and one that it stands for.
     aliases: Vec<(String, String)>,
     dependencies: HashSet<String>,
+    /// The prefixes by which others name the folders of packages, as `shop/` does in `shop/cart`.
+    pub subpaths: Vec<(String, PathBuf)>,
 }
 
 impl Layout {
@@ -94,12 +98,19 @@ impl Layout {
             Some((path.to_owned(), manifest.unwrap_or_default()))
         });
         for (path, manifest) in read {
-            let Manifest { name, compiler_options, dependencies, dev_dependencies, peer_dependencies } =
-                manifest;
+            let Manifest {
+                name,
+                compiler_options,
+                dependencies,
+                dev_dependencies,
+                peer_dependencies,
+                exports,
+            } = manifest;
             let listed = [dependencies, dev_dependencies, peer_dependencies];
             layout.dependencies.extend(listed.into_iter().flat_map(BTreeMap::into_keys));
             let folder = path.parent().unwrap_or(&path);
             if path.ends_with("package.json") {
+                layout.subpaths.extend(name.iter().flat_map(|name| subpaths(name, folder, &exports)));
                 layout.packages.insert(folder.to_owned(), name);
             }
             let base = folder.join(compiler_options.base_url.unwrap_or_default());
@@ -147,6 +158,25 @@ impl Layout {
         let whole = package.map(whole_package);
         [path].into_iter().chain(whole).collect()
     }
+}
+
+/// Without `exports`, each file of a package is named by its path. With them, only a pattern's files are.
+fn subpaths(name: &str, folder: &Path, exports: &Value) -> Vec<(String, PathBuf)> {
+    if exports.is_null() {
+        return vec![(format!("{name}/"), folder.to_owned())];
+    }
+    let mut found = Vec::new();
+    for (pattern, conditions) in exports.as_object().into_iter().flatten() {
+        let Some((prefix, _)) = pattern.trim_start_matches('.').split_once('*') else { continue };
+        let mut pending = vec![conditions];
+        while let Some(target) = pending.pop() {
+            pending.extend(target.as_object().into_iter().flat_map(|inner| inner.values()));
+            if let Some((inner, _)) = target.as_str().and_then(|target| target.split_once("/*")) {
+                found.push((format!("{name}{prefix}"), paths::normalized(&folder.join(inner))));
+            }
+        }
+    }
+    found
 }
 
 fn whole_package(folder: &Path) -> PathBuf {

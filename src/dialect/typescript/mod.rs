@@ -16,6 +16,7 @@ mod svelte;
 mod syntax;
 mod tsserver;
 mod unchecked;
+mod values;
 
 pub use moving::update_aliases;
 pub use roots::Roots;

@@ -99,15 +99,13 @@ impl Moving for Scripts {
         }
         let unquoted = &source.as_str()[..path.start];
         let before = unquoted.strip_suffix(['"', '\'', '`']).unwrap_or(unquoted).trim_end();
-        let callee = path.bracket().and_then(|(_, callee)| callee).map(|callee| callee.as_str());
-        let is_loaded = callee.is_some_and(|callee| LOADERS.split_whitespace().any(|known| known == callee));
         let marks =
             ["require.resolve(", "meta.resolve(", "src=", "@import", "@use", "Url:", "Urls: [", "module"];
         let folders = ["__dirname,", "__dirname +", "__dirname}", "meta.dirname,", "meta.dirname}"];
         let is_url = before.ends_with("URL(") && path.after().get(1..).is_some_and(follows_with_own_url);
         is_url
             || folders.iter().any(|folder| before.ends_with(folder))
-            || (is_relative && (is_loaded || marks.iter().any(|mark| before.ends_with(mark))))
+            || (is_relative && (is_loaded(path) || marks.iter().any(|mark| before.ends_with(mark))))
     }
 
     fn products(&self) -> &'static [&'static str] {
@@ -115,11 +113,16 @@ impl Moving for Scripts {
     }
 }
 
+fn is_loaded(path: Word) -> bool {
+    let callee = path.bracket().and_then(|(_, callee)| callee).map(|callee| callee.as_str());
+    callee.is_some_and(|callee| LOADERS.split_whitespace().any(|known| known == callee))
+}
+
 fn follows_with_own_url(rest: &str) -> bool {
     rest.trim_start_matches([',', ' ', '\t', '\r', '\n']).starts_with("import.meta.url")
 }
 
-/// Updates the strings that begin with an alias, such as `@/`.
+/// Updates the strings that begin with an alias, such as `@/`, and the modules that begin with a package's name.
 pub fn update_aliases(relocation: &Relocation, findings: &mut Findings) {
     if relocation.sources_of("typescript").next().is_none() {
         return;
@@ -128,8 +131,15 @@ pub fn update_aliases(relocation: &Relocation, findings: &mut Findings) {
     for source in relocation.sources_of("typescript") {
         let aliases = layout.aliases_for(&source.path);
         for written in quoted(source) {
-            if let Some(new) = realias(relocation, source, written, &aliases) {
-                let start = offset_in(source.as_str(), written);
+            let start = offset_in(source.as_str(), written);
+            let word = source.word(start, written.len());
+            let mut new = realias(relocation, source, written, &aliases);
+            let is_imported =
+                || (&Scripts as &dyn Syntax).imports(source).iter().any(|each| each.module.start == start);
+            if new.is_none() && written.contains('/') && (is_loaded(word) || is_imported()) {
+                new = realias(relocation, source, written, &layout.subpaths);
+            }
+            if let Some(new) = new {
                 findings.replace(source, start..start + written.len(), new);
             }
         }

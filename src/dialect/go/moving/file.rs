@@ -5,7 +5,8 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::imports::{self, Changes, Spec};
-use super::packages::{clause, declared, import_path, is_name};
+use super::packages::{declared, import_path, is_name};
+use crate::dialect::go::syntax::clause;
 use crate::dialect::moving::{Findings, Relocation, stem};
 use crate::dialect::syntax::{Source, Word};
 use crate::error::{Result, fail};

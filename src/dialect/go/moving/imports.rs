@@ -3,8 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::packages::clause;
-use crate::dialect::go::syntax::Go;
+use crate::dialect::go::syntax::{Go, clause};
 use crate::dialect::moving::Findings;
 use crate::dialect::syntax::{Source, Syntax};
 

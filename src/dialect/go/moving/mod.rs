@@ -7,11 +7,11 @@ mod packages;
 
 use std::path::Path;
 
-use super::syntax::Go;
+use super::syntax::{Go, clause};
 use crate::dialect::moving::{Findings, Moving, Relocation, qualifying_uses, stem};
 use crate::dialect::syntax::Word;
 use crate::error::Result;
-use packages::{clause, import_path, is_name};
+use packages::{import_path, is_name};
 
 impl Moving for Go {
     fn update(&self, relocation: &Relocation, findings: &mut Findings) -> Result<()> {

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
+use crate::dialect::go::syntax::module_path;
 use crate::dialect::moving::{Findings, Relocation, Verdict};
 use crate::dialect::syntax::{Source, Word};
 use crate::workspace::lexer::Prose;
@@ -13,8 +14,7 @@ use crate::workspace::words::{is_word_char, mentions, offset_in, words};
 pub fn import_path(folder: &Path) -> Option<String> {
     let (root, manifest) =
         folder.ancestors().find_map(|root| Some((root, Text::read(&root.join("go.mod")).ok()?)))?;
-    let declared = manifest.as_str().lines().find_map(|line| line.trim_start().strip_prefix("module"))?;
-    let mut path = declared.split_whitespace().next()?.trim_matches('"').to_owned();
+    let mut path = module_path(manifest.as_str())?.to_owned();
     for name in folder.strip_prefix(root).ok()? {
         path = format!("{path}/{}", name.to_str()?);
     }
@@ -23,11 +23,6 @@ pub fn import_path(folder: &Path) -> Option<String> {
 
 pub fn is_name(text: &str) -> bool {
     words(text).next() == Some(text)
-}
-
-/// The name after `package`.
-pub fn clause(source: &Source) -> Option<Word<'_>> {
-    source.in_code("package").next()?.next_word()
 }
 
 /// The names that a file declares for its whole package.

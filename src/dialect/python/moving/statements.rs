@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::modules::{Modules, Root, dotted, module_of};
-use crate::dialect::moving::{Findings, Verdict, qualifying_uses, stem};
+use crate::dialect::moving::{Findings, Verdict, qualifying_uses, remark_of, stem};
 use crate::dialect::python::syntax::Python;
 use crate::dialect::syntax::{Import, Source, Syntax, Word};
 use crate::error::Result;
@@ -215,8 +215,13 @@ impl<'a> Rewriter<'a> {
     ) {
         let (source, written) = (self.source, self.text(&import.module));
         let separator = self.separator(import.statement.start);
-        let statement = |(home, item): &(String, String)| {
-            if home.is_empty() { format!("import {item}") } else { format!("from {home} import {item}") }
+        // An item's comment follows it to its own statement, if that has a line to itself.
+        let statement = |index: usize| {
+            let (home, item) = &homes[index];
+            let own = items.get(index).filter(|_| separator.contains('\n'));
+            let remark = own.map_or("", |own| remark_of(source, &own.range()));
+            let from = if home.is_empty() { String::new() } else { format!("from {home} ") };
+            format!("{from}import {item}{remark}")
         };
         let mut named = homes.iter().map(|(home, _)| home).filter(|home| !home.is_empty());
         let kept = named.clone().find(|home| *home == written).or_else(|| named.next());
@@ -227,7 +232,7 @@ impl<'a> Rewriter<'a> {
             return self.findings.replace(source, import.module.clone(), written);
         }
         let Some(kept) = kept.filter(|_| is_certain) else {
-            let new = homes.iter().map(statement).collect::<Vec<_>>().join(&separator);
+            let new = (0..homes.len()).map(statement).collect::<Vec<_>>().join(&separator);
             let whole = import.statement.start
                 ..import.statement.start + self.text(&import.statement).trim_end().len();
             let verdict = if is_certain { Verdict::Becomes(new) } else { Verdict::MayBecome(new) };
@@ -236,11 +241,11 @@ impl<'a> Rewriter<'a> {
         self.findings.replace(source, import.module.clone(), kept);
         let ranges: Vec<_> = items.iter().map(Item::range).collect();
         self.findings.remove_items(source, &ranges, |index| homes[index].0 != *kept);
-        for (range, home) in ranges.into_iter().zip(homes) {
+        for (index, (range, home)) in ranges.into_iter().zip(homes).enumerate() {
             if home.0 == *kept {
                 self.findings.replace(source, range, &home.1);
             } else {
-                self.findings.insert(source, import.statement.start, statement(home) + &separator);
+                self.findings.insert(source, import.statement.start, statement(index) + &separator);
             }
         }
     }

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::tree::{Transfer, files_of};
-use crate::dialect::moving::{Findings, stem};
+use crate::dialect::moving::{Findings, remark_of, stem};
 use crate::dialect::syntax::Source;
 use crate::error::{Result, fail};
 use crate::workspace::words::words;
@@ -33,14 +33,15 @@ pub fn update(transfer: &Transfer, findings: &mut Findings) -> Result<()> {
     for (source, range) in &transfer.declarations {
         let text = source.as_str();
         let (whole, start) = item_around(source, range);
-        findings.remove(source, whole.clone());
+        let remark = remark_of(source, &(start..whole.end));
+        findings.remove(source, whole.start..whole.end + remark.len());
         let mut own = text[start..range.start].trim_end().trim_end_matches("mod");
         if own.trim() == "pub" {
             own.clone_into(&mut visibility);
         } else if is_hidden || (parent == root && own.contains("super")) {
             own = "pub(crate) ";
         }
-        let item = format!("{}{own}mod {name};", &text[whole.start..start]);
+        let item = format!("{}{own}mod {name};{remark}", &text[whole.start..start]);
         if !items.contains(&item) {
             items.push(item);
         }

@@ -10,7 +10,8 @@ use std::sync::Arc;
 
 use super::tree::{Transfer, exists, module_of, root_of};
 use super::uses::{End, Tree};
-use crate::dialect::moving::{Findings, Verdict, stem};
+use crate::dialect::grammar::tokens;
+use crate::dialect::moving::{Findings, Verdict, has_comments, remark_of, stem};
 use crate::dialect::syntax::{Source, Word};
 use crate::workspace::text::Text;
 use crate::workspace::words::{mentions, offset_in};
@@ -27,6 +28,12 @@ struct Rewriter<'a> {
     bindings: HashMap<&'a str, Option<PathBuf>>,
     /// The modules that are imported with a star.
     stars: Vec<PathBuf>,
+}
+
+/// A member of a group that needs a `use` item of its own.
+struct Departure<'a> {
+    path: String,
+    remark: &'a str,
 }
 
 /// The names of the `mod` blocks around an offset, outermost first.
@@ -199,21 +206,27 @@ impl<'a> Rewriter<'a> {
     /// A member that no longer fits in its group gets a `use` item of its own.
     fn update_item(&self, keyword: Word, tree: &Tree, findings: &mut Findings) {
         let mut extracted = Vec::new();
-        if let Some(new) = self.update_tree(tree, None, findings, &mut extracted) {
-            findings.replace(self.source, tree.range.clone(), new);
-        }
+        let whole = self.update_tree(tree, None, findings, &mut extracted);
         let text = self.source.as_str();
         let line_start = self.source.line_start(keyword.start);
         let (lead, line_break) = (&text[line_start..keyword.start], self.source.text.line_break());
-        let is_alone = !lead.contains([';', '{', '}']);
         let above = text[..line_start].lines().rev().take_while(|line| line.trim_start().starts_with("#["));
         let attributes = above.last().map_or("", |first| &text[offset_in(text, first)..line_start]);
         let end = text[tree.range.end..].find(';').map_or(text.len(), |at| tree.range.end + at + 1);
-        for path in extracted {
+        let visibility = lead.rsplit([';', '{', '}']).next().unwrap_or(lead).trim_start();
+        let is_last = tokens::within(self.source, end..self.source.line_end(end)).next().is_none();
+        let is_alone = is_last && !lead.contains([';', '{', '}']);
+        if let Some(Departure { path, remark }) = whole {
+            findings.replace(self.source, tree.range.clone(), path);
+            if is_alone && !remark.is_empty() {
+                findings.insert(self.source, end, remark);
+            }
+        }
+        for Departure { path, remark } in extracted {
             let new = if is_alone {
-                format!("{line_break}{attributes}{lead}use {path};")
+                format!("{line_break}{attributes}{lead}use {path};{remark}")
             } else {
-                format!(" use {path};")
+                format!(" {visibility}use {path};")
             };
             findings.insert(self.source, end, new);
         }
@@ -227,14 +240,14 @@ impl<'a> Rewriter<'a> {
         Transfer::spell(head, &self.transfer.root, module)
     }
 
-    /// Edits a tree in place, or else returns the full text with which it has to leave its group.
+    /// Edits a tree in place, or else returns what it has to leave its group as.
     fn update_tree(
         &self,
         tree: &Tree,
         base: Option<&Path>,
         findings: &mut Findings,
-        extracted: &mut Vec<String>,
-    ) -> Option<String> {
+        extracted: &mut Vec<Departure<'a>>,
+    ) -> Option<Departure<'a>> {
         let Transfer { old, new, .. } = self.transfer;
         let (segments, modules) = (&tree.segments, self.resolve(&tree.segments, base));
         let old_name = stem(old);
@@ -253,9 +266,8 @@ impl<'a> Rewriter<'a> {
             } else if base.is_none() {
                 findings.replace(self.source, head, self.absolute(new, segments[0])?);
             } else {
-                return Some(
-                    self.absolute(new, segments[0])? + &self.source.as_str()[head.end..tree.range.end],
-                );
+                let path = self.absolute(new, segments[0])? + &self.source.as_str()[head.end..tree.range.end];
+                return Some(Departure { path, remark: remark_of(self.source, &tree.range) });
             }
             return None;
         }
@@ -279,12 +291,33 @@ impl<'a> Rewriter<'a> {
             .iter()
             .map(|member| self.update_tree(member, inner.as_deref(), findings, extracted))
             .collect();
-        if let [Some(only)] = &leaving[..] {
-            return Some(only.clone());
+        let staying: Vec<_> = (0..members.len()).filter(|index| leaving[*index].is_none()).collect();
+        let mut leaving = leaving.into_iter().flatten().peekable();
+        leaving.peek()?;
+        if staying.is_empty() {
+            // The first takes the place of the whole.
+            let first = leaving.next();
+            extracted.extend(leaving);
+            return first;
         }
+        extracted.extend(leaving);
         let ranges: Vec<_> = members.iter().map(|member| member.range.clone()).collect();
-        findings.remove_items(self.source, &ranges, |index| leaving[index].is_some());
-        extracted.extend(leaving.into_iter().flatten());
+        match staying[..] {
+            [only] if !has_comments(self.source, &ranges) => self.unwrap(tree, &members[only], findings),
+            _ => findings.remove_items(self.source, &ranges, |index| !staying.contains(&index)),
+        }
         None
+    }
+
+    /// Takes away all of a group but one member.
+    fn unwrap(&self, tree: &Tree, only: &Tree, findings: &mut Findings) {
+        let last_name = tree.segments.last().map_or(tree.range.start, |last| last.end);
+        let brace = last_name + self.source.as_str()[last_name..].find('{').unwrap_or(0);
+        let before = match only.segments[..] {
+            [own] if own.as_str() == "self" && !tree.segments.is_empty() => last_name..own.end,
+            _ => brace..only.range.start,
+        };
+        findings.replace(self.source, before, "");
+        findings.replace(self.source, only.range.end..tree.range.end, "");
     }
 }

@@ -5,8 +5,8 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use crate::dialect::moving::Relocation;
+use crate::dialect::rust::manifest::crate_name;
 use crate::dialect::syntax::{Source, Word};
-use crate::workspace::text::Text;
 
 /// Each file right inside one of these is a crate.
 const TARGET_FOLDERS: [&str; 4] = ["tests", "examples", "benches", "src/bin"];
@@ -65,18 +65,6 @@ pub fn files_of(relocation: &Relocation, module: &Path) -> Vec<Arc<Source>> {
     files.iter().filter_map(|file| relocation.read(file)).collect()
 }
 
-fn library_name(root: &Path) -> Option<String> {
-    let manifest =
-        Text::read(&root.with_file_name("Cargo.toml")).ok().filter(|_| root.join("lib.rs").is_file())?;
-    let name_in = |table: &str| {
-        let lines = manifest.as_str().lines().skip_while(|line| line.trim() != table).skip(1);
-        let mut entries =
-            lines.take_while(|line| !line.starts_with('[')).filter_map(|line| line.split_once('='));
-        entries.find(|(key, _)| key.trim() == "name")?.1.split(['"', '\'']).nth(1)
-    };
-    Some(name_in("[lib]").or_else(|| name_in("[package]"))?.replace('-', "_"))
-}
-
 impl<'a> Transfer<'a> {
     /// `None` if no `mod` item declares what moves, or if it stays the same module.
     pub fn of(relocation: &'a Relocation<'a>) -> Option<Transfer<'a>> {
@@ -102,7 +90,8 @@ impl<'a> Transfer<'a> {
             return None;
         }
         let root = root_of(parent)?.to_owned();
-        Some(Transfer { relocation, library: library_name(&root), root, old, new, declarations })
+        let library = if root.join("lib.rs").is_file() { crate_name(&root) } else { None };
+        Some(Transfer { relocation, library, root, old, new, declarations })
     }
 
     pub fn keeps_parent(&self) -> bool {

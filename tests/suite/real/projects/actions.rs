@@ -1,5 +1,6 @@
-//! Code actions that real servers carry out by a command.
+//! Code actions on real servers.
 
+use super::refactoring::{JAVA, PYTHON, RUST};
 use super::*;
 
 /// The patch of a dry run, which must leave the tree as it is.
@@ -87,4 +88,34 @@ fn a_missing_action_names_the_other_installed_server() {
         client.fails("bad_request", "lsp_code_actions", with(project.cursor(), json!({ "apply": "Fly" })));
     let idle = if running(&project, &mut client)[0].starts_with("ty") { "pyright" } else { "ty" };
     assert!(message.contains(&format!("other actions: {idle}.")), "{message}");
+}
+
+/// Applies the action at the cursor whose title holds `part`. It is verified, and `path` then holds `result`.
+fn assert_applies(server: &str, fixture: &str, part: &str, path: &str, result: &str) {
+    on_each(&[server], fixture, |project| {
+        let mut client = project.serve(&["--timeout=170"]);
+        let listed = client.ok("lsp_code_actions", project.cursor());
+        let mut titles = listed["output"].as_str().unwrap().lines();
+        let title = titles.find(|title| title.contains(part)).unwrap_or_else(|| panic!("{listed}"));
+        let reply = client.ok("lsp_code_actions", with(project.cursor(), json!({ "apply": title })));
+        assert_eq!(reply["data"]["verified"], true, "{reply}");
+        assert!(project.read(path).contains(result), "{}", project.read(path));
+    });
+}
+
+#[test]
+fn an_action_is_verified_in_python_rust_and_c() {
+    let python = format!("{PYTHON}//- a.py\nprint($0OrderedDict())\n");
+    assert_applies("ty", &python, "collections.OrderedDict", "a.py", "from collections import OrderedDict");
+    let rust = format!("{RUST}//- src/lib.rs\npub fn f() -> u8 {{\n    let $0n = 1u8;\n    n\n}}\n");
+    assert_applies("rust-analyzer", &rust, "Insert explicit type", "src/lib.rs", "n: u8");
+    let c = "//- compile_flags.txt\n//- a.c\nint count;\nint f(void) { return $0cuont; }\n";
+    assert_applies("clangd", c, "to 'count'", "a.c", "return count;");
+}
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn an_action_is_verified_in_java() {
+    let java = format!("{JAVA}//- src/app/A.java\npackage app;\n\nclass A {{ $0ArrayList<String> all; }}\n");
+    assert_applies("jdtls", &java, "Import 'ArrayList'", "src/app/A.java", "import java.util.ArrayList;");
 }

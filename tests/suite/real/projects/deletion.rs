@@ -216,6 +216,53 @@ int Box::idle() { return side; }
 }
 
 #[test]
+fn what_would_change_the_program_is_unresolved() {
+    let go = r#"
+//- main.go
+package main
+
+const (
+	Red = iota
+	Green
+	Blue
+)
+
+var registered = register()
+
+func register() int { return Red }
+
+// Gone is not needed.
+//go:generate stringer -type=Other
+func Gone() {}
+
+func main() {}
+"#;
+    scenario(TOOL, &["gopls"], GO, go, |it| {
+        it.refuses(symbol("Green"), &["other numbers"]);
+        it.refuses(symbol("registered"), &["initializer"]);
+        it.changes(symbol("Blue"), &[("\tBlue\n", "")]);
+        it.changes(symbol("Gone"), &[("// Gone is not needed.\n", ""), ("func Gone() {}\n", "")]);
+    });
+    let typescript = "//- a.ts\n// Copyright Acme.\n// All rights reserved.\n/** Not needed. */\n\
+        export const idle = () => console.log(1);\n// ---- Sizes ----\nexport type Unit = string;\n\
+        export enum Size { Small, Large, Huge = 9 }\n";
+    scenario(TOOL, &["tsc"], TYPESCRIPT, typescript, |it| {
+        it.refuses(symbol("Size.Small"), &["other numbers"]);
+        it.changes(symbol("Size.Large"), &[(" Large,", "")]);
+        it.changes(symbol("Unit"), &[("export type Unit = string;\n", "")]);
+        it.changes(
+            symbol("idle"),
+            &[("/** Not needed. */\nexport const idle = () => console.log(1);\n", "")],
+        );
+    });
+    let cpp = "//- a.cpp\nstruct Hook { Hook(int); };\nHook hook(1);\ntypedef struct { int n; } Idle;\n";
+    scenario(TOOL, &["clangd"], "", cpp, |it| {
+        it.refuses(symbol("a.cpp:hook"), &["initializer"]);
+        it.changes(symbol("a.cpp:Idle"), &[("typedef struct { int n; } Idle;\n", "")]);
+    });
+}
+
+#[test]
 #[ignore = "needs tests/install-servers --all"]
 fn java() {
     let files = r#"

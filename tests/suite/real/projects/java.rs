@@ -1,24 +1,10 @@
 //! Java projects.
 
 use super::*;
+use crate::real::samples::further::ECLIPSE;
 
 const SOURCE: &str =
     "//- src/shop/Till.java\npackage shop;\npublic class Till { int $0greet() { return greet(); } }\n";
-
-const ECLIPSE: &str = r#"
-//- .project
-<projectDescription>
-  <name>shop</name>
-  <buildSpec><buildCommand><name>org.eclipse.jdt.core.javabuilder</name></buildCommand></buildSpec>
-  <natures><nature>org.eclipse.jdt.core.javanature</nature></natures>
-</projectDescription>
-//- .classpath
-<classpath>
-  <classpathentry kind="src" path="src"/>
-  <classpathentry kind="con" path="org.eclipse.jdt.launching.JRE_CONTAINER"/>
-  <classpathentry kind="output" path="classes"/>
-</classpath>
-"#;
 
 #[test]
 #[ignore = "needs tests/install-servers --all"]

@@ -114,6 +114,31 @@ fn components_and_assets_move_without_a_server() {
     });
 }
 
+#[test]
+fn a_mock_by_the_name_of_a_package_follows() {
+    let files = r#"
+//- plain/package.json
+{ "name": "@shop/plain" }
+//- plain/lib/tax.js
+//- mapped/package.json
+{ "name": "@shop/mapped", "exports": { "./*": { "import": "./src/*.js" } } }
+//- mapped/src/fee.js
+//- app/a.test.js
+vi.mock("@shop/plain/lib/tax");
+vi.mock("@shop/mapped/fee");
+"#;
+    on_each(&["tsc"], files, |project| {
+        let mut client = project.serve(&[]);
+        move_to(&mut client, "plain/lib/tax.js", "plain/lib/rules/levy.js");
+        move_to(&mut client, "mapped/src/fee.js", "mapped/src/post/cost.js");
+        assert_holds(
+            project,
+            "app/a.test.js",
+            &["\"@shop/plain/lib/rules/levy\"", "\"@shop/mapped/post/cost\""],
+        );
+    });
+}
+
 const SHOP: &str = r#"
 //- pyproject.toml
 [project]
@@ -136,8 +161,8 @@ RATE = int((Path(__file__).parent / "rates.txt").read_text()) * CENT * money.CEN
 def main(): ...
 //- shop/cart.py
 from . import (
-    money,
-    tax,
+    money,  # Cents.
+    tax,  # noqa
 )
 
 def total():
@@ -163,7 +188,11 @@ fn a_python_module_moves_on_any_server() {
     on_each(&["pyright", "ty", "pylsp"], SHOP, |project| {
         let reply = move_to(&mut project.serve(&[]), "shop/tax.py", "shop/rules/levy.py");
         judge(project, "python3 main.py && test -f shop/rules/__init__.py");
-        assert_holds(project, "shop/cart.py", &["from .rules import levy\n", "return levy.RATE"]);
+        assert_holds(
+            project,
+            "shop/cart.py",
+            &["from .rules import levy  # noqa\n", "(\n    money,  # Cents.\n)", "return levy.RATE"],
+        );
         assert_holds(project, "main.py", &["from shop.rules import levy as tax\n"]);
         assert_holds(project, "pyproject.toml", &["tax = \"shop.rules.levy:main\""]);
         assert_eq!(leftovers(project, &reply), ["main.py comment"]);
@@ -369,6 +398,21 @@ fn a_rust_module_moves_under_another_parent() {
         move_to(&mut client, "src/rules/levy.rs", "src/law/local/levy.rs");
         move_to(&mut client, "src/law/local/levy.rs", "src/law/local/duty.rs");
         judge(project, "cargo test -q");
+    });
+}
+
+#[test]
+fn groups_of_a_rust_use_stay_tidy_and_keep_their_comments() {
+    let files = "//- src/lib.rs\npub mod a;\npub use a::{x::A, x::B};\npub use a::{x::C, Y};\n\
+        pub use a::{\n    Z, // Stays.\n    x::D, // Goes.\n};\nuse a::{self as b, x::E};\n\
+        //- src/a.rs\npub mod x; // Letters.\npub struct Y;\npub struct Z;\n\
+        //- src/a/x.rs\npub struct A;\npub struct B;\npub struct C;\npub struct D;\npub struct E;\n";
+    on_each(&["rust-analyzer"], &format!("{}{files}", super::refactoring::RUST), |project| {
+        move_to(&mut project.serve(&[]), "src/a/x.rs", "src/x.rs");
+        let expected = "pub mod a;\npub mod x; // Letters.\npub use crate::x::A;\npub use crate::x::B;\n\
+            pub use a::Y;\npub use crate::x::C;\npub use a::{\n    Z, // Stays.\n};\n\
+            pub use crate::x::D; // Goes.\nuse a as b;\nuse crate::x::E;\n";
+        assert_eq!(project.read("src/lib.rs"), expected);
     });
 }
 

@@ -48,6 +48,35 @@ fn they_are_searched_and_change_only_in_the_name() {
 }
 
 #[test]
+fn a_signature_changes_in_their_code() {
+    on_each(CHECKERS, FILES, |project| {
+        let (notebook, mut client) = (project.read("study.ipynb"), project.serve(&[]));
+        let add = json!({ "add": "mark: str", "value": "\"!\"", "at": 1 });
+        client.ok("lsp_change_signature", with(project.cursor(), add));
+        assert_eq!(project.read("study.ipynb"), notebook.replace("greet(", r#"greet(\"!\", "#));
+        client.ok("lsp_change_signature", with(project.cursor(), json!({ "remove": "mark" })));
+        assert_eq!(project.read("study.ipynb"), notebook);
+    });
+}
+
+#[test]
+fn a_symbol_is_deleted_from_their_code() {
+    let notebook = r#"{"cells": [{"cell_type": "code", "source": ["from words import greet\n", "a = 1"]},
+        {"cell_type": "code", "source": ["b = 2\n", "def idle():\n", "    return \"c\""]}]}"#;
+    let files = format!("//- pyproject.toml\n//- words.py\ndef $0greet(): ...\n//- a.ipynb\n{notebook}");
+    on_each(&["ty"], &files, |project| {
+        let mut client = project.serve(&[]);
+        client.ok("lsp_delete_symbol", project.cursor());
+        client.ok("lsp_delete_symbol", json!({ "symbol": "a.ipynb:idle" }));
+        let saved: Value = serde_json::from_str(&project.read("a.ipynb")).unwrap();
+        let code = |cell: &Value| {
+            cell["source"].as_array().unwrap().iter().map(|line| line.as_str().unwrap()).collect::<String>()
+        };
+        assert_eq!([code(&saved["cells"][0]), code(&saved["cells"][1])], ["a = 1", "b = 2\n"]);
+    });
+}
+
+#[test]
 fn they_are_checked() {
     on_each(CHECKERS, FILES, |project| {
         let clean = project.run(&["check"]);

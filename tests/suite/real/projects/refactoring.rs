@@ -1,24 +1,13 @@
 //! What the scenarios of all refactorings share.
 
 use super::*;
+use crate::real::samples::further::ECLIPSE;
 
 pub const TYPESCRIPT: &str = "//- tsconfig.json\n{ \"compilerOptions\": { \"strict\": true } }\n";
 pub const PYTHON: &str = "//- pyproject.toml\n";
 pub const GO: &str = "//- go.mod\nmodule app\n\ngo 1.21\n";
 pub const RUST: &str = "//- Cargo.toml\n[package]\nname = \"app\"\nversion = \"0.1.0\"\nedition = \"2021\"\n";
-pub const JAVA: &str = r#"//- .project
-<projectDescription>
-  <name>app</name>
-  <buildSpec><buildCommand><name>org.eclipse.jdt.core.javabuilder</name></buildCommand></buildSpec>
-  <natures><nature>org.eclipse.jdt.core.javanature</nature></natures>
-</projectDescription>
-//- .classpath
-<classpath>
-  <classpathentry kind="src" path="src"/>
-  <classpathentry kind="con" path="org.eclipse.jdt.launching.JRE_CONTAINER"/>
-  <classpathentry kind="output" path="build"/>
-</classpath>
-"#;
+pub const JAVA: &str = ECLIPSE;
 
 pub struct Scenario<'a> {
     project: &'a Project,
@@ -41,7 +30,7 @@ pub fn scenario(
         if !units.is_empty() {
             installed::write_compilation_database(project, "", &units);
         }
-        test(&mut Scenario { project, client: project.serve(&[]), tool });
+        test(&mut Scenario { project, client: project.serve(&["--timeout=170"]), tool });
     });
 }
 

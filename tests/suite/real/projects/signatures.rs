@@ -264,6 +264,84 @@ public class Memory implements Store {
 }
 
 #[test]
+fn a_class_that_is_handed_on_may_be_constructed_elsewhere() {
+    let order = |symbol: &str| json!({ "symbol": symbol, "order": "y,x" });
+    let python = "//- a.py\nclass P:\n    def __init__(self, x, y): ...\n\n\
+        def make(kind, old: P) -> list[P]:\n    assert isinstance(old, (int, P))\n    return [kind(1, 2)]\n\n\
+        make(P, P(3, 4))\n";
+    scenario(TOOL, &["pyright"], PYTHON, python, |it| {
+        it.refuses(order("P"), &["1 mention", "a.py:8", "handed on"]);
+        it.changes(json!({ "symbol": "P", "add": "z=0" }), &[("x, y", "x, y, z=0")]);
+    });
+    let typescript = "//- a.ts\nexport class P { constructor(x: number, y: number) {} }\nclass Q extends P {}\n\
+        type Pair = [P, { p: P }];\nexport const is = (a: P, b: Map<P, P>): P | boolean => a instanceof P;\n\
+        const kinds = { q: Q };\nnew kinds.q(1, 2);\n";
+    scenario(TOOL, &["tsc"], TYPESCRIPT, typescript, |it| it.refuses(order("P"), &["1 mention", "a.ts:5"]));
+    let cpp = "//- a.cpp\ntemplate <class T, class... A> T *make_unique(A... a) { return new T(a...); }\n\
+        struct P {\nP(int x, int y) {} };\nP *p = make_unique<P>(1, 2);\n\
+        struct B {\nB(int x, int y) {} };\nstruct R : B { using B::B; };\nR r(3, 4);\n";
+    scenario(TOOL, &["clangd"], "", cpp, |it| {
+        it.refuses(order("a.cpp:6:B"), &["a.cpp:7"]);
+        it.changes(order("a.cpp:3:P"), &[("P(int x, int y", "P(int y, int x"), ("1, 2", "2, 1")]);
+    });
+}
+
+#[test]
+fn arguments_that_are_gathered_keep_their_meaning() {
+    let python = r#"
+//- a.py
+class Base:
+    def run(self, a, b): ...
+
+class Logged(Base):
+    def run(self, *args, **kwargs):
+        return super().run(*args, **kwargs)
+
+def send(to, **options): ...
+
+Logged().run(1, 2)
+send(5, retry=6)
+"#;
+    scenario(TOOL, &["pyright"], PYTHON, python, |it| {
+        it.refuses(json!({ "symbol": "send", "add": "retry=0" }), &["another's argument", "a.py:11"]);
+        let add = json!({ "symbol": "Base.run", "add": "c", "value": "0" });
+        it.refuses(add.clone(), &["a.py:5", "gathers"]);
+        it.changes(
+            with(add, json!({ "unresolved": "keep" })),
+            &[("run(self, a, b", "run(self, a, b, c"), ("1, 2", "1, 2, 0")],
+        );
+    });
+    let script = "//- a.ts\nconst a = 1;\nexport function f(a: number, b = a) {\n  return b;\n}\n\
+        export function g(a: number, b: number) {\n  return arguments[1];\n}\n\
+        interface Cut { cut(a: 1, b: 1): 1 }\nexport const own: Cut = { cut(b, a) { return a; } };\n";
+    scenario(TOOL, &["tsc"], TYPESCRIPT, script, |it| {
+        it.refuses(json!({ "symbol": "a.ts:f", "remove": "a" }), &["still used", "a.ts:2"]);
+        it.refuses(json!({ "symbol": "a.ts:g", "remove": "b" }), &["a.ts:6", "by their places"]);
+        it.changes(
+            json!({ "symbol": "Cut.cut", "order": "b,a" }),
+            &[("a: 1, b: 1", "b: 1, a: 1"), ("cut(b, a)", "cut(a, b)")],
+        );
+    });
+}
+
+#[test]
+fn what_a_new_parameter_needs_is_imported() {
+    let files = "//- load.go\npackage main\n\nfunc load(n int) {}\n\
+        //- main.go\npackage main\n\nfunc main() { load(1) }\n";
+    scenario(TOOL, &["gopls"], GO, files, |it| {
+        it.changes(
+            json!({ "symbol": "load", "add": "ctx context.Context", "value": "context.TODO()", "at": 1 }),
+            &[
+                ("main\n\n", "main\n\nimport \"context\"\n\n"),
+                ("(n int", "(ctx context.Context, n int"),
+                ("(1)", "(context.TODO(), 1)"),
+            ],
+        );
+        it.refuses(json!({ "symbol": "load", "add": "u nowhere.Unit", "value": "0" }), &["nowhere"]);
+    });
+}
+
+#[test]
 fn another_language_is_unsupported() {
     let project = Project::new("//- main.lua\nlocal function $0greet() end\n");
     let mut client = project.serve(&[]);

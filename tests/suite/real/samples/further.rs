@@ -2,8 +2,10 @@
 
 use super::{BARE, Change, Sample};
 
-pub const JAVA: Sample = Sample {
-    files: r#"
+/// The files of an Eclipse project whose sources are in `src`.
+macro_rules! eclipse_project {
+    () => {
+        r#"
 //- .project
 <projectDescription>
   <name>app</name>
@@ -16,7 +18,16 @@ pub const JAVA: Sample = Sample {
   <classpathentry kind="con" path="org.eclipse.jdt.launching.JRE_CONTAINER"/>
   <classpathentry kind="output" path="build"/>
 </classpath>
-//- src/app/Words.java
+"#
+    };
+}
+
+pub const ECLIPSE: &str = eclipse_project!();
+
+pub const JAVA: Sample = Sample {
+    files: concat!(
+        eclipse_project!(),
+        r#"//- src/app/Words.java
 package app;
 
 public class Words {
@@ -57,7 +68,8 @@ class $<type>Square implements Shape {
         return 4;
     }
 }
-"#,
+"#
+    ),
     taken: "part",
     mistake: Change("src/app/Main.java", "= 1", "= missing"),
     breakage: Change("src/app/Words.java", "String name", "int name"),
