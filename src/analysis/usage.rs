@@ -15,7 +15,7 @@ use super::trial::Trial;
 use super::write::{self, EditMode};
 use crate::client::Feature;
 use crate::client::answer::{Location, Symbol};
-use crate::dialect::grammar::{Grammar, tokens};
+use crate::dialect::grammar::Grammar;
 use crate::dialect::syntax::{Scope, Source};
 use crate::dialect::{grammar_of, syntax_of};
 use crate::edit::plan::Plan;
@@ -67,16 +67,50 @@ impl Usage {
         let (sites, mentions) = (sites_of(&mut audit)?, std::mem::take(&mut audit.mentions));
         let (imports, files, clauses, seen) = Default::default();
         let mut usage = Usage { grammar, audit, imports, files, clauses, seen };
-        let mut aliases = usage.add(sites, mentions);
+        let aliases = usage.add(sites, mentions);
+        usage.follow(job, aliases)?;
+        let aliases = usage.add_unpacked(job)?;
+        usage.follow(job, aliases)?;
+        Ok(usage)
+    }
+
+    fn follow(&mut self, job: &Job, mut aliases: Vec<Location>) -> Result<()> {
         while let Some(alias) = aliases.pop() {
             let target = Target::new(alias.path.to_path_buf(), alias.start());
             if let Some(mut audit) = navigate::references(job, &target, true, Effort::ForWriting)?.answer {
                 let sites = sites_of(&mut audit)?;
                 audit.mentions.retain(|each| each.kind == Kind::Unresolved);
-                aliases.extend(usage.add(sites, audit.mentions));
+                aliases.extend(self.add(sites, audit.mentions));
             }
         }
-        Ok(usage)
+        Ok(())
+    }
+
+    /// Where the symbol is exported as a property, a file may unpack that into a variable. Servers take
+    /// that for another symbol, though it leads to the export. Returns the other names that it gets so.
+    fn add_unpacked(&mut self, job: &Job) -> Result<Vec<Location>> {
+        let is_property =
+            |site: &&Site| self.grammar.alias(site.word()).is_some_and(|alias| alias.range() == site.range);
+        let properties: Vec<_> = self.imports.iter().filter(is_property).map(Site::location).collect();
+        if properties.is_empty() {
+            return Ok(Vec::new());
+        }
+        let is_export =
+            |at: &Location| properties.iter().any(|own| own.path == at.path && own.start() == at.start());
+        let others = self.audit.mentions.iter().filter(|each| each.kind == Kind::Other);
+        let others: Vec<_> = others.map(|each| each.site.clone()).collect();
+        let mut uses = Vec::new();
+        for in_one_file in others.chunk_by(|a, b| a.source.path == b.source.path) {
+            let offsets: Vec<_> = in_one_file.iter().map(|site| site.range.start).collect();
+            for (site, definitions) in
+                in_one_file.iter().zip(definitions_in(job, &in_one_file[0].source, &offsets)?)
+            {
+                if definitions.iter().any(is_export) {
+                    uses.push(site.clone());
+                }
+            }
+        }
+        Ok(self.add(uses, Vec::new()))
     }
 
     /// Returns the other names that imports give the symbol.
@@ -91,13 +125,7 @@ impl Usage {
             if word.prose().is_some_and(|region| region.kind == Prose::Comment) {
                 self.audit.mentions.push(Mention { site, kind: Kind::Comment });
             } else if self.is_import(&site) {
-                let next: Vec<_> = tokens::after(&site.source, word.end).take(2).collect();
-                if let [keyword, alias] = next[..]
-                    && keyword.text == "as"
-                    && alias.text != word.as_str()
-                {
-                    aliases.push(site.source.word(alias.start, alias.text.len()).location());
-                }
+                aliases.extend(self.grammar.alias(word).map(|alias| alias.location()));
                 self.imports.push(site);
             } else {
                 self.audit.uses.push(site);

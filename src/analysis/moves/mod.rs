@@ -26,7 +26,7 @@ use crate::dialect::syntax::Source;
 use crate::dialect::{import_name, moving_of, update_aliases};
 use crate::edit::Draft;
 use crate::edit::plan::Plan;
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::fate::Caveat;
 use crate::session::{Job, WorkspaceSession};
 use crate::workspace::Workspace;
@@ -147,14 +147,22 @@ fn settle(job: &Job, draft: &mut Draft, findings: Vec<Finding>, mode: &EditMode)
                 proposals.insert((site.source.path.clone(), site.range.start), new);
                 mentions.push(Mention { site, kind: Kind::Unresolved });
             }
+            Verdict::Unclear => mentions.push(Mention { site, kind: Kind::Unresolved }),
             Verdict::Prose => mentions.push(Mention { kind: kind_of_prose(&site), site }),
         }
     }
     mentions.sort_by_key(|each| (each.kind, each.site.source.path.clone(), each.site.range.start));
     for site in mode.unresolved.settle(job, &mut mentions, &[])? {
-        if let Some(new) = proposals.remove(&(site.source.path.clone(), site.range.start)) {
-            changes.push((site, new));
-        }
+        let Some(new) = proposals.remove(&(site.source.path.clone(), site.range.start)) else {
+            let message = format!(
+                "Nothing was changed: {}:{} starts from its own file's place, and cannot be changed for you. \
+                 Leave that line out of `unresolved`, and mend it by hand.",
+                site.source.path.display(),
+                site.location().line
+            );
+            return Err(Code::EditRefused.because(message).into());
+        };
+        changes.push((site, new));
     }
     apply(draft, changes)?;
     Ok(mentions)

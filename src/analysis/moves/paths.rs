@@ -5,6 +5,7 @@
 //! program reads it. One that merely ends like the moved file, or whose starting point is in doubt, is
 //! unresolved.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -14,6 +15,7 @@ use crate::dialect::syntax::{Source, Word};
 use crate::dialect::{import_name, moving_of};
 use crate::workspace::lexer::Prose;
 use crate::workspace::paths::normalized;
+use crate::workspace::words::is_word_char;
 
 /// What a piece of text is to the programs that read its file.
 #[derive(Clone, Copy, PartialEq)]
@@ -45,6 +47,7 @@ pub fn audit(relocation: &Relocation, source: &Arc<Source>, findings: &mut Findi
     let is_moved = relocation.moves(&source.path);
     let reader = Reader { relocation, source, moving: moving_of(&source.path) };
     let (text, names) = (source.as_str(), [stem(relocation.from), import_name(relocation.from)]);
+    let mut anchored_lines = HashSet::new();
     let quoted = tokens::quoted(text).map(|range| (range, true));
     for (range, must_exist) in quoted.chain(tokens::plain(text).map(|range| (range, false))) {
         let word = source.word(range.start, range.len());
@@ -52,8 +55,23 @@ pub fn audit(relocation: &Relocation, source: &Arc<Source>, findings: &mut Findi
         if !(is_moved || is_explicit(written) || names.iter().any(|name| written.contains(name))) {
             continue;
         }
-        if let Some(verdict) = reader.place_of(word).and_then(|place| reader.judge(word, place, must_exist)) {
-            findings.add(source, range, verdict);
+        let Some(place) = reader.place_of(word) else { continue };
+        let Some(verdict) = reader.judge(word, place, must_exist) else { continue };
+        if place == Place::Anchored {
+            anchored_lines.insert(source.line_start(word.start));
+        }
+        findings.add(source, range, verdict);
+    }
+    if !is_moved {
+        return;
+    }
+    // Such a folder will be another, unless the path that is joined to it makes up for that.
+    let new_path = relocation.destination(&source.path);
+    for (word, levels) in reader.moving.own_folders(source) {
+        let meant = source.path.ancestors().nth(levels).map(|folder| relocation.destination(folder));
+        let is_same = meant.as_deref() == new_path.ancestors().nth(levels);
+        if !is_same && !anchored_lines.contains(&source.line_start(word.start)) {
+            findings.add(source, word.range(), Verdict::Unclear);
         }
     }
 }
@@ -99,8 +117,10 @@ impl Reader<'_> {
         let is_mere_word = !written.contains(['/', '.']) || written.chars().all(|next| "./".contains(next));
         let is_known_path =
             place == Place::Anchored && (!self.moving.has_bare_paths() || self.source.is_document());
-        if is_mere_word && !is_known_path && !self.is_whole_setting(word) {
-            return None;
+        if is_mere_word && !is_known_path && !self.is_whole_setting(word) && !self.is_path_part(word) {
+            let from = self.relocation.from;
+            let names_the_folder = word.whole_string().is_some() && from.ends_with(written) && from.is_dir();
+            return if names_the_folder { Some(Verdict::Prose) } else { None };
         }
         let Some(lead) = self.lead(written, place) else {
             return if must_exist { None } else { self.judge_dead_end(word, place, is_known_path) };
@@ -148,6 +168,22 @@ impl Reader<'_> {
         let is_pattern = word.line().trim_start_matches('!').starts_with(word.as_str())
             && self.source.path.extension().is_none();
         word.as_str().starts_with('/') && !before.ends_with(['}', ')', '>']) && !is_pattern
+    }
+
+    /// Whether it is a string that code joins to other parts of a path, or uses as one.
+    fn is_path_part(&self, word: Word) -> bool {
+        let Some(string) = word.whole_string().filter(|_| word.as_str().starts_with(is_word_char)) else {
+            return false;
+        };
+        let before = string.before();
+        let is_joined = before.ends_with('/') || string.after().starts_with("/ ");
+        let taker = match before.strip_suffix('=') {
+            Some(left) => self.source.word(left.len(), 0).qualifier(""),
+            None => string.bracket().and_then(|(_, callee)| callee),
+        };
+        let names =
+            taker.into_iter().chain(taker.and_then(|taker| taker.qualifier("::").or(taker.qualifier("."))));
+        is_joined || names.map(|name| name.as_str()).any(tokens::speaks_of_paths)
     }
 
     /// Whether it is a whole value in a file of settings, and not a key or a project's name.
@@ -207,7 +243,10 @@ impl Reader<'_> {
         let parts: Vec<_> = written.split('/').collect();
         let (mut old, mut new) = (from.to_owned(), to.to_owned());
         let last = if from.is_dir() {
-            let continues = |at: usize| at + 1 < parts.len() && from.join(parts[at + 1..].join("/")).exists();
+            let continues = |at: usize| match &parts[at + 1..] {
+                [] => self.is_path_part(word),
+                rest => from.join(rest.join("/")).exists(),
+            };
             (0..parts.len())
                 .find(|at| from.ends_with(parts[*at]) && !parts[*at].is_empty() && continues(*at))?
         } else {
@@ -267,6 +306,7 @@ mod tests {
             Verdict::Becomes(new) | Verdict::MayBecome(new) if *new == text[finding.range.clone()] => None,
             Verdict::Becomes(new) => Some(format!("={new}")),
             Verdict::MayBecome(new) => Some(format!("?{new}")),
+            Verdict::Unclear => Some("?".to_owned()),
             Verdict::Prose => Some(".".to_owned()),
         };
         findings.places.iter().filter_map(describe).collect::<Vec<_>>().join(" ")
@@ -306,7 +346,14 @@ mod tests {
     fn paths_to_a_folder_are_told_from_words_and_routes() {
         let cases = [
             ("src/a.ts", "import './users'; import(`./users/${a}.ts`)", "=./people =./people/"),
-            ("src/a.ts", "app.get('/users/list'); table('users')", "."),
+            ("src/a.ts", "app.get('/users/list'); table('users')", ". ."),
+            (
+                "src/a.py",
+                "BASE / 'users' / name; Path('users'); os.listdir('users')",
+                "?people ?people ?people",
+            ),
+            ("a.go", "filepath.Join(\"src\", \"users\"); var dataDir = \"users\"", "?people ?people"),
+            ("a.rs", "PathBuf::from(\"users\"); redirect(\"users\")", "?people ."),
             ("src/a.ts", "dispatch('users/list')", "?people/list"),
             ("a.json", r#"{"users": ["src/users/**/*.ts"], "name": "users"}"#, "=src/people/"),
             ("src/a.yml", "folder: users\ntitle: all users\n/users: {}", "?people ?/people"),
@@ -325,6 +372,13 @@ mod tests {
             ("src/app.ts", "read('lib/logo.svg'); a.split('.'); b.join('/'); c === '..'; 'users'", ""),
         ];
         check("src/app.ts", "src/deep/app.ts", &cases);
+        let cases = [
+            ("src/a.py", "BASE = Path(__file__).parent\nBASE / 'users'", "?../users ?"),
+            ("src/a.py", "Path(__file__).parent / 'users'\nlog(__file__)", "=../users"),
+        ];
+        check("src/a.py", "src/deep/a.py", &cases);
+        let cases = [("src/users/a.py", "Path(__file__).parent\nPath(__file__).parents[1]", "?")];
+        check("src/users", "users", &cases);
     }
 
     #[test]

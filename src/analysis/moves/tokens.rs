@@ -36,6 +36,16 @@ pub fn quoted(text: &str) -> impl Iterator<Item = Range<usize>> {
     })
 }
 
+/// Whether a function or a variable of this name is likely to take a path, as `readDir` and `DATA_PATH` are.
+pub fn speaks_of_paths(name: &str) -> bool {
+    let name = name.to_lowercase();
+    let name = name.trim_end_matches("sync").trim_end_matches("all").trim_end_matches("buf");
+    let name = name.trim_end_matches(['s', '_']);
+    let endings = ["path", "dir", "directory", "folder", "root", "file", "glob", "walk"];
+    ["join", "resolve", "open", "static"].contains(&name)
+        || endings.iter().any(|ending| name.ends_with(ending))
+}
+
 pub fn is_explicit(written: &str) -> bool {
     matches!(written.split('/').next(), Some("." | ".."))
 }

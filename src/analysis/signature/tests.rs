@@ -236,7 +236,7 @@ fn calls_and_assignments_have_effects_and_function_literals_have_none() {
         (
             "a.py",
             ["g(1)", "(a := 1)", "await p", "f'{g()}'", "[g()]"],
-            ["lambda: g()", "a <= b", "a.b", "(1, 2)", "-1"],
+            ["lambda: g()", "a <= b", "a.b", "(1,  # One.\n (2, 3))", "-1"],
         ),
         (
             "a.rs",

@@ -217,6 +217,11 @@ pub trait Grammar: Sync {
 
     fn clauses(&self, source: &Source) -> Vec<Clause>;
 
+    /// Where a name in a clause goes on as another symbol, whose uses servers list apart.
+    fn alias<'a>(&self, name: Word<'a>) -> Option<Word<'a>> {
+        name_after(name, "as")
+    }
+
     /// The name that an item of a clause brings into its file.
     fn bound_name<'a>(&self, item: &'a str) -> Option<&'a str> {
         item.rsplit(|mark| !tokens::is_name_char(mark)).next().filter(|name| !name.is_empty())
@@ -235,6 +240,14 @@ pub fn end_of_angles_or_token(source: &Source, token: Token, in_type: bool) -> u
         _ => None,
     };
     end.unwrap_or(token.end())
+}
+
+/// The other name that `mark` gives to a name, as `as` does in `a as b`.
+pub fn name_after<'a>(name: Word<'a>, mark: &str) -> Option<Word<'a>> {
+    let mut rest = tokens::after(name.source, name.end);
+    rest.next().filter(|next| next.text == mark)?;
+    let alias = rest.next().filter(|alias| alias.is_word() && alias.text != name.as_str())?;
+    Some(name.source.word(alias.start, alias.text.len()))
 }
 
 /// What follows the `=` after a name, up to `end`. A type's other name has none.
@@ -278,7 +291,9 @@ impl dyn Grammar {
                 rest.starts_with(mark) && !is_part_of_name
             };
             let is_callee = |last| tokens::is_name_char(last) || ")]}>!.".contains(last);
-            (character == '(' && before.trim_end().ends_with(is_callee))
+            let follows_callee =
+                || source.code_before(at).get(code.start..).is_some_and(|own| own.ends_with(is_callee));
+            (character == '(' && follows_callee())
                 || tokens::is_assignment(source, token)
                 || self.effects().iter().any(is_marked)
         };

@@ -9,7 +9,7 @@ pub mod tokens;
 
 pub use family::{
     Argument, Clause, Construction, Grammar, Parameter, Receiver, Role, assigned_value,
-    end_of_angles_or_token, precedes_unnumbered_member,
+    end_of_angles_or_token, name_after, precedes_unnumbered_member,
 };
 pub use list::List;
 pub use rewrite::{Entry, Rewrite};

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::findings::Findings;
 use super::relocation::Relocation;
-use crate::dialect::syntax::Word;
+use crate::dialect::syntax::{Source, Word};
 use crate::error::Result;
 
 /// What a language server has to do with a move.
@@ -50,6 +50,11 @@ pub trait Moving: Sync {
     /// Whether a path is surely read from its own file's folder, and not from where the program runs.
     fn is_anchored(&self, _path: Word) -> bool {
         false
+    }
+
+    /// Where code asks for a folder above its own file, and how many levels up that is.
+    fn own_folders<'a>(&self, _source: &'a Source) -> Vec<(Word<'a>, usize)> {
+        Vec::new()
     }
 
     /// Whether a path needs no quotes in code.

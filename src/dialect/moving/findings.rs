@@ -13,6 +13,8 @@ pub enum Verdict {
     Becomes(String),
     /// It must read like this if it is what it seems to be, which cannot be told.
     MayBecome(String),
+    /// It may have to change, and only a person can tell how.
+    Unclear,
     /// It names what moves, but nothing depends on it.
     Prose,
 }

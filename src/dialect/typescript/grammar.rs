@@ -7,7 +7,7 @@ use super::{imports, values};
 use crate::dialect::grammar::tokens::{self, Token};
 use crate::dialect::grammar::{
     Argument, Clause, Construction, Grammar, List, Parameter, Receiver, Role, end_of_angles_or_token,
-    precedes_unnumbered_member,
+    name_after, precedes_unnumbered_member,
 };
 use crate::dialect::syntax::{Source, Word};
 use crate::workspace::Workspace;
@@ -294,6 +294,16 @@ impl Grammar for Scripts {
         clauses.extend(source.in_code("exports").filter_map(|keyword| exported_object(source, keyword)));
         clauses.extend(source.in_code("require").filter_map(|keyword| required(source, keyword)));
         clauses
+    }
+
+    /// A name in `module.exports = { a }` is a property too, and that is what other files use.
+    fn alias<'a>(&self, name: Word<'a>) -> Option<Word<'a>> {
+        let object = name.source.brackets_around(name.start).next();
+        let target = object.and_then(|pair| name.source.code_before(pair.start).strip_suffix('='));
+        if target.is_some_and(|target| target.trim_end().ends_with("exports")) {
+            return Some(name);
+        }
+        name_after(name, "as").or_else(|| name_after(name, ":"))
     }
 
     fn is_modifier(&self, word: Word) -> bool {

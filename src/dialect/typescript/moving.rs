@@ -108,6 +108,12 @@ impl Moving for Scripts {
             || (is_relative && (is_loaded(path) || marks.iter().any(|mark| before.ends_with(mark))))
     }
 
+    fn own_folders<'a>(&self, source: &'a Source) -> Vec<(Word<'a>, usize)> {
+        let variables = source.in_code("__dirname").filter(|word| !word.follows(&["const", "let", "var"]));
+        let properties = source.in_code("dirname").filter(|word| word.before().ends_with("import.meta."));
+        variables.chain(properties).map(|word| (word, 1)).collect()
+    }
+
     fn products(&self) -> &'static [&'static str] {
         &["js", "mjs", "cjs", "d.ts", "d.mts", "d.cts"]
     }

@@ -11,8 +11,9 @@ use std::path::{Path, PathBuf};
 
 use super::syntax::Python;
 use crate::dialect::moving::{Findings, Moving, Relocation, stem};
-use crate::dialect::syntax::Word;
+use crate::dialect::syntax::{Source, Word};
 use crate::error::Result;
+use crate::workspace::words::words;
 use modules::Modules;
 
 impl Moving for Python {
@@ -38,6 +39,18 @@ impl Moving for Python {
             strings::update(&modules, source, findings);
         }
         Ok(())
+    }
+
+    fn own_folders<'a>(&self, source: &'a Source) -> Vec<(Word<'a>, usize)> {
+        let levels = |file: Word| {
+            let line = file.line();
+            let steps = words(line).filter(|word| ["parent", "dirname"].contains(word)).count();
+            let index =
+                line.split_once("parents[").and_then(|(_, rest)| rest.split(']').next()?.parse().ok());
+            steps + index.map_or(0, |index: u8| usize::from(index) + 1)
+        };
+        let own = source.in_code("__file__").filter(|word| !word.is_member_access());
+        own.map(|word| (word, levels(word))).filter(|(_, levels)| *levels > 0).collect()
     }
 
     fn is_anchored(&self, path: Word) -> bool {

@@ -192,6 +192,7 @@ impl<'a> Rewriter<'a> {
                 let new = dotted(&home, &moved)?;
                 if new != old {
                     text = match item.alias {
+                        Some(alias) if alias.as_str() == new => new,
                         Some(alias) => format!("{new} as {}", alias.as_str()),
                         None => self.rebind(old, &new, is_certain, renamed),
                     };
@@ -204,6 +205,20 @@ impl<'a> Rewriter<'a> {
         }
         self.rewrite_from(import, &items, &homes, is_certain);
         Ok(())
+    }
+
+    /// The comments inside a statement that are no item's own.
+    fn free_comments(&self, import: &Import, items: &[Item]) -> Vec<String> {
+        let remarks: Vec<_> = items.iter().map(|item| remark_of(self.source, &item.range()).trim()).collect();
+        let end = import.statement.start + self.text(&import.statement).trim_end().len();
+        let inside = self
+            .source
+            .regions()
+            .0
+            .iter()
+            .filter(|region| (import.statement.start..end).contains(&region.range.start));
+        let comments = inside.map(|region| self.text(&region.range).trim_end());
+        comments.filter(|text| text.starts_with('#') && !remarks.contains(text)).map(str::to_owned).collect()
     }
 
     fn rewrite_from(
@@ -232,7 +247,10 @@ impl<'a> Rewriter<'a> {
             return self.findings.replace(source, import.module.clone(), written);
         }
         let Some(kept) = kept.filter(|_| is_certain) else {
-            let new = (0..homes.len()).map(statement).collect::<Vec<_>>().join(&separator);
+            let mut lines =
+                if separator.contains('\n') { self.free_comments(import, items) } else { Vec::new() };
+            lines.extend((0..homes.len()).map(statement));
+            let new = lines.join(&separator);
             let whole = import.statement.start
                 ..import.statement.start + self.text(&import.statement).trim_end().len();
             let verdict = if is_certain { Verdict::Becomes(new) } else { Verdict::MayBecome(new) };

@@ -45,10 +45,7 @@ fn judge(modules: &Modules, word: Word, is_python: bool) -> Option<Verdict> {
     let is_whole = before.ends_with(['"', '\'']) && tail.starts_with(['"', '\'']);
     let name = written.trim_start_matches('.');
     if name != written {
-        let package = source.path.ancestors().nth(written.len() - name.len())?;
-        let new = modules.relative(&moved, &modules.relocation.folder_after(&source.path)).ok()?;
-        let leads_there = is_python && is_whole && package.join(name.replace('.', "/")) == modules.old;
-        return if leads_there { Some(Verdict::MayBecome(new)) } else { None };
+        return if is_python && is_whole { judge_relative(modules, word) } else { None };
     }
     if is_python && is_whole && is_listed_submodule(modules, word) {
         return Some(Verdict::MayBecome(stem(&moved)));
@@ -61,10 +58,7 @@ fn judge(modules: &Modules, word: Word, is_python: bool) -> Option<Verdict> {
     let member =
         after.strip_prefix(['.', ':']).and_then(|rest| rest.split(|next| !is_word_char(next)).next());
     let has_member = member.is_some_and(|member| !member.is_empty() && holds(modules, member));
-    let callee = word.bracket().and_then(|(_, callee)| callee).map(|callee| callee.as_str());
-    let is_imported = before.ends_with("-m ")
-        || (is_whole
-            && callee.is_some_and(|callee| IMPORTERS.split_whitespace().any(|known| known == callee)));
+    let is_imported = before.ends_with("-m ") || (is_whole && is_given_to_importer(word));
     let is_distinct = written.contains('.') || has_member || is_imported;
     let is_settings = !is_python
         && (CATALOGUE.is_markup(&source.path)
@@ -89,6 +83,25 @@ fn judge(modules: &Modules, word: Word, is_python: bool) -> Option<Verdict> {
         return Some(Verdict::MayBecome(new));
     }
     if is_distinct { Some(Verdict::Prose) } else { None }
+}
+
+fn is_given_to_importer(word: Word) -> bool {
+    let callee = word.bracket().and_then(|(_, callee)| callee);
+    callee.is_some_and(|callee| IMPORTERS.split_whitespace().any(|known| known == callee.as_str()))
+}
+
+/// A name that begins with dots starts from its file's package, or from one that an importer is given too.
+fn judge_relative(modules: &Modules, word: Word) -> Option<Verdict> {
+    let (file, name) = (&word.source.path, word.as_str().trim_start_matches('.'));
+    let (dots, inner) = (word.as_str().len() - name.len(), name.replace('.', "/"));
+    let folder = if file.ancestors().nth(dots)?.join(&inner) == modules.old {
+        modules.relocation.folder_after(file)
+    } else if dots == 1 && is_given_to_importer(word) && modules.old.ends_with(&inner) {
+        modules.old.ancestors().nth(name.split('.').count())?.to_owned()
+    } else {
+        return None;
+    };
+    Some(Verdict::MayBecome(modules.relative(&modules.destination(&modules.old), &folder).ok()?))
 }
 
 /// Whether the moved module has a submodule of this name, or mentions it.

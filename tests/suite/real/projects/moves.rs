@@ -213,6 +213,19 @@ fn a_python_package_moves_and_a_module_leaves_it() {
 }
 
 #[test]
+fn a_python_module_that_leaves_its_package_keeps_comments_and_is_missed_by_no_importer() {
+    let fixture = "//- app/__init__.py\n//- app/run.py\n//- main.py\nimport importlib\n\
+        from app import (\n    # Why.\n    run,  # noqa\n)\nassert importlib.import_module('.run', 'app') is run\n";
+    on_each(&["ty"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        assert!(refusal(project, &mut client, "app/run.py", "start.py").contains("main.py:6"));
+        move_with(&mut client, "app/run.py", "start.py", json!({ "unresolved": "change" }));
+        assert_holds(project, "main.py", &["# Why.\nimport start as run  # noqa\n"]);
+        judge(project, "python3 main.py");
+    });
+}
+
+#[test]
 fn what_a_package_binds_in_place_of_its_module_stays() {
     let fixture = "//- app/__init__.py\nfrom .run import run\n//- app/run.py\ndef run(): ...\n\
         //- main.py\nimport app\nfrom app import run\nrun()\napp.run()";

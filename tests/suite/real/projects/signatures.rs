@@ -325,6 +325,33 @@ send(5, retry=6)
 }
 
 #[test]
+fn calls_through_commonjs_exports_are_changed() {
+    let files = r#"
+//- jsconfig.json
+{}
+//- sum.js
+function minus(a, b) { return a - b; }
+module.exports = { minus };
+//- main.js
+const sum = require("./sum");
+const { minus: less } = require("./sum");
+sum.minus(3, 1) + less(3, 1) + require("./sum").minus(3, 1);
+//- other.js
+const { minus } = require("./sum");
+minus(3, 1);
+"#;
+    scenario(TOOL, &["tsc", "typescript-language-server"], "", files, |it| {
+        it.changes(
+            json!({ "symbol": "sum.js:1:minus", "order": "b,a" }),
+            &[("a, b", "b, a"), ("3, 1", "1, 3")],
+        );
+    });
+    scenario("lsp_delete_symbol", &["tsc"], "", files, |it| {
+        it.refuses(json!({ "symbol": "sum.js:1:minus" }), &["still used", "main.js:3", "other.js:2"]);
+    });
+}
+
+#[test]
 fn what_a_new_parameter_needs_is_imported() {
     let files = "//- load.go\npackage main\n\nfunc load(n int) {}\n\
         //- main.go\npackage main\n\nfunc main() { load(1) }\n";
