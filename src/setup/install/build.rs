@@ -30,6 +30,9 @@ pub fn fill(build: &Path, server: &ServerSpec, way: &Way, steps: &[Step], show: 
         }
     }
 
+    for (file, text) in &way.files {
+        fs::write(build.join(file), text).map_err(cannot_write)?;
+    }
     fs::create_dir(build.join("bin")).map_err(cannot_write)?;
     let variables: Vec<_> =
         way.env.iter().map(|(name, folder)| (name.as_str(), build.join(folder))).collect();

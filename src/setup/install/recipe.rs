@@ -34,6 +34,8 @@ pub struct Way {
     needs: Vec<String>,
     /// What goes into `bin`, if more than the server's program: names, or paths in the build with one `*`.
     pub programs: Vec<String>,
+    /// Files to add to the build, and their text.
+    pub files: BTreeMap<String, String>,
     /// Variables that the programs need, each a folder of the build. `PATH` is added to, not replaced.
     pub env: BTreeMap<String, String>,
 }

@@ -73,6 +73,7 @@ table! {
         // miscounts a byte order mark, so that the move is refused.
         except: &[Callees, CodeAction, MoveFile],
     }
+    #[ignore] dart "dart" { sample: &further::DART }
     #[ignore] lua "lua-language-server" {
         sample: &further::LUA,
         runs: &[NAVIGATING, DIAGNOSING, RENAMING, &[Breakage, Format]],

@@ -267,3 +267,50 @@ end subroutine
     )],
     ..BARE
 };
+
+pub const DART: Sample = Sample {
+    files: r#"
+//- pubspec.yaml
+name: app
+environment:
+  sdk: ^3.0.0
+//- lib/words.dart
+String $<definition>greet(String name) {
+  return 'hello ' + name;
+}
+
+String part(String name) {
+  return 'bye ' + name;
+}
+//- lib/main.dart
+import 'words.dart';
+
+String $<caller>welcome() {
+  final count = 1;
+  return '🦀é' + $0greet('you') + count.toString();
+}
+//- lib/loud.dart
+import 'words.dart';
+
+final loud = '🦀🦀' + greet('all');
+//- lib/shapes.dart
+abstract class Shape {
+  int $<method>area();
+}
+
+class $<type>Square implements Shape {
+  @override
+  int $<implementation>area() => 4;
+}
+
+final $<value>tile = Square();
+"#,
+    taken: "part",
+    mistake: Change("lib/main.dart", "= 1", "= missing"),
+    breakage: Change("lib/words.dart", "String name", "String name, int hour"),
+    newcomer: &[Change("lib/extra.dart", "", "import 'words.dart';\n\nfinal extra = greet('new');\n")],
+    untidiness: Change("lib/words.dart", "'hello ' + name", "  'hello '+name"),
+    fixable: (Change("lib/main.dart", "import 'words.dart';\n\n", ""), "Import library 'words.dart'"),
+    relocation: ("lib/words.dart", "lib/text/phrases.dart", "text/phrases.dart"),
+    ..BARE
+};
