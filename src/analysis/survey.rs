@@ -99,7 +99,9 @@ fn try_out(server: &LanguageServer, files: &[PathBuf]) -> Result<Fates<Vec<Strin
             if let Fate::Failed(cause) = fate
                 && is_breakdown(&cause)
             {
-                return Err(cause);
+                // A missing dependency may be why, and only its defect names the cure.
+                let lines = [cause.message].into_iter().chain(server.defects().unwrap_or_default());
+                return Err(cause.code.because(Vec::from_iter(lines).join("\n")));
             }
         }
     }

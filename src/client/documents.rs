@@ -40,6 +40,11 @@ pub struct Document {
 }
 
 impl Document {
+    /// For a file that the server is left to read from the disk.
+    pub(super) fn unsent(path: &Path, text: Text) -> Document {
+        Document { path: path.into(), text: Arc::new(text), version: 0, notebook: None, held: Arc::default() }
+    }
+
     fn text_for_server(&self) -> String {
         self.notebook.as_ref().map_or(&*self.text, |notebook| &*notebook.code).as_str().to_owned()
     }
@@ -57,6 +62,12 @@ pub struct OpenFile {
     pub pushes_before: u64,
     /// Whether no earlier version was still waiting for its push, so that one without a version is for this one.
     pub in_step: bool,
+}
+
+impl OpenFile {
+    fn is_held(&self) -> bool {
+        Arc::strong_count(&self.document.held) > 1
+    }
 }
 
 pub struct OpenFiles {
@@ -154,6 +165,9 @@ impl OpenFiles {
             Some(_) => self.notify_changed(&document),
         }
         self.open.insert(path.to_owned(), open);
+        if let Some(earlier) = earlier {
+            self.mend_imports(&earlier.document, document.text.as_str());
+        }
         document
     }
 
@@ -164,10 +178,37 @@ impl OpenFiles {
     }
 
     pub fn close(&mut self, path: &Path) {
-        if self.open.remove(path).is_some() {
-            self.view_changes += 1;
-            self.closings += 1;
+        if let Some(closed) = self.remove(path) {
+            self.mend_imports(&closed.document, "");
+        }
+    }
+
+    fn remove(&mut self, path: &Path) -> Option<OpenFile> {
+        let closed = self.open.remove(path)?;
+        self.view_changes += 1;
+        self.closings += 1;
+        self.notify_closed(path);
+        Some(closed)
+    }
+
+    /// After a file has lost its `earlier` text, sees that the server loses no other open file by that.
+    /// All that it might lose are closed, and those that are in use are opened again.
+    fn mend_imports(&mut self, earlier: &Document, text: &str) {
+        let (rules, path) = (self.rules.clone(), &earlier.path);
+        if !rules.leans_on_open_files(path) || !rules.drops_import(path, earlier.text.as_str(), text) {
+            return;
+        }
+        let leaning = self.open.iter().filter(|(path, _)| rules.leans_on_open_files(path));
+        let (held, free): (Vec<_>, Vec<_>) =
+            leaning.map(|(path, open)| (path.clone(), open.is_held())).partition(|(_, is_held)| *is_held);
+        for (path, _) in &free {
+            self.remove(path);
+        }
+        for (path, _) in &held {
             self.notify_closed(path);
+        }
+        for open in held.iter().filter_map(|(path, _)| self.open.get(path)) {
+            self.notify_opened(&open.document);
         }
     }
 
@@ -226,15 +267,19 @@ impl OpenFiles {
     }
 
     fn make_room(&mut self) {
-        let mut bytes: usize = self.open.values().map(|open| open.document.text.as_str().len()).sum();
-        while self.open.len() >= MAX_OPEN || bytes > MAX_OPEN_BYTES {
-            let free = self.open.values().filter(|open| Arc::strong_count(&open.document.held) == 1);
-            let Some(oldest) = free.min_by_key(|open| open.last_used).map(|open| open.document.clone())
-            else {
-                break;
-            };
-            bytes -= oldest.text.as_str().len();
-            self.close(&oldest.path);
+        loop {
+            let bytes: usize = self.open.values().map(|open| open.document.text.as_str().len()).sum();
+            if self.open.len() < MAX_OPEN && bytes <= MAX_OPEN_BYTES {
+                return;
+            }
+            let (held, free): (Vec<_>, Vec<_>) = self.open.values().partition(|open| open.is_held());
+            let Some(oldest) = free.iter().min_by_key(|open| open.last_used) else { return };
+            let path = oldest.document.path.clone();
+            // Closing it may mean opening all the held ones again, which has to be worth as many closings.
+            if free.len() < held.len() && self.rules.leans_on_open_files(&path) {
+                return;
+            }
+            self.close(&path);
         }
     }
 

@@ -117,6 +117,9 @@ impl<'a> Lease<'a> {
     }
 
     pub fn open(&self, path: &Path) -> Result<Document> {
+        if !self.server.rules.can_open(path) {
+            return Ok(Document::unsent(path, Text::read(path)?));
+        }
         let mut files = lock(&self.server.files);
         let needs_reparse = self.server.spec.diagnostics == Diagnostics::Reopen && files.is_stale(path);
         match if needs_reparse { files.resend(path) } else { files.get(path) } {

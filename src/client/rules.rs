@@ -40,6 +40,21 @@ pub trait SyncRules: Send + Sync {
         true
     }
 
+    /// False for a file of another language that the server reads from the disk, and would misread if open.
+    fn can_open(&self, _path: &Path) -> bool {
+        true
+    }
+
+    /// Whether the server may hold an open file only as another's import, and lose it with that import.
+    fn leans_on_open_files(&self, _path: &Path) -> bool {
+        false
+    }
+
+    /// For such a file: whether its new text imports less than its old.
+    fn drops_import(&self, _path: &Path, _old: &str, _new: &str) -> bool {
+        false
+    }
+
     /// Whether other files take in this one's text as they are parsed. It is sent before them.
     fn is_included(&self, _path: &Path) -> bool {
         false

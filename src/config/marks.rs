@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use serde::Deserialize;
 
 use super::catalogue::{CATALOGUE, parse};
+use super::component::{Component, Framework};
 use super::notebook::{Notebook, is_notebook};
 use crate::workspace::lexer::{Marks, Regions};
 
@@ -24,8 +25,16 @@ pub fn marks_of(file: &Path) -> Option<&'static Marks> {
     FAMILIES.iter().find(|family| family.languages.contains(&language.name)).map(|family| &family.marks)
 }
 
+/// `None` if the file is no component.
+pub fn component(file: &Path, text: &str) -> Option<Component> {
+    Some(Component::read(Framework::of(file)?, marks_of(file)?, text))
+}
+
 /// The comments and strings in `text`, which is from `file`.
 pub fn regions(file: &Path, text: &str) -> Regions {
+    if let Some(component) = component(file, text) {
+        return component.regions;
+    }
     match marks_of(file) {
         Some(marks) if is_notebook(file) => Notebook::read(text).regions(marks, text.len()),
         Some(marks) => Regions::of(text, marks),
@@ -66,6 +75,71 @@ mod tests {
         check("a.c", "1'000 + code + '\\\\' + code + R\"(text \" text)\" + code");
         check("a.sh", "echo ${#code} \"$code\" # note");
         check("a.unknown", "# code // code 'code'");
+    }
+
+    #[test]
+    fn markup_is_told_from_code() {
+        check(
+            "a.vue",
+            "<script setup>code('text') // note\n</script><p a='text' :b=\"code('text')\">text's</p>",
+        );
+        check("a.vue", "<code #code='code' ref='code'>{ text } {{ code }} a < text</code><!-- note -->");
+        check(
+            "a.vue",
+            "<style>.text { a: v-bind('code'); b: text }</style><template lang='pug'>code</template>",
+        );
+        check(
+            "a.svelte",
+            "{#if code}text{/if} {code} <text a=\"text {code(\"text\")} text\" {code} b={code}/>",
+        );
+        check("a.svelte", "<script generics='code'></script><code.a use:code>'text {code} text'</code.a>");
+        check(
+            "a.astro",
+            "---\ncode < code('text')\n---\n<p a='{text}' b=`text ${code}`>{code && <b>{code}</b>}",
+        );
+        check("a.svelte", "text {code <p>code");
+    }
+
+    #[test]
+    fn any_component_gives_ordered_regions_on_character_boundaries() {
+        let pieces = [
+            "<",
+            "</",
+            ">",
+            "a",
+            "B",
+            "<script>",
+            "</script>",
+            "<style>",
+            "</style>",
+            "v-bind(",
+            "{",
+            "}",
+            "\"",
+            "'",
+            "`",
+            "=",
+            ":",
+            " ",
+            "é",
+            "/",
+            "\\",
+            "---",
+            "\n",
+            "<!--",
+            "-->",
+        ];
+        let mut random = fastrand::Rng::with_seed(3);
+        for file in ["a.vue", "a.svelte", "a.astro"] {
+            for _ in 0..3000 {
+                let text = random_string(&mut random, &pieces, 30);
+                let mut end = 0;
+                for range in regions(Path::new(file), &text).0.into_iter().map(|region| region.range) {
+                    assert!(range.start >= end && text.get(range.clone()).is_some(), "{file}: {text:?}");
+                    end = range.end;
+                }
+            }
+        }
     }
 
     #[test]

@@ -3,6 +3,7 @@
 pub mod build;
 pub mod caches;
 pub mod catalogue;
+pub mod component;
 pub mod editorconfig;
 mod entry;
 mod files;

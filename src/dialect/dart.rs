@@ -15,6 +15,16 @@ pub struct Dart;
 impl SyncRules for Dart {}
 
 impl Dialect for Dart {
+    fn defects(&self, lease: &Lease) -> Result<Vec<String>> {
+        let root = &lease.server.launch.root;
+        let is_resolved =
+            root.ancestors().any(|folder| folder.join(".dart_tool/package_config.json").exists());
+        if is_resolved || !root.join("pubspec.yaml").exists() {
+            return Ok(Vec::new());
+        }
+        Ok(vec!["Its `package:` imports are not resolved. Run `dart pub get`.".to_owned()])
+    }
+
     fn diagnose(
         &self,
         lease: &Lease,

@@ -13,6 +13,7 @@ use crate::config::notebook::{Notebook, is_notebook};
 use crate::edit::Edit;
 use crate::error::Result;
 use crate::fate::{Caveat, Fate, Fates};
+use crate::printing::shorten;
 use crate::workspace::search;
 use crate::workspace::text::Text;
 use crate::workspace::words::is_mentioned;
@@ -76,6 +77,16 @@ pub trait Dialect: SyncRules {
         rename::rename(lease, document, offset, new)
     }
 
+    fn references(
+        &self,
+        lease: &Lease,
+        document: &Document,
+        offset: usize,
+        include_declaration: bool,
+    ) -> Result<Vec<Location>> {
+        navigate::references(lease, document, offset, include_declaration)
+    }
+
     fn outline(&self, lease: &Lease, document: &Document) -> Result<Vec<Symbol>> {
         symbols::outline(lease, document)
     }
@@ -121,6 +132,18 @@ impl Search {
             };
             matches.then(|| path.to_owned())
         })
+    }
+}
+
+/// Runs a toolchain's command that reads the project. If that fails, it gives the command's complaint.
+pub fn failure_of(launch: &LaunchPlan, program: &str, arguments: &[&str]) -> Option<String> {
+    match launch.command(program).args(arguments).output() {
+        Ok(done) if done.status.success() => None,
+        Ok(done) => {
+            let complaint = String::from_utf8_lossy(&done.stderr);
+            Some(format!("{program} cannot read the project: {}", shorten(complaint.trim(), 1000)))
+        }
+        Err(cause) => Some(format!("Cannot run {program}, which the server needs: {cause}")),
     }
 }
 

@@ -10,6 +10,7 @@ use super::plain::{Dialect, Plain};
 use super::syntax::{Dependencies, Generic, Source, Syntax};
 use super::{biome, c, dart, go, java, python, rust, typescript, yaml};
 use crate::config::catalogue::CATALOGUE;
+use crate::config::component::Framework;
 use crate::config::launch::LaunchPlan;
 use crate::rpc::Log;
 use crate::workspace::Workspace;
@@ -19,7 +20,8 @@ pub fn dialect_for(launch: &Arc<LaunchPlan>) -> Arc<dyn Dialect> {
     match launch.config.spec.dialect.as_deref() {
         Some("typescript") => Arc::new(typescript::TypeScript::native(launch)),
         Some("tsserver") => Arc::new(typescript::TypeScript::through_tsserver(launch)),
-        Some("svelte") => Arc::new(typescript::Svelte),
+        Some("svelte") => Arc::new(typescript::FrameworkServer(Framework::Svelte)),
+        Some("astro") => Arc::new(typescript::FrameworkServer(Framework::Astro)),
         Some("pyright") => Arc::new(python::Pyright::new(launch)),
         Some("ty") => Arc::new(python::Ty::new(launch)),
         Some("pyrefly") => Arc::new(python::Pyrefly),

@@ -206,7 +206,7 @@ impl LanguageServer<'_> {
         include_declaration: bool,
     ) -> Result<Vec<Location>> {
         self.prepare_search_at(document, offset)?;
-        navigate::references(&self.lease, document, offset, include_declaration)
+        self.running.dialect.references(&self.lease, document, offset, include_declaration)
     }
 
     /// The definitions at each offset, as far as the server is sure of them.

@@ -65,14 +65,16 @@ pub struct Regions(pub Vec<Region>);
 
 impl Regions {
     pub fn of(text: &str, marks: &Marks) -> Regions {
-        let mut starts = [false; 256];
-        let comments = marks.line_comments.iter().chain(marks.block_comments.iter().map(|(open, _)| open));
-        for mark in comments.chain(marks.strings.iter().map(|string| &string.open)) {
-            starts[usize::from(mark.bytes().next().unwrap_or(0))] = true;
-        }
-        let mut lexer = Lexer { text, marks, starts, regions: Vec::new(), unclosed: Vec::new() };
+        let mut lexer = Lexer::new(text, marks);
         lexer.code(0, None, 0);
         Regions(lexer.regions)
+    }
+
+    /// For a text that begins with `{`: those up to the brace that closes it, and the offset after that.
+    pub fn of_braces(text: &str, marks: &Marks) -> Option<(Regions, usize)> {
+        let mut lexer = Lexer::new(text, marks);
+        let end = lexer.code(1, Some(b'{'), 0)?;
+        Some((Regions(lexer.regions), end))
     }
 
     /// `None` in code.
@@ -93,6 +95,15 @@ struct Lexer<'a> {
 }
 
 impl<'a> Lexer<'a> {
+    fn new(text: &'a str, marks: &'a Marks) -> Lexer<'a> {
+        let mut starts = [false; 256];
+        let comments = marks.line_comments.iter().chain(marks.block_comments.iter().map(|(open, _)| open));
+        for mark in comments.chain(marks.strings.iter().map(|string| &string.open)) {
+            starts[usize::from(mark.bytes().next().unwrap_or(0))] = true;
+        }
+        Lexer { text, marks, starts, regions: Vec::new(), unclosed: Vec::new() }
+    }
+
     /// Reads code from `at`. Returns the offset after the bracket that closes `opened`, or `None` at the text's end.
     fn code(&mut self, mut at: usize, opened: Option<u8>, nesting: usize) -> Option<usize> {
         let bytes = self.text.as_bytes();

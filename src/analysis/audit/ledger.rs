@@ -156,6 +156,18 @@ impl Ledger {
         definition.standing == Standing::Ours || definition.hit.is_some_and(passes_it_on)
     }
 
+    fn leads_to_ours(&self, id: HitId) -> bool {
+        match self.state(id) {
+            State::Leads(numbers) if numbers.is_empty() => {
+                let binding = self.syntax.binding_of(self.word(id));
+                let hit = binding.and_then(|binding| self.hit_at(&binding.location()));
+                hit.is_some_and(|hit| *self.state(hit) == State::Use)
+            }
+            State::Leads(numbers) => numbers.iter().all(|number| self.is_ours(*number)),
+            _ => false,
+        }
+    }
+
     /// Turns those of `ids` into uses that lead to our symbol alone and pass `admit`, and returns them.
     pub fn promote(
         &mut self,
@@ -164,11 +176,7 @@ impl Ledger {
     ) -> Vec<HitId> {
         let mut promoted = Vec::new();
         for id in ids {
-            if let State::Leads(numbers) = self.state(id)
-                && !numbers.is_empty()
-                && numbers.iter().all(|number| self.is_ours(*number))
-                && admit(self.word(id))
-            {
+            if self.leads_to_ours(id) && admit(self.word(id)) {
                 self.set(id, State::Use);
                 promoted.push(id);
             }

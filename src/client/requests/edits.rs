@@ -82,9 +82,9 @@ fn is_recent(lease: &Lease, path: &Path) -> bool {
     path.metadata().is_ok_and(|metadata| may_have_changed_since(&metadata, lease.server.started))
 }
 
-/// Returns whether it could be read.
+/// Returns whether it could be sent.
 fn send(lease: &Lease, path: PathBuf) -> bool {
-    let is_sent = lease.hold(&path).is_ok();
+    let is_sent = lease.server.rules.can_open(&path) && lease.hold(&path).is_ok();
     lease.reindex([path]);
     is_sent
 }

@@ -100,13 +100,15 @@ pub fn rename(lease: &Lease, document: &Document, offset: usize, new: &str) -> R
 pub fn ensure_replaces_old_name(lease: &Lease, edit: &Edit, old: &str, new: &str) -> Result<()> {
     // A name's sigil, as in `$name` or `'name`, may lie inside the range or outside.
     let bare = old.trim_start_matches(|sigil| !is_word_char(sigil)).to_lowercase();
+    // Markup may write `userName` as `user-name`.
+    let is_spelling = |text: &str| text.to_lowercase().replace('-', "").contains(&bare.replace('-', ""));
     for step in &edit.steps {
         let Step::Text { path, edits, .. } = step else { continue };
         let Some(text) = locate::file(lease, path.clone()).and_then(|file| file.text) else { continue };
         for each in edits.iter().filter(|each| each.text == new) {
             let range = text.range(each.span, lease.encoding);
             let replaced = &text.as_str()[range.clone()];
-            if !replaced.is_empty() && !replaced.to_lowercase().contains(&bare) {
+            if !replaced.is_empty() && !is_spelling(replaced) {
                 fail!(
                     EditRefused,
                     "Edit refused, nothing was changed: {}:{}: the server would replace `{replaced}`, not `{old}`",

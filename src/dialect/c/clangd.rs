@@ -22,16 +22,14 @@ use crate::client::requests::navigate;
 use crate::client::wire::{List, question};
 use crate::client::{Document, Reach};
 use crate::client::{Lease, SyncRules};
-use crate::config::caches;
 use crate::config::launch::LaunchPlan;
 use crate::dialect::outside::OutsideInputs;
 use crate::dialect::plain::{Dialect, Search};
 use crate::error::{Code, Result};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::wait::lock;
-use crate::workspace::text::read_bytes;
+use crate::workspace::Workspace;
 use crate::workspace::tree::Change;
-use crate::workspace::{Workspace, store};
 
 question!(SymbolInfo, "textDocument/symbolInfo", TextDocumentPositionParams => List<IgnoredAny>);
 
@@ -116,7 +114,7 @@ impl SyncRules for Clangd {
 
     fn follow_inputs(&self, workspace: &Workspace, since: SystemTime) {
         let configured = || match &self.database {
-            Some(database) => inputs::in_database(&database.path),
+            Some(database) => database.inputs.clone(),
             None => inputs::in_flags_file(&self.launch.root),
         };
         self.outside.follow(&self.launch, workspace, since, configured, inputs::named_by);
@@ -146,17 +144,10 @@ impl SyncRules for Clangd {
 }
 
 impl Dialect for Clangd {
-    /// clangd keeps its index beside the database, so it is given a copy of that outside the project.
     fn arguments(&self, launch: &LaunchPlan) -> Result<Vec<String>> {
         let mut arguments = launch.arguments();
-        let Some(Database { path, .. }) = &self.database else { return Ok(arguments) };
-        let folder = caches::prepare(launch)?;
-        let (copy, bytes) = (folder.join(database::FILE_NAME), read_bytes(path, u64::MAX)?);
-        if std::fs::read(&copy).ok().as_ref() != Some(&bytes) {
-            store::replace(&copy, &bytes, 0o600).map_err(|cause| {
-                Code::ServerFailed.because(format!("Cannot write {}: {cause}", copy.display()))
-            })?;
-        }
+        let Some(database) = &self.database else { return Ok(arguments) };
+        let folder = database.copy.clone()?;
         arguments.retain(|word| !word.starts_with(database::FOLDER_FLAG));
         arguments.push(format!("{}{}", database::FOLDER_FLAG, folder.display()));
         Ok(arguments)

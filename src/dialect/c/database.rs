@@ -6,10 +6,14 @@ use std::time::SystemTime;
 
 use serde::Deserialize;
 
+use super::inputs::{in_flags, words};
+use crate::config::caches;
 use crate::config::launch::LaunchPlan;
 use crate::config::marker::upwards;
-use crate::workspace::paths;
+use crate::dialect::outside::Input;
+use crate::error::{Code, Result};
 use crate::workspace::text::{Text, read_bytes};
+use crate::workspace::{paths, store};
 
 pub const FILE_NAME: &str = "compile_commands.json";
 pub const FOLDER_FLAG: &str = "--compile-commands-dir=";
@@ -27,6 +31,10 @@ const MAX_BYTES: u64 = 256 << 20;
 struct CompileCommand {
     directory: PathBuf,
     file: PathBuf,
+    #[serde(default)]
+    arguments: Vec<String>,
+    #[serde(default)]
+    command: String,
 }
 
 /// The part of a `.clangd` file that says where the database is.
@@ -46,6 +54,10 @@ pub struct Database {
     pub path: PathBuf,
     /// Never empty.
     files: HashSet<PathBuf>,
+    /// What its flags name.
+    pub inputs: Vec<Input>,
+    /// The folder of the copy that clangd is given, since it keeps its index beside the database.
+    pub copy: Result<PathBuf>,
 }
 
 impl Database {
@@ -58,11 +70,20 @@ impl Database {
         let usual = folders.map(|folder| folder.join(FILE_NAME)).find(|file| file.is_file());
         let path =
             usual.or_else(|| upwards(&launch.root, &launch.workspace).find_map(newest_in_build_folders))?;
-        let commands: Vec<CompileCommand> =
-            serde_json::from_slice(&read_bytes(&path, MAX_BYTES).ok()?).ok()?;
-        let files: HashSet<_> =
-            commands.iter().map(|each| paths::real(&each.directory.join(&each.file))).collect();
-        (!files.is_empty()).then_some(Database { path, files })
+        let bytes = read_bytes(&path, MAX_BYTES).ok()?;
+        let commands: Vec<CompileCommand> = serde_json::from_slice(&bytes).ok()?;
+        let (mut files, mut inputs, mut seen) = (HashSet::new(), Vec::new(), HashSet::new());
+        for CompileCommand { directory, file, mut arguments, command } in commands {
+            files.insert(paths::real(&directory.join(file)));
+            arguments.extend(words(&command));
+            inputs.extend(
+                in_flags(&directory, &arguments).into_iter().filter(|each| seen.insert(each.clone())),
+            );
+        }
+        if files.is_empty() {
+            return None;
+        }
+        Some(Database { path, files, inputs, copy: copy_to_cache(launch, &bytes) })
     }
 
     pub fn lists(&self, file: &Path) -> bool {
@@ -85,6 +106,17 @@ impl Database {
         let database = paths::real(&self.path);
         modified(&database).max(modified(&database.with_file_name("CMakeFiles/cmake.check_cache")))
     }
+}
+
+fn copy_to_cache(launch: &LaunchPlan, database: &[u8]) -> Result<PathBuf> {
+    let folder = caches::prepare(launch)?;
+    let copy = folder.join(FILE_NAME);
+    if std::fs::read(&copy).ok().as_deref() != Some(database) {
+        store::replace(&copy, database, 0o600).map_err(|cause| {
+            Code::ServerFailed.because(format!("Cannot write {}: {cause}", copy.display()))
+        })?;
+    }
+    Ok(folder)
 }
 
 /// The newest database that a build of the project in `folder` has left below it.

@@ -1,9 +1,6 @@
 //! The paths by which a C project reaches beyond its folder. clangd asks to watch nothing.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-
-use serde::Deserialize;
 
 use super::includes::included_by;
 use crate::dialect::outside::Input;
@@ -12,15 +9,6 @@ use crate::workspace::text::read_bytes;
 
 const FOLDER_FLAGS: [&str; 4] = ["-I", "-isystem", "-iquote", "-idirafter"];
 const FILE_FLAGS: [&str; 2] = ["-include", "-imacros"];
-
-#[derive(Deserialize)]
-struct Invocation {
-    directory: PathBuf,
-    #[serde(default)]
-    arguments: Vec<String>,
-    #[serde(default)]
-    command: String,
-}
 
 /// The files that a source includes by a path from its own folder, or from one of `searched`.
 pub fn named_by(file: &Path, text: &str, searched: &[PathBuf]) -> Vec<Input> {
@@ -35,19 +23,6 @@ pub fn named_by(file: &Path, text: &str, searched: &[PathBuf]) -> Vec<Input> {
     files.into_iter().map(Input::File).collect()
 }
 
-/// What the flags of a compilation database name.
-pub fn in_database(database: &Path) -> Vec<Input> {
-    let bytes = read_bytes(database, u64::MAX).unwrap_or_default();
-    let invocations: Vec<Invocation> = serde_json::from_slice(&bytes).unwrap_or_default();
-    let (mut inputs, mut seen) = (Vec::new(), HashSet::new());
-    for Invocation { directory, mut arguments, command } in invocations {
-        arguments.extend(words(&command));
-        inputs
-            .extend(in_flags(&directory, &arguments).into_iter().filter(|input| seen.insert(input.clone())));
-    }
-    inputs
-}
-
 /// What `compile_flags.txt` names, if `folder` has one.
 pub fn in_flags_file(folder: &Path) -> Vec<Input> {
     let bytes = read_bytes(&folder.join("compile_flags.txt"), u64::MAX).unwrap_or_default();
@@ -57,7 +32,7 @@ pub fn in_flags_file(folder: &Path) -> Vec<Input> {
     )
 }
 
-fn in_flags(directory: &Path, flags: &[String]) -> Vec<Input> {
+pub fn in_flags(directory: &Path, flags: &[String]) -> Vec<Input> {
     let mut inputs = Vec::new();
     for (index, word) in flags.iter().enumerate() {
         let value_of = |flag: &&str| match word.strip_prefix(*flag)? {
@@ -71,7 +46,7 @@ fn in_flags(directory: &Path, flags: &[String]) -> Vec<Input> {
 }
 
 /// Splits a command at the spaces that are neither quoted nor escaped.
-fn words(command: &str) -> Vec<String> {
+pub fn words(command: &str) -> Vec<String> {
     let (mut words, mut word, mut quote) = (Vec::new(), String::new(), None);
     let mut letters = command.chars();
     while let Some(letter) = letters.next() {

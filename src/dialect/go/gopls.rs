@@ -17,7 +17,7 @@ use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::requests::{navigate, symbols};
 use crate::client::{Document, Lease, Reach, Reply, SyncRules, wire};
 use crate::config::launch::LaunchPlan;
-use crate::dialect::plain::{Dialect, Search, diagnose_unless};
+use crate::dialect::plain::{Dialect, Search, diagnose_unless, failure_of};
 use crate::dialect::syntax::Syntax;
 use crate::error::{Code, Result};
 use crate::fate::{Caveat, Fate, Fates};
@@ -124,6 +124,14 @@ impl SyncRules for Gopls {
 }
 
 impl Dialect for Gopls {
+    /// The go command's own message names the cure, such as `go get` or `go mod tidy`.
+    fn defects(&self, _: &Lease) -> Result<Vec<String>> {
+        if !self.launch.root.join("go.mod").is_file() {
+            return Ok(Vec::new());
+        }
+        Ok(Vec::from_iter(failure_of(&self.launch, "go", &["list", "-deps", "-test", "./..."])))
+    }
+
     fn prepare_search(&self, lease: &Lease, _: &Search) -> Result<Option<Caveat>> {
         let unplaced = lock(&self.unplaced).clone();
         ask_about(lease, unplaced.iter())?;

@@ -1,5 +1,6 @@
 //! Rust: rust-analyzer for questions, and cargo for diagnostics.
 
+mod analyzer;
 mod beyond;
 mod cargo;
 mod grammar;
@@ -11,14 +12,7 @@ mod options;
 mod outcome;
 mod syntax;
 
+pub use analyzer::RustAnalyzer;
 pub use cargo::Cargo;
 pub use manifest::crate_name;
 pub use syntax::Rust;
-
-use super::plain::Dialect;
-use crate::client::SyncRules;
-
-pub struct RustAnalyzer;
-
-impl SyncRules for RustAnalyzer {}
-impl Dialect for RustAnalyzer {}

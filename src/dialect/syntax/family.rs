@@ -122,6 +122,11 @@ pub trait Syntax: Sync {
         false
     }
 
+    /// For a mention for which the server knows no definition: the name in its file that it must mean.
+    fn binding_of<'a>(&self, _word: Word<'a>) -> Option<Word<'a>> {
+        None
+    }
+
     /// Whether a mention may be a use, though the server takes it for another symbol.
     fn doubts(&self, _own: &Declaration, _word: Word, _is_own_definition: bool) -> bool {
         false

@@ -5,7 +5,8 @@ use std::path::Path;
 use crate::client::answer::Diagnostic;
 use crate::client::{Document, Lease};
 use crate::config::catalogue::CATALOGUE;
-use crate::dialect::syntax::Source;
+use crate::config::component::{Framework, Script};
+use crate::config::marks;
 use crate::fate::Caveat;
 
 const MODULE_NOT_FOUND: u64 = 2307;
@@ -14,7 +15,7 @@ const VUE_ADVICE: &str = "Run `lspipe install vue-typescript`, and list `vue` in
 /// The language of a component that the server does not read.
 fn unread_language(lease: &Lease, file: &Path) -> Option<&'static str> {
     let (language, _) = CATALOGUE.language_of(file)?;
-    let is_component = ["vue", "svelte", "astro"].contains(&language.name.as_str());
+    let is_component = Framework::of(file).is_some();
     if is_component && !lease.server.launch.config.handles(file) { Some(&language.name) } else { None }
 }
 
@@ -55,27 +56,18 @@ pub fn defect(lease: &Lease) -> Option<String> {
 
 /// The id of a component's script language, and its text with spaces for all but its scripts.
 pub fn scripts_of(document: &Document) -> (&'static str, String) {
-    let source = Source::of(document);
-    let text = source.as_str();
+    let text = document.text.as_str();
     let (mut language, mut scripts, mut done) = ("typescript", String::new(), 0);
-    for element in source.between("<script", "</script") {
-        // An attribute such as `generic` may hold `>` in its quotes.
-        let mut quotes = 0;
-        let end_of_tag = text[element.clone()].find(|next| {
-            quotes += usize::from(next == '"');
-            next == '>' && quotes % 2 == 0
-        });
-        let Some(start) = end_of_tag.map(|at| element.start + at + 1) else { continue };
-        if ["tsx", "jsx"].iter().any(|name| text[element.start..start].contains(name)) {
+    for Script { tag, code } in marks::component(&document.path, text).unwrap_or_default().scripts {
+        if ["tsx", "jsx"].iter().any(|name| text[tag.clone()].contains(name)) {
             language = "typescriptreact";
         }
-        for letter in text[done..start].chars() {
+        for letter in text[done..code.start].chars() {
             let blank = if matches!(letter, '\n' | '\r') { letter } else { ' ' };
             scripts.extend(std::iter::repeat_n(blank, letter.len_utf16()));
         }
-        let script = text[start..element.end].trim_end_matches("</script");
-        scripts += script;
-        done = start + script.len();
+        done = code.end;
+        scripts += &text[code];
     }
     (language, scripts)
 }

@@ -1,6 +1,7 @@
 //! TypeScript and JavaScript, and their servers.
 
 mod components;
+mod framework;
 mod grammar;
 mod imports;
 mod inputs;
@@ -12,15 +13,15 @@ mod refactor;
 mod rename;
 mod roots;
 mod server;
-mod svelte;
 mod syntax;
 mod tsserver;
 mod unchecked;
 mod values;
+mod vue;
 
+pub use framework::FrameworkServer;
 pub use moving::update_aliases;
 pub use roots::Roots;
 pub use server::TypeScript;
-pub use svelte::Svelte;
 pub use syntax::Scripts;
 pub use unchecked::{broken_imports, is_plain_script, loads_no_code};

@@ -5,22 +5,24 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use super::projects::{Projects, configs_above};
-use super::{components, inputs, navtree, packages, refactor, rename, tsserver};
-use crate::client::answer::{Diagnostic, Severity, Symbol};
+use super::projects::{Project, Projects, configs_above};
+use super::{components, imports, inputs, navtree, packages, refactor, rename, tsserver, vue};
+use crate::client::answer::{Diagnostic, Location, Severity, Symbol};
 use crate::client::requests::commands::{self, Command};
 use crate::client::requests::diagnostics::{self, Subject};
-use crate::client::requests::symbols;
+use crate::client::requests::{navigate, symbols};
 use crate::client::{Document, Lease, SyncRules};
 use crate::config::launch::LaunchPlan;
 use crate::dialect::outside::OutsideInputs;
 use crate::dialect::plain::{Dialect, Search};
+use crate::dialect::syntax::Source;
 use crate::edit::Edit;
 use crate::error::{Error, Result};
 use crate::fate::{Caveat, Fate, Fates};
+use crate::wait::lock;
 use crate::workspace::Workspace;
 use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
@@ -35,6 +37,8 @@ pub struct TypeScript {
     launch: Arc<LaunchPlan>,
     wraps_tsserver: bool,
     projects: Projects,
+    /// The files that were in no project when it was last asked.
+    loose: Mutex<HashSet<PathBuf>>,
     outside: OutsideInputs,
 }
 
@@ -49,7 +53,23 @@ impl TypeScript {
 
     fn new(launch: &Arc<LaunchPlan>, wraps_tsserver: bool) -> TypeScript {
         let (projects, outside) = (Projects::new(wraps_tsserver), OutsideInputs::default());
-        TypeScript { launch: launch.clone(), wraps_tsserver, projects, outside }
+        TypeScript { launch: launch.clone(), wraps_tsserver, projects, loose: Mutex::default(), outside }
+    }
+
+    fn projects_of(&self, lease: &Lease, files: &[PathBuf]) -> Result<Vec<Project>> {
+        let projects = self.projects.of(lease, files)?;
+        let mut loose = lock(&self.loose);
+        for (file, project) in files.iter().zip(&projects) {
+            match project {
+                Some(_) => loose.remove(file),
+                None => loose.insert(file.clone()),
+            };
+        }
+        Ok(projects)
+    }
+
+    fn reads_vue(&self) -> bool {
+        self.launch.config.spec.plugin.is_some()
     }
 
     fn is_read_only_when_open(&self, file: &Path) -> bool {
@@ -62,7 +82,7 @@ impl TypeScript {
             self.projects.problems(lease, config)?.iter().filter(|each| each.severity == Severity::Error)
         {
             // It counts a project's inputs before a plugin has added the components.
-            if problem.code == NO_INPUTS && self.launch.config.spec.plugin.is_some() {
+            if problem.code == NO_INPUTS && self.reads_vue() {
                 continue;
             }
             let cause = format!("{}:{}: {}", config.display(), problem.at.line, problem.message);
@@ -90,6 +110,21 @@ impl SyncRules for TypeScript {
         }
     }
 
+    /// tsserver counts such a file as open by itself only if no other open file imports it at that time.
+    fn leans_on_open_files(&self, path: &Path) -> bool {
+        self.wraps_tsserver
+            && (lock(&self.loose).contains(path)
+                || configs_above(path, &self.launch.workspace).next().is_none())
+    }
+
+    fn drops_import(&self, path: &Path, old: &str, new: &str) -> bool {
+        let modules = |text: &str| {
+            let imports = imports::read(&Source::of_text(path, text.to_owned()));
+            imports.into_iter().map(|import| text[import.module].to_owned()).collect::<HashSet<_>>()
+        };
+        !modules(old).is_subset(&modules(new))
+    }
+
     /// tsserver asks to watch each file that it reads.
     fn follow_inputs(&self, workspace: &Workspace, since: SystemTime) {
         if self.wraps_tsserver {
@@ -105,11 +140,11 @@ impl Dialect for TypeScript {
     fn prepare_search(&self, lease: &Lease, search: &Search) -> Result<Option<Caveat>> {
         self.projects.refresh();
         let mut loaded: HashSet<_> =
-            self.projects.of(lease, &lease.open_files())?.into_iter().flatten().collect();
+            self.projects_of(lease, &lease.open_files())?.into_iter().flatten().collect();
         let mut unseen = lease.sources();
         unseen.retain(|file| !self.projects.is_known_in(file, &loaded) || self.is_read_only_when_open(file));
         let unseen = search.matching(&unseen);
-        for (file, project) in unseen.iter().zip(self.projects.of(lease, &unseen)?) {
+        for (file, project) in unseen.iter().zip(self.projects_of(lease, &unseen)?) {
             if project.is_none_or(|config| loaded.insert(config)) || self.is_read_only_when_open(file) {
                 lease.hold(file)?;
             }
@@ -143,7 +178,7 @@ impl Dialect for TypeScript {
     fn left_out(&self, lease: &Lease, files: &[PathBuf]) -> Result<Fates> {
         self.projects.refresh();
         let (mut fates, mut configs) = (Vec::new(), HashSet::new());
-        for (file, project) in files.iter().zip(self.projects.of(lease, files)?) {
+        for (file, project) in files.iter().zip(self.projects_of(lease, files)?) {
             // With no config above it, a file is checked on its own.
             if let (None, Some(config)) = (project, configs_above(file, &self.launch.workspace).next()) {
                 fates.push((file.clone(), Fate::Excluded("No tsconfig.json includes it".into())));
@@ -153,7 +188,7 @@ impl Dialect for TypeScript {
         for config in configs {
             let mut below = lease.sources();
             below.retain(|file| config.parent().is_some_and(|folder| file.starts_with(folder)));
-            if self.projects.of(lease, &below)?.iter().all(Option::is_none) {
+            if self.projects_of(lease, &below)?.iter().all(Option::is_none) {
                 lease.note(Caveat::partial(format!(
                     "{} includes none of the source files below it.",
                     config.display()
@@ -166,7 +201,7 @@ impl Dialect for TypeScript {
     fn may_stay_closed(&self, lease: &Lease, files: &[PathBuf]) -> Result<Vec<bool>> {
         // The first file of each project is opened, which keeps that project loaded.
         let mut loaded = HashSet::new();
-        let projects = files.iter().zip(self.projects.of(lease, files)?);
+        let projects = files.iter().zip(self.projects_of(lease, files)?);
         let may_stay_closed = |(file, project): (&PathBuf, Option<_>)| {
             project.is_some_and(|config| !loaded.insert(config)) && !self.is_read_only_when_open(file)
         };
@@ -190,7 +225,7 @@ impl Dialect for TypeScript {
             }
         }
         let files: Vec<_> = subjects.iter().map(|subject| subject.path.to_path_buf()).collect();
-        let projects = self.projects.of(lease, &files)?;
+        let projects = self.projects_of(lease, &files)?;
         for config in projects.iter().flatten().collect::<HashSet<_>>() {
             let Some(failure) = self.failure_of(lease, config)? else { continue };
             for (fate, project) in fates.iter_mut().zip(&projects) {
@@ -217,6 +252,26 @@ impl Dialect for TypeScript {
         old: &str,
         new: &str,
     ) -> Result<Edit> {
-        rename::rename_everywhere(lease, document, offset, old, new)
+        let mut edit = rename::rename_everywhere(lease, document, offset, old, new)?;
+        if self.reads_vue() && edit.only_edits_text() && edit.text_edits().next().is_some() {
+            let attributes = vue::attributes_naming(lease, document, offset)?;
+            vue::respell(lease, &mut edit, &attributes, old, new)?;
+        }
+        Ok(edit)
+    }
+
+    fn references(
+        &self,
+        lease: &Lease,
+        document: &Document,
+        offset: usize,
+        include_declaration: bool,
+    ) -> Result<Vec<Location>> {
+        let mut found = navigate::references(lease, document, offset, include_declaration)?;
+        if self.reads_vue() {
+            found.extend(vue::attributes_naming(lease, document, offset)?);
+            Location::sort(&mut found);
+        }
+        Ok(found)
     }
 }

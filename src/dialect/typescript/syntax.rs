@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use super::imports;
+use super::{imports, vue};
 use crate::client::Lease;
 use crate::client::answer::Location;
 use crate::dialect::syntax::{Declaration, Import, Meeting, Modules, Scope, Source, Syntax, Word};
@@ -73,7 +73,7 @@ fn is_in_quoted_jsx(word: Word) -> bool {
         .source
         .code_before(region.range.start)
         .ends_with(|last| is_word_char(last) || last == '>' || last == '}');
-    word.source.has_extension(&["jsx", "tsx", "js"])
+    word.source.has_extension(&["jsx", "tsx", "js", "astro"])
         && before.starts_with(['"', '\''])
         && follows_markup
         && before.rfind('{') > before.rfind('}')
@@ -81,6 +81,31 @@ fn is_in_quoted_jsx(word: Word) -> bool {
 
 fn is_component(source: &Source) -> bool {
     source.has_extension(&["vue", "svelte", "astro"])
+}
+
+/// Whether a component declares it for its own use. In Svelte a pattern may declare properties.
+fn is_private_to_component(own: &Declaration) -> bool {
+    let syntax: &dyn Syntax = &Scripts;
+    let is_exported = |word: Word| {
+        let list = word.source.brackets_around(word.start).next().map(|pair| word.source.word(pair.start, 0));
+        word.line().starts_with("export") || list.is_some_and(|list| list.follows(&["export", "type"]))
+    };
+    own.scope == Scope::TopLevel
+        && is_component(&own.source)
+        && !(own.source.has_extension(&["svelte"]) && is_in_pattern(own.word()))
+        && !syntax.imports(&own.source).iter().any(|import| import.names.contains(&own.range.start))
+        && !own.source.in_code(own.name()).any(is_exported)
+}
+
+/// Astro looks some names up in a component, and SvelteKit all that a route's script exports.
+fn is_read_by_framework(own: &Declaration) -> bool {
+    let is_exported = own.word().line().starts_with("export ") && !own.word().follows(&["type", "interface"]);
+    let is_route = own.source.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"+"));
+    match own.name() {
+        _ if own.scope != Scope::TopLevel => false,
+        "Props" | "getStaticPaths" | "prerender" if own.source.has_extension(&["astro"]) => true,
+        name => is_route && is_exported && !is_component(&own.source) && !name.starts_with('_'),
+    }
 }
 
 /// The path without the extensions of a script or of its declarations.
@@ -164,7 +189,12 @@ impl Syntax for Scripts {
     fn cannot_mean(&self, own: &Declaration, word: Word) -> bool {
         let text = word.source.as_str();
         let has_prefix = text[..word.start].ends_with('$') && self.is_letter(&word.source.path, '$');
-        own.is_hidden_from(word) || has_prefix || text[word.end..].starts_with('$')
+        let is_elsewhere = word.source.path != own.source.path && is_private_to_component(own);
+        own.is_hidden_from(word) || is_elsewhere || has_prefix || text[word.end..].starts_with('$')
+    }
+
+    fn binding_of<'a>(&self, word: Word<'a>) -> Option<Word<'a>> {
+        vue::binding_of(word)
     }
 
     /// The server knows every variable, so a bare word that it does not know is a keyword, a label or JSX text.
@@ -202,9 +232,14 @@ impl Syntax for Scripts {
     fn unchecked_match(&self, own: &Declaration, declared: Word) -> Option<Meeting> {
         let is_matcher = |callee: Word| MATCHERS.split_whitespace().any(|name| name == callee.as_str());
         let fills = |member: Word, optional: Word| is_class_member(member) && is_optional(optional);
+        // As a test passes them to a component that it mounts.
+        let is_among_properties =
+            declared.source.brackets_around(declared.start).next().is_some_and(|pair| {
+                is_component(&own.source) && declared.source.code_before(pair.start).ends_with("props:")
+            });
         if own.scope != Scope::Member {
             None
-        } else if is_literal_key(declared) && (is_optional(own.word()) || declared.callees().any(is_matcher))
+        } else if is_literal_key(declared) && (is_optional(own.word()) || is_among_properties || declared.callees().any(is_matcher))
         {
             Some(Meeting::InItsFile)
         } else if fills(declared, own.word()) || fills(own.word(), declared) {
@@ -215,7 +250,7 @@ impl Syntax for Scripts {
     }
 
     fn is_live_prose(&self, own: &Declaration, word: Word) -> bool {
-        if is_in_quoted_jsx(word) {
+        if is_in_quoted_jsx(word) || (own.scope == Scope::Member && vue::names_event(word)) {
             return true;
         }
         let Some(string) = word.whole_string() else { return false };
@@ -319,7 +354,8 @@ impl Syntax for Scripts {
     }
 
     fn is_fixed_name(&self, own: &Declaration) -> bool {
-        own.is_callable() && own.scope == Scope::Member && FIXED_MEMBERS.contains(&own.name())
+        is_read_by_framework(own)
+            || (own.is_callable() && own.scope == Scope::Member && FIXED_MEMBERS.contains(&own.name()))
     }
 
     /// A script and its declarations.

@@ -16,6 +16,7 @@ use crate::client::answer::{Diagnostic, Severity};
 use crate::client::requests::diagnostics::{Subject, read_diagnostic};
 use crate::client::wire::question;
 use crate::client::{Lease, Reach, Reply};
+use crate::edit::TextEdit;
 use crate::error::Result;
 use crate::fate::Fate;
 use crate::workspace::paths::to_uri;
@@ -81,6 +82,28 @@ impl LineAndOffset {
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
+pub struct Refactoring {
+    pub edits: Vec<FileEdits>,
+    pub not_applicable_reason: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct FileEdits {
+    pub file_name: PathBuf,
+    text_changes: Vec<TextChange>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct TextChange {
+    start: LineAndOffset,
+    end: LineAndOffset,
+    new_text: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct ProjectReport {
     info: ProjectState,
     #[serde(default)]
@@ -100,6 +123,25 @@ struct ProjectError {
     #[serde(alias = "messageText")]
     message: Value,
     code: u64,
+}
+
+impl FileEdits {
+    /// The text of a new file is at line 0.
+    pub fn is_new(&self) -> bool {
+        self.text_changes.iter().any(|change| change.start.line == 0)
+    }
+
+    pub fn text_edits(&self) -> Vec<TextEdit> {
+        let edit = |change: &TextChange| TextEdit {
+            span: span(change.start, change.end),
+            text: change.new_text.clone(),
+        };
+        self.text_changes.iter().map(edit).collect()
+    }
+}
+
+fn span(start: LineAndOffset, end: LineAndOffset) -> Span {
+    Span { start: start.point(), end: end.point() }
 }
 
 fn command(name: &str, arguments: Value) -> ExecuteCommandParams {
@@ -135,6 +177,10 @@ pub fn load_project(lease: &Lease, config: &Path) -> Result<()> {
     let name = config.to_string_lossy();
     let project = json!({ "projectFileName": format!("{name}.lspipe"), "rootFiles": [{ "fileName": name }], "options": {} });
     ask::<Value>(lease, "openExternalProject", project).map(drop)
+}
+
+pub fn edits_for_refactor(lease: &Lease, arguments: Value) -> Result<Refactoring> {
+    ask(lease, "getEditsForRefactor", arguments)
 }
 
 pub fn diagnose(
@@ -191,7 +237,6 @@ pub fn config_problems(lease: &Lease, config: &Arc<Path>) -> Result<Vec<Diagnost
 
 /// By way of LSP's shape, which is what the server expects back when asked for fixes.
 fn convert(lease: &Lease, problem: &Problem, path: &Arc<Path>, text: &Text) -> Result<Diagnostic> {
-    let span = |start: LineAndOffset, end: LineAndOffset| Span { start: start.point(), end: end.point() };
     let severity = match problem.category.as_str() {
         "warning" => Severity::Warning,
         "message" => Severity::Information,

@@ -26,8 +26,7 @@ export const page = h(Hello, { loud: true });
 #[ignore = "needs tests/install-servers --all"]
 fn vue_and_typescript_are_one_project() {
     on_each(&["vue-typescript"], VUE, |project| {
-        let packages = installed::folder_of("vue-typescript").join("framework/node_modules");
-        link(project, "node_modules/vue", packages.join("vue"));
+        link_vue(project);
         let mut client = project.serve(&[]);
         assert_eq!(errors(&mut client, "src/main.ts"), "");
         assert_finds_all(project, &mut client);
@@ -62,4 +61,125 @@ fn rename_in_a_script_reaches_a_svelte_component() {
 //- A.svelte\n<script lang=\"ts\">\nimport { greet } from \"./words\";\n</script>\n{greet()}";
     let Some(project) = installed::project(&["tsc", "svelte-language-server"], fixture) else { return };
     assert_renames_all(&project, &mut project.serve(&[]));
+}
+
+const TEMPLATES: &str = r#"
+//- src/UserCard.vue
+<script setup lang="ts">
+// The server ties no attribute to a property that is declared in this way.
+const props = defineProps({ userName: String, loud: Boolean }) as { userName?: string; loud?: boolean };
+const emit = defineEmits<{ addNote: [] }>();
+emit("addNote");
+const title = props.userName;
+</script>
+<template><p>{{ title }}</p></template>
+//- src/Other.vue
+<script setup lang="ts">
+defineProps<{ userName?: string }>();
+</script>
+//- src/parts.ts
+import { defineComponent } from "vue";
+export const vFocusOn = {}, NiceBox = defineComponent({});
+//- src/Page.vue
+<script setup lang="ts">
+import { ref } from "vue";
+import Other from "./Other.vue";
+import UserCard from "./UserCard.vue";
+import { NiceBox, vFocusOn } from "./parts";
+const form = ref(), userName = "a";
+const field = ref();
+</script>
+<template>
+  <UserCard user-name="a" @add-note="form" /><user-card :user-name /><Other user-name="b" />
+  <input ref="field" v-focus-on.soon placeholder="title" /><nice-box>The title</nice-box>
+</template>
+"#;
+
+fn link_vue(project: &Project) {
+    let packages = installed::folder_of("vue-typescript").join("framework/node_modules");
+    link(project, "node_modules/vue", packages.join("vue"));
+}
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn names_in_vue_templates_keep_their_own_spelling() {
+    on_each(&["vue-typescript"], &format!("{VUE}{TEMPLATES}"), |project| {
+        link_vue(project);
+        let mut client = project.serve(&[]);
+        let misnamed = json!({ "symbol": "src/parts.ts:vFocusOn", "newName": "focus" });
+        client.fails("edit_refused", "lsp_rename", misnamed);
+        let renames = [
+            ("src/UserCard.vue:3:userName", "fullName", "change"),
+            ("src/UserCard.vue:4:addNote", "saveNote", "change"),
+            ("src/UserCard.vue:6:title", "heading", "refuse"),
+            ("src/parts.ts:vFocusOn", "vGrab", "refuse"),
+            ("src/parts.ts:NiceBox", "PlainBox", "refuse"),
+            ("src/Page.vue:7:field", "entry", "refuse"),
+        ];
+        for (symbol, new, unresolved) in renames {
+            client.ok("lsp_rename", json!({ "symbol": symbol, "newName": new, "unresolved": unresolved }));
+        }
+        let template = r#"
+  <UserCard full-name="a" @save-note="form" /><user-card :full-name="userName" /><Other user-name="b" />
+  <input ref="entry" v-grab.soon placeholder="title" /><plain-box>The title</plain-box>
+"#;
+        let page = project.read("src/Page.vue");
+        assert!(page.contains(template), "{page}");
+    });
+}
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn a_template_uses_what_its_script_imports_though_vue_is_not_installed() {
+    on_each(&["vue-typescript"], VUE, |project| assert_finds_all(project, &mut project.serve(&[])));
+}
+
+const SVELTE: &str = r#"
+//- package.json
+{}
+//- tsconfig.json
+{ "compilerOptions": { "strict": true } }
+//- types.ts
+export interface Look { tone: string }
+export const $0greet = "hello";
+//- Card.svelte
+<script lang="ts">
+import { greet, type Look } from "./types";
+const look: Look = { tone: greet };
+const label = look.tone;
+</script>
+<div><label>{label}</label></div>
+<style>div { color: red }</style>
+//- Page.svelte
+<label class="label">A label</label>
+"#;
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn svelte_sees_a_script_that_a_rename_has_edited() {
+    let Some(project) = installed::project(&["tsc", "svelte-language-server"], SVELTE) else { return };
+    let mut client = project.serve(&[]);
+    assert_eq!(errors(&mut client, "Card.svelte"), "");
+    assert_renames_all(&project, &mut client);
+    client.ok("lsp_rename", json!({ "symbol": "Card.svelte:4:tone", "newName": "shade" }));
+    assert!(project.read("types.ts").contains("shade"));
+    assert_eq!(errors(&mut client, "Card.svelte"), "");
+
+    client.ok("lsp_rename", json!({ "symbol": "Card.svelte:4:label", "newName": "text" }));
+    assert!(project.read("Card.svelte").contains("<label>{text}</label>"));
+    let outline = client.ok("lsp_symbols", json!({ "filePath": "Card.svelte" }));
+    let names: Vec<_> = items(&outline, "symbols").iter().map(|each| each["name"].clone()).collect();
+    assert!(names.ends_with(&[json!("text")]) && !names.contains(&json!("script")), "{names:?}");
+}
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn astro_and_typescript_are_one_project() {
+    let fixture = "//- package.json\n{}\n//- tsconfig.json\n{}\n//- words.ts\nexport function $0greet() {}
+//- A.astro\n---\nimport { greet } from \"./words\";\ninterface Props { a: 1 }\n---\n<p>{greet()}</p>";
+    let Some(project) = installed::project(&["tsc", "astro-ls"], fixture) else { return };
+    let mut client = project.serve(&[]);
+    assert_finds_all(&project, &mut client);
+    assert_renames_all(&project, &mut client);
+    client.fails("edit_refused", "lsp_rename", json!({ "symbol": "A.astro:Props", "newName": "Given" }));
 }

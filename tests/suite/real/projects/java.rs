@@ -66,3 +66,28 @@ fn failed_import_is_an_error_with_its_cause() {
     let message = client.fails("server_failed", "lsp_find_references", project.cursor());
     assert!(message.contains("could not be resolved"), "{message}");
 }
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn two_servers_of_one_project_keep_their_data_apart() {
+    on_each(JDTLS, SOURCE, |project| {
+        let mut clients = [project.serve(&["--timeout=170"]), project.serve(&["--timeout=170"])];
+        for client in &mut clients {
+            assert_finds_all(project, client);
+        }
+        let caches = fs::read_dir(project.base.join("cache/lspipe/jdtls")).unwrap();
+        let cache = caches.map(|entry| entry.unwrap().path()).next().unwrap();
+        assert!(["data-1", "data-2"].iter().all(|folder| cache.join(folder).join(".metadata").is_dir()));
+    });
+}
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn a_namesake_in_a_library_is_another_symbol() {
+    let fixture = "//- Till.java\nclass Till { int size() { return size() + java.util.List.of().size(); } }";
+    on_each(JDTLS, fixture, |project| {
+        let mut client = project.serve(&["--timeout=170"]);
+        client.ok("lsp_rename", json!({ "symbol": "Till.size", "newName": "count" }));
+        assert!(project.read("Till.java").contains("count() + java.util.List.of().size()"));
+    });
+}

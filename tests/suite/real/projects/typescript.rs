@@ -234,3 +234,30 @@ fn project_s_old_compiler_does_not_hide_the_server_on_path() {
         assert_finds_all(project, &mut project.serve(&[]));
     });
 }
+
+#[test]
+fn a_file_of_no_project_outlives_the_open_file_that_imported_it() {
+    on_each(&["typescript-language-server"], "//- package.json\n{}", |project| {
+        let (importer, imported) = (|number| format!("a{number}.js"), |number| format!("b{number}.js"));
+        for number in 0..3 {
+            project.write(importer(number), format!("const hive = require('./b{number}');\n"));
+            project.write(imported(number), "function bee() {}\nexports.bee = bee;\n");
+        }
+        for number in 0..93 {
+            project.write(format!("filler{number}.js"), "exports.bee = 1;\n");
+        }
+        let mut client = project.serve(&[]);
+        let mut hover =
+            |file: String| client.ok("lsp_hover", json!({ "filePath": file, "line": 1, "character": 9 }));
+        for file in (0..3).map(importer).chain((0..3).map(imported)) {
+            hover(file);
+        }
+        // Each of the last three takes the place of one importer.
+        for number in 0..93_usize {
+            hover(format!("filler{number}.js"));
+            if let Some(freed) = number.checked_sub(90) {
+                assert!(hover(imported(freed)).to_string().contains("function bee"));
+            }
+        }
+    });
+}
