@@ -135,6 +135,14 @@ impl<'a> Lease<'a> {
         Ok(document)
     }
 
+    /// Has a file that does not exist open with this text, while `work` runs.
+    pub fn with_imagined<T>(&self, path: &Path, text: Text, work: impl FnOnce() -> T) -> T {
+        let _open = lock(&self.server.files).send(path, Arc::new(text), true);
+        let outcome = work();
+        lock(&self.server.files).close(path);
+        outcome
+    }
+
     /// Has a server that keeps an index parse these files again before it next answers from that index.
     pub fn reindex(&self, paths: impl IntoIterator<Item = PathBuf>) {
         if self.server.spec.changes != ChangeDelivery::Parse {

@@ -14,7 +14,7 @@ use lsp_types::TextDocumentPositionParams;
 use serde::de::IgnoredAny;
 
 use super::database::{self, Database};
-use super::includes::{includers, is_header, keeps_includes};
+use super::includes::{included, includers, is_header, keeps_includes};
 use super::{headers, inputs};
 use crate::client::answer::{Diagnostic, Location, Severity};
 use crate::client::requests::diagnostics::{self, Subject};
@@ -24,7 +24,7 @@ use crate::client::{Document, Reach};
 use crate::client::{Lease, SyncRules};
 use crate::config::launch::LaunchPlan;
 use crate::dialect::outside::OutsideInputs;
-use crate::dialect::plain::{Dialect, Search};
+use crate::dialect::plain::{Dialect, Search, exclude};
 use crate::error::{Code, Result};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::wait::lock;
@@ -212,21 +212,27 @@ impl Dialect for Clangd {
         Ok(Vec::from_iter(unlisted.iter().find_map(|file| self.staleness(database, file))))
     }
 
-    fn left_out(&self, _: &Lease, files: &[PathBuf]) -> Result<Fates> {
+    fn left_out(&self, lease: &Lease, files: &[PathBuf]) -> Result<Fates> {
         if self.misses_the_build() {
             return Ok(files.iter().map(|file| (file.clone(), self.cannot_check())).collect());
         }
         let Some(database) = &self.database else { return Ok(Vec::new()) };
-        let fate = |file: &PathBuf| {
-            if is_header(file) {
-                return Fate::Excluded("A header is checked as part of the files that include it".into());
-            }
-            match self.staleness(database, file) {
-                None => Fate::Excluded(format!("{} does not list it", database::FILE_NAME)),
-                Some(cause) => Fate::Failed(Code::ServerFailed.because(cause)),
-            }
+        let (headers, others): (Vec<_>, Vec<_>) =
+            files.iter().filter(|file| !database.lists(file)).cloned().partition(|file| is_header(file));
+        let fate = |file: &PathBuf| match self.staleness(database, file) {
+            None => Fate::Excluded(format!("{} does not list it", database::FILE_NAME)),
+            Some(cause) => Fate::Failed(Code::ServerFailed.because(cause)),
         };
-        Ok(files.iter().filter(|file| !database.lists(file)).map(|file| (file.clone(), fate(file))).collect())
+        let mut fates: Fates = others.iter().map(|file| (file.clone(), fate(file))).collect();
+        let (with_code, plain): (Vec<_>, Vec<_>) =
+            headers.into_iter().partition(|header| headers::may_define_functions(header));
+        fates.extend(exclude(plain.iter(), "A header is checked as part of the files that include it"));
+        if !with_code.is_empty() {
+            let in_build = included(&lease.sources(), |file| database.lists(file));
+            let unused = with_code.iter().filter(|header| !in_build.contains(*header));
+            fates.extend(exclude(unused, "No file of the build includes it"));
+        }
+        Ok(fates)
     }
 
     fn diagnose(

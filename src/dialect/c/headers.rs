@@ -1,20 +1,37 @@
 //! Judging a header that may depend on what its includer has declared before it.
 //!
 //! clangd parses an open header on its own. In an includer it reports only the first error behind each
-//! `#include`, and skips the bodies of the header's functions.
+//! `#include`, and it skips the bodies of functions in the headers that come before any code.
 
-use std::ops::Range;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::includes::{includers, is_header};
+use super::includes::{included_by, includers, is_header};
 use crate::client::Lease;
 use crate::client::answer::{Diagnostic, Location, Severity};
 use crate::client::requests::diagnostics::{self, Subject};
-use crate::client::requests::symbols;
+use crate::dialect::syntax::Source;
 use crate::error::Result;
 use crate::fate::{Caveat, Fate};
+use crate::workspace::text::Text;
 
 const INCLUDED: &str = "in included file: ";
+
+/// Whether it may hold errors that its includers do not show: a brace follows a list of parameters.
+pub fn may_define_functions(header: &Path) -> bool {
+    let Ok(text) = Text::read(header) else { return true };
+    let source = Source::new(header.into(), Arc::new(text));
+    let mut follows_list = false;
+    for (at, mark) in source.as_str().match_indices([')', ';', '{']) {
+        match mark {
+            _ if source.prose_at(at).is_some() => {}
+            "{" if follows_list => return true,
+            _ => follows_list = mark == ")",
+        }
+    }
+    false
+}
 
 /// `found` are the header's diagnostics on its own. If an includer does not bear them out, they give way to
 /// what that includer shows.
@@ -25,40 +42,42 @@ pub fn judge_through_includer(
     is_built: impl Fn(&Path) -> bool,
 ) -> Result<()> {
     let errors = found.iter().filter(|each| each.severity == Severity::Error);
-    let Some(first) = errors.map(|each| each.at.start()).min() else { return Ok(()) };
-    let bodies = function_bodies(lease, header)?;
-    if bodies.iter().any(|body| body.contains(&header.text.offset_of(first))) {
-        return Ok(());
-    }
+    let Some(first) = errors.map(|each| each.at.line).min() else { return Ok(()) };
     let Some(includer) = includer_of(lease, &header.path, is_built) else { return Ok(()) };
-    let subject = Subject::open(lease, &includer)?;
-    let Some(Fate::Checked(outer)) = diagnostics::diagnose(lease, &[subject])?.pop() else { return Ok(()) };
+    let Some(outer) = diagnose_includes(lease, &includer)? else { return Ok(()) };
+    let lacks_header = outer.iter().any(|each| each.code == "pp_file_not_found");
     let (own, foreign): (Vec<_>, Vec<_>) =
         outer.into_iter().filter_map(at_its_cause).partition(|each| each.at.path == header.path);
-    if own.iter().any(|each| each.at.line == first.line) {
+    if own.iter().any(|each| each.at.line == first) {
         return Ok(());
     }
-    *found = own;
-    if !bodies.is_empty() || !foreign.is_empty() {
+    if own.is_empty() && (lacks_header || !foreign.is_empty()) {
         lease.note(Caveat::partial(format!(
-            "{} does not compile on its own, and {} shows only some of its errors. \
-             Have it include what it needs.",
+            "{} does not compile on its own, and in {} other errors may hide its own.",
             header.path.display(),
             includer.display()
         )));
     }
+    *found = own;
     Ok(())
 }
 
-fn function_bodies(lease: &Lease, header: &Subject) -> Result<Vec<Range<usize>>> {
-    let (text, mut bodies) = (&header.text, Vec::new());
-    for function in
-        symbols::outline(lease, &lease.open(&header.path)?)?.iter().filter(|each| each.is_callable())
-    {
-        let (name, end) = (text.offset_of(function.at.end()), text.offset_of(function.extent.end));
-        bodies.extend(text.as_str().get(name..end).and_then(|rest| rest.find('{')).map(|at| name + at..end));
-    }
-    Ok(bodies)
+/// Diagnoses a copy of a file that ends with its last `#include`. It begins with code, so no body is skipped.
+fn diagnose_includes(lease: &Lease, file: &Path) -> Result<Option<Vec<Diagnostic>>> {
+    static COUNT: AtomicU64 = AtomicU64::new(0);
+    let document = lease.open(file)?;
+    let lines: Vec<_> = document.text.as_str().lines().collect();
+    let length = lines.iter().rposition(|line| included_by(line).is_some()).map_or(0, |last| last + 1);
+    let text = Text::new(format!(";\n{}\n", lines[..length].join("\n")));
+    // By its folder and its extension, it gets the flags of the files beside it.
+    let mark = format!("lspipe-{}", COUNT.fetch_add(1, Ordering::Relaxed));
+    let copy = file.with_extension(mark).with_added_extension(file.extension().unwrap_or_default());
+    let fates =
+        lease.with_imagined(&copy, text, || diagnostics::diagnose(lease, &[Subject::open(lease, &copy)?]));
+    Ok(match fates?.pop() {
+        Some(Fate::Checked(found)) => Some(found),
+        _ => None,
+    })
 }
 
 /// The one that has the header's name, or else the first.

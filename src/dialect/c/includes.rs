@@ -28,15 +28,32 @@ fn included_names(text: &str) -> impl Iterator<Item = Option<&str>> {
     })
 }
 
+fn name_of(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+fn with_included_names(files: &[PathBuf]) -> Vec<(PathBuf, Vec<Option<String>>)> {
+    search::scan(files, |path, text| {
+        Some((path.to_owned(), included_names(text.as_str()).map(|name| name.map(str::to_owned)).collect()))
+    })
+}
+
+/// Those of `files` that the built ones include by name, directly or through each other.
+pub fn included(files: &[PathBuf], is_built: impl Fn(&Path) -> bool) -> HashSet<PathBuf> {
+    let (mut reached, mut waiting): (Vec<_>, Vec<_>) =
+        with_included_names(files).into_iter().partition(|(path, _)| is_built(path));
+    let mut found = HashSet::new();
+    while !reached.is_empty() {
+        let names: HashSet<_> = reached.into_iter().flat_map(|(_, names)| names).flatten().collect();
+        reached = waiting.extract_if(.., |(path, _)| names.contains(&name_of(path))).collect();
+        found.extend(reached.iter().map(|(path, _)| path.clone()));
+    }
+    found
+}
+
 /// Those of `files` that may include one of `headers`, directly or through each other.
 pub fn includers<'a>(files: &[PathBuf], headers: impl Iterator<Item = &'a PathBuf>) -> HashSet<PathBuf> {
-    let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let mut waiting = search::scan(files, |path, text| {
-        Some((
-            path.to_owned(),
-            included_names(text.as_str()).map(|name| name.map(str::to_owned)).collect::<Vec<_>>(),
-        ))
-    });
+    let mut waiting = with_included_names(files);
     let mut names: HashSet<_> = headers.map(|header| name_of(header)).collect();
     let mut found = HashSet::new();
     while !names.is_empty() {

@@ -3,7 +3,7 @@
 //! Both load a project only while one of its files is open, and see a file of no project only while
 //! that file is open. With a broken `tsconfig.json` they fall back on defaults without failing.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
@@ -16,6 +16,7 @@ use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::requests::{navigate, symbols};
 use crate::client::{Document, Lease, SyncRules};
 use crate::config::launch::LaunchPlan;
+use crate::config::marker::upwards;
 use crate::dialect::outside::OutsideInputs;
 use crate::dialect::plain::{Dialect, Search};
 use crate::dialect::syntax::Source;
@@ -28,6 +29,8 @@ use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
 
 const NO_INPUTS: u64 = 18003;
+const OLDER_COMPILER: &str = " The project's own TypeScript is older than this server. To use that one, \
+    install typescript-language-server and put `\"tsc\": {\"disabled\": true}` in lspipe's config.";
 
 fn is_vue(file: &Path) -> bool {
     file.extension().is_some_and(|own| own == "vue")
@@ -68,6 +71,11 @@ impl TypeScript {
         Ok(projects)
     }
 
+    fn passes_over_own_compiler(&self) -> bool {
+        let has_older = |folder: &Path| folder.join("node_modules/typescript/lib/tsserver.js").exists();
+        !self.wraps_tsserver && upwards(&self.launch.root, &self.launch.workspace).any(has_older)
+    }
+
     fn reads_vue(&self) -> bool {
         self.launch.config.spec.plugin.is_some()
     }
@@ -85,7 +93,8 @@ impl TypeScript {
             if problem.code == NO_INPUTS && self.reads_vue() {
                 continue;
             }
-            let cause = format!("{}:{}: {}", config.display(), problem.at.line, problem.message);
+            let advice = if self.passes_over_own_compiler() { OLDER_COMPILER } else { "" };
+            let cause = format!("{}:{}: {}{advice}", config.display(), problem.at.line, problem.message);
             // Options that are deprecated or removed, and missing type packages. The project still loads.
             if !matches!(problem.code.as_u64(), Some(5101..=5111 | 2688)) {
                 return Ok(Some(lease.not_loaded(&cause)));
@@ -172,7 +181,19 @@ impl Dialect for TypeScript {
     }
 
     fn defects(&self, lease: &Lease) -> Result<Vec<String>> {
-        Ok([packages::defect(&self.launch), components::defect(lease)].into_iter().flatten().collect())
+        let mut defects = Vec::from_iter(packages::defect(&self.launch));
+        defects.extend(components::defect(lease));
+        if self.passes_over_own_compiler() {
+            let projects = self.projects_of(lease, &lease.sources())?;
+            for config in projects.iter().flatten().collect::<BTreeSet<_>>() {
+                let problems = self.projects.problems(lease, config)?;
+                if let Some(problem) = problems.iter().find(|each| each.severity == Severity::Error) {
+                    defects.push(format!("{}: {}{OLDER_COMPILER}", config.display(), problem.message));
+                    break;
+                }
+            }
+        }
+        Ok(defects)
     }
 
     fn left_out(&self, lease: &Lease, files: &[PathBuf]) -> Result<Fates> {

@@ -146,11 +146,26 @@ fn header_is_judged_through_a_file_that_includes_it() {
         let found = errors(&mut client, "codec.h");
         assert!(found.contains("'word'") && !found.contains("'byte'"), "{found}");
 
-        // The includer does not show the errors in a function's body.
+        project.write("codec.h", "static int f(void) { return sizeof(byte); }\n");
+        assert_eq!(errors(&mut client, "codec.h"), "");
         project.write("codec.h", "byte encode(byte b);\nstatic int f(void) { return missing; }\n");
-        let reply = client.ok("lsp_diagnostics", json!({ "filePath": "codec.h" }));
-        assert_eq!(reply["data"]["settled"], "partial", "{reply}");
+        let found = errors(&mut client, "codec.h");
+        assert!(found.contains("'missing'") && !found.contains("'byte'"), "{found}");
         project.write("codec.h", "static int f(void) { return missing; }\n");
         assert_error(&mut client, "codec.h", "missing");
+    });
+}
+
+#[test]
+fn an_error_in_a_header_s_function_fails_the_gate() {
+    let fixture =
+        "//- a.c\n#include \"a.h\"\n//- a.h\n#include \"b.h\"\n//- b.h\nstatic int f(void) { return 1; }
+//- other.h\nstatic int g(void) { return elsewhere; }";
+    on_each(CLANGD, fixture, |project| {
+        write_compilation_database(project, "", &["a.c"]);
+        assert_eq!(project.run(&["check"]).code, Some(0));
+        project.write("b.h", "static int f(void) { return missing; }\n");
+        let done = project.run(&["check"]);
+        assert!(done.code == Some(1) && done.stdout.contains("b.h:1:29"), "{done:?}");
     });
 }

@@ -66,8 +66,8 @@ fn rename_in_a_script_reaches_a_svelte_component() {
 const TEMPLATES: &str = r#"
 //- src/UserCard.vue
 <script setup lang="ts">
-// The server ties no attribute to a property that is declared in this way.
-const props = defineProps({ userName: String, loud: Boolean }) as { userName?: string; loud?: boolean };
+interface Props { userName?: string }
+const props = defineProps<Props>();
 const emit = defineEmits<{ addNote: [] }>();
 emit("addNote");
 const title = props.userName;
@@ -109,7 +109,7 @@ fn names_in_vue_templates_keep_their_own_spelling() {
         let misnamed = json!({ "symbol": "src/parts.ts:vFocusOn", "newName": "focus" });
         client.fails("edit_refused", "lsp_rename", misnamed);
         let renames = [
-            ("src/UserCard.vue:3:userName", "fullName", "change"),
+            ("src/UserCard.vue:2:userName", "fullName", "change"),
             ("src/UserCard.vue:4:addNote", "saveNote", "change"),
             ("src/UserCard.vue:6:title", "heading", "refuse"),
             ("src/parts.ts:vFocusOn", "vGrab", "refuse"),

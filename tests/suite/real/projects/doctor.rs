@@ -90,3 +90,13 @@ fn go_module_that_is_not_required() {
         assert_sound(project);
     });
 }
+
+#[test]
+fn options_that_only_the_project_s_older_compiler_knows() {
+    let fixture = "//- tsconfig.json\n{}\n//- a.ts\n//- node_modules/typescript/lib/tsserver.js";
+    on_each(&["tsc"], fixture, |project| {
+        assert_sound(project);
+        project.write("tsconfig.json", r#"{ "compilerOptions": { "moduleResolution": "node" } }"#);
+        assert_advises(project, "install typescript-language-server");
+    });
+}
