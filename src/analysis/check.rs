@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-use super::fates::{gravest, insist_on, is_breakdown};
+use super::fates::{gravest, is_breakdown};
+use super::recheck::Recheck;
 use crate::client::answer::{Diagnostic, Severity};
-use crate::dialect::LanguageServer;
+use crate::dialect::{Contents, LanguageServer};
 use crate::error::{Code, Error, Result, fail};
 use crate::fate::{Fate, Fates};
-use crate::session::Job;
+use crate::session::{Examination, Job};
 use crate::wait::{Access, lock};
 use crate::workspace::paths;
 use crate::workspace::store::stable_hash;
@@ -40,26 +41,32 @@ pub struct Checked {
 }
 
 pub fn run(job: &Job, files: Files, mildest: Severity) -> CheckRun {
-    diagnose(job, files, mildest, None)
+    let recheck = Recheck::begin(job.workspace_of(&job.session.home.workspace.root));
+    diagnose(job, files, mildest, None, |server, files| recheck.check(server, files, mildest))
 }
 
 /// As `run`, and it counts as a look by which a later edit's diagnostics are told to be new.
 pub fn run_and_remember(job: &Job, files: Files, mildest: Severity, conversation: &str) -> CheckRun {
-    diagnose(job, files, mildest, Some(conversation))
+    diagnose(job, files, mildest, Some(conversation), |server, files| server.check(files, mildest))
 }
 
-fn diagnose(job: &Job, files: Files, mildest: Severity, conversation: Option<&str>) -> CheckRun {
+fn diagnose(
+    job: &Job,
+    files: Files,
+    mildest: Severity,
+    conversation: Option<&str>,
+    check: impl Fn(&LanguageServer, &[PathBuf]) -> Result<Fates<Vec<Diagnostic>>> + Sync,
+) -> CheckRun {
     let (all, named) = files.merged();
-    let mut covered = job.fan_out(
-        all,
-        |_| true,
-        Access::Shared,
-        |server, share| {
-            let mut fates = check_share(server, share, &named, mildest)?;
-            insist_on(&named, server, &mut fates);
-            Ok(fates)
-        },
-    );
+    let examination = Examination { contents: &Contents::new(), mildest, named: &named };
+    let work = |server: &LanguageServer, share: &[PathBuf]| {
+        let (wanted, mut fates) = select(server, share, &named)?;
+        if !wanted.is_empty() {
+            fates.extend(check(server, &wanted)?);
+        }
+        Ok(fates)
+    };
+    let mut covered = job.fan_out_diagnoses(all, |_| true, examination, work);
     let stray_obstacle = gravest(&covered.coverage);
     covered
         .coverage

@@ -35,22 +35,6 @@ pub fn gravest(coverage: &Coverage) -> Option<Error> {
     causes.min_by_key(|cause| (!is_breakdown(cause), cause.code == Code::NoServer)).cloned()
 }
 
-/// Somebody asked about these files by name, so their main server cannot just leave them out. A linter may.
-pub fn insist_on<T>(named: &HashSet<PathBuf>, server: &LanguageServer, fates: &mut Fates<T>) {
-    if server.launch().config.spec.linter {
-        return;
-    }
-    for (file, fate) in fates {
-        if let Fate::Excluded(reason) = fate
-            && named.contains(file)
-        {
-            *fate = Fate::Failed(
-                Code::NoServer.because(format!("{} does not check it. {reason}", server.name())),
-            );
-        }
-    }
-}
-
 /// The workspace's source files, without data and prose.
 pub fn code_files(job: &Job, within: &Path) -> Result<Vec<PathBuf>> {
     let earlier = job.cover(());

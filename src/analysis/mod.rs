@@ -26,6 +26,7 @@ mod name;
 mod named_server;
 pub mod navigate;
 pub mod outline;
+mod recheck;
 pub mod refusal;
 pub mod rename;
 mod shadowing;

@@ -21,7 +21,7 @@ use crate::config::catalogue::{Ready, ServerSpec};
 use crate::config::launch::LaunchPlan;
 use crate::config::options::merge;
 use crate::error::{Code, Error, Result};
-use crate::platform::process::processor_time;
+use crate::platform::process::{memory, processor_time};
 use crate::rpc::Log;
 use crate::wait::{self, Deadline, FairRwLock, Poll, lock};
 use crate::workspace::tree::Depth;
@@ -148,6 +148,11 @@ impl Server {
 
     pub fn process_id(&self) -> u32 {
         self.channel.connection.process.id
+    }
+
+    /// The resident bytes of its processes.
+    pub fn memory(&self) -> u64 {
+        memory(self.process_id())
     }
 
     pub(super) fn readiness_strategy(&self) -> &'static Ready {

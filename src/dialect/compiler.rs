@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use crate::client::answer::Diagnostic;
+use crate::client::answer::{Diagnostic, Severity};
 use crate::error::Result;
 use crate::fate::{Caveat, Fates};
 use crate::wait::Deadline;
@@ -19,6 +19,7 @@ pub trait Compiler: Send + Sync {
         &self,
         files: &[PathBuf],
         contents: &Contents,
+        mildest: Severity,
         deadline: &Deadline,
     ) -> Result<(Fates<Vec<Diagnostic>>, Vec<Caveat>)>;
 

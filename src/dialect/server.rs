@@ -99,6 +99,10 @@ impl LanguageServer<'_> {
         &self.running.launch
     }
 
+    pub fn process_id(&self) -> u32 {
+        self.running.process_id()
+    }
+
     pub fn workspace(&self) -> &Workspace {
         &self.running.workspace
     }
@@ -316,6 +320,12 @@ impl LanguageServer<'_> {
         self.compiler.is_none() && self.launch().config.spec.diagnostics == Diagnostics::Pull
     }
 
+    /// Whether the diagnostics given so far hold until a followed file changes. Fails if its project is broken.
+    pub fn diagnostics_hold(&self) -> Result<bool> {
+        client::ensure_loaded(&self.lease)?;
+        Ok(self.compiler.is_none() && diagnostics::are_lasting(&self.lease))
+    }
+
     pub fn diagnoses_files_alone(&self) -> bool {
         let spec = self.launch().config.spec;
         spec.single_file || spec.linter
@@ -332,16 +342,14 @@ impl LanguageServer<'_> {
     /// Each file's diagnostics that are at least as severe as `mildest`. A file that cannot be checked
     /// costs no other, and running out of time costs only those that were not reached.
     pub fn check(&self, files: &[PathBuf], mildest: Severity) -> Result<Fates<Vec<Diagnostic>>> {
-        let mut fates = match self.compiler {
-            Some(compiler) => {
-                let (fates, caveats) = compiler.check(files, &self.shown.borrow(), self.lease.deadline)?;
-                for caveat in caveats {
-                    self.lease.note(caveat);
-                }
-                fates
+        if let Some(compiler) = self.compiler {
+            let (fates, caveats) = compiler.check(files, &self.shown.borrow(), mildest, self.lease.deadline)?;
+            for caveat in caveats {
+                self.lease.note(caveat);
             }
-            None => self.check_in_batches(files, mildest)?,
-        };
+            return Ok(fates);
+        }
+        let mut fates = self.check_in_batches(files, mildest)?;
         for (_, fate) in &mut fates {
             if let Fate::Checked(found) = fate {
                 found.retain(|each| each.severity <= mildest && !is_about_notebook_idiom(each));

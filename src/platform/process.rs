@@ -100,6 +100,13 @@ pub fn processor_time(group: u32) -> Option<Duration> {
     times.reduce(Duration::saturating_add)
 }
 
+/// The resident bytes of a group's processes.
+pub fn memory(group: u32) -> u64 {
+    system::all_processes().into_iter().filter_map(|id| system::memory_in(group, id)).sum()
+}
+
+pub use system::memory_available;
+
 /// By default glibc reserves 64 MiB for each thread, and keeps large blocks once they are freed.
 /// Call before any other thread exists.
 pub fn tune_allocator() {

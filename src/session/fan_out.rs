@@ -7,8 +7,9 @@ use std::sync::Arc;
 use super::coverage::{Coverage, Covered};
 use super::job::{Attempt, Job, explain};
 use super::workspace::WorkspaceSession;
+use crate::client::answer::{Diagnostic, Severity};
 use crate::config::launch::LaunchPlan;
-use crate::dialect::LanguageServer;
+use crate::dialect::{Contents, LanguageServer};
 use crate::error::{Code, Error, Result};
 use crate::fate::{Fate, Fates};
 use crate::wait::{Access, in_parallel};
@@ -18,6 +19,15 @@ pub struct Share<T> {
     pub launch: Arc<LaunchPlan>,
     /// The files that it checked, each with its result.
     pub checked: Vec<(PathBuf, T)>,
+}
+
+/// What diagnostics are wanted of.
+pub struct Examination<'a> {
+    /// Laid over the disk.
+    pub contents: &'a Contents,
+    pub mildest: Severity,
+    /// Somebody asked about these files by name.
+    pub named: &'a HashSet<PathBuf>,
 }
 
 /// Files on their way to one server.
@@ -42,18 +52,57 @@ impl Job<'_> {
         access: Access,
         work: impl Fn(&LanguageServer, &[PathBuf]) -> Result<Fates<T>> + Sync,
     ) -> Covered<Vec<Share<T>>> {
+        self.distribute(files, chosen, |group| self.attempt_group(group, access, &work))
+    }
+
+    /// As `fan_out`, for diagnostics. `work` has to show the contents to its server.
+    /// Where a compiler gives the diagnostics, it is asked instead, and no server is started.
+    pub fn fan_out_diagnoses(
+        &self,
+        files: Vec<PathBuf>,
+        chosen: impl Fn(&LaunchPlan) -> bool,
+        Examination { contents, mildest, named }: Examination,
+        work: impl Fn(&LanguageServer, &[PathBuf]) -> Result<Fates<Vec<Diagnostic>>> + Sync,
+    ) -> Covered<Vec<Share<Vec<Diagnostic>>>> {
+        let access = if contents.is_empty() { Access::Shared } else { Access::Exclusive };
+        self.distribute(files, chosen, |group| {
+            let mut attempt = match group.workspace.compiler(&group.launch) {
+                Ok(Some(compiler)) => {
+                    Attempt::Done(compiler.check(&group.files, contents, mildest, &self.deadline_of_attempt()))
+                }
+                Ok(None) => self.attempt_group(group, access, &work),
+                Err(cause) => Attempt::Done(Err(cause)),
+            };
+            if let Attempt::Done(Ok((fates, _))) = &mut attempt {
+                insist_on(named, &group.launch, fates);
+            }
+            attempt
+        })
+    }
+
+    fn attempt_group<T>(
+        &self,
+        group: &Group,
+        access: Access,
+        work: impl Fn(&LanguageServer, &[PathBuf]) -> Result<T>,
+    ) -> Attempt<T> {
+        let focus = if let [only] = &group.files[..] { Some(only.as_path()) } else { None };
+        self.attempt(&group.workspace, &group.launch, access, focus, |server| work(server, &group.files))
+    }
+
+    fn distribute<T: Send>(
+        &self,
+        files: Vec<PathBuf>,
+        chosen: impl Fn(&LaunchPlan) -> bool,
+        attempt: impl Fn(&Group) -> Attempt<Fates<T>> + Sync,
+    ) -> Covered<Vec<Share<T>>> {
         let (mut shares, mut coverage) = (Vec::new(), Coverage::default());
         // A program may prove to be a stub. Its files are then routed again, to the servers that have not had them.
         let (mut waiting, mut stub) = (files, None);
         let mut sent = HashSet::<(ServerKey, PathBuf)>::new();
         while !waiting.is_empty() {
             let groups = self.group(std::mem::take(&mut waiting), &chosen, &sent, &stub, &mut coverage);
-            let attempts = in_parallel(&groups, |group| {
-                let focus = if let [only] = &group.files[..] { Some(only.as_path()) } else { None };
-                self.attempt(&group.workspace, &group.launch, access, focus, |server| {
-                    work(server, &group.files)
-                })
-            });
+            let attempts = in_parallel(&groups, &attempt);
             let reroutes = attempts.iter().any(|attempt| matches!(attempt, Attempt::Reroute(_)));
             for (Group { launch, files, .. }, attempt) in groups.into_iter().zip(attempts) {
                 if reroutes {
@@ -124,6 +173,20 @@ impl Job<'_> {
             }
         }
         groups.into_values().collect()
+    }
+}
+
+/// The main server of a named file cannot just leave it out. A linter may.
+fn insist_on<T>(named: &HashSet<PathBuf>, launch: &LaunchPlan, fates: &mut Fates<T>) {
+    if launch.config.spec.linter {
+        return;
+    }
+    for (file, fate) in fates {
+        if let Fate::Excluded(reason) = fate
+            && named.contains(file)
+        {
+            *fate = Fate::Failed(Code::NoServer.because(format!("{} does not check it. {reason}", launch.name())));
+        }
     }
 }
 

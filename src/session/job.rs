@@ -182,6 +182,10 @@ impl<'a> Job<'a> {
         }
     }
 
+    pub(super) fn deadline_of_attempt(&self) -> Deadline {
+        if self.per_answer { self.deadline.per_answer() } else { self.deadline.clone() }
+    }
+
     pub(super) fn attempt<T>(
         &self,
         workspace: &WorkspaceSession,
@@ -190,7 +194,7 @@ impl<'a> Job<'a> {
         focus: Option<&Path>,
         work: impl Fn(&LanguageServer) -> Result<T>,
     ) -> Attempt<T> {
-        let deadline = if self.per_answer { self.deadline.per_answer() } else { self.deadline.clone() };
+        let deadline = self.deadline_of_attempt();
         let mut may_retry = true;
         loop {
             let server = match deadline.check("its turn").and_then(|()| workspace.server(launch)) {

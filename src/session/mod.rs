@@ -10,6 +10,8 @@ pub mod ignored;
 mod job;
 mod setup;
 mod supervisor;
+mod upkeep;
+pub mod verdicts;
 mod warm;
 mod workspace;
 
@@ -18,12 +20,13 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
-use crossbeam_channel::{RecvTimeoutError, Sender};
+use crossbeam_channel::Sender;
 
 pub use copy::WorkspaceCopy;
-pub use fan_out::Share;
+pub use fan_out::{Examination, Share};
 pub use job::Job;
 pub use setup::Setup;
+pub use upkeep::idle_limit;
 pub use workspace::WorkspaceSession;
 
 pub use crate::platform::process::own_program;
@@ -48,8 +51,8 @@ pub struct Session {
     order: FairRwLock,
     /// Dropping one cancels its request. `None` once the session is closing.
     running: Mutex<Option<HashMap<u64, Canceller>>>,
-    /// Ends the thread that stops idle servers.
-    _alive: Sender<()>,
+    /// Wakes the thread that stops servers, and ends it when dropped.
+    activity: Sender<()>,
 }
 
 /// A request's place in the order of effects.
@@ -58,12 +61,6 @@ pub struct Admission {
     pub deadline: Deadline,
     pub turn: Turn,
     session: Arc<Session>,
-}
-
-/// How long servers, and the keep-warm process, outlive their last use.
-pub fn idle_limit() -> Duration {
-    let set = std::env::var("LSPIPE_IDLE_SECONDS").ok().and_then(|seconds| seconds.parse().ok());
-    wait::seconds(set.filter(|seconds| *seconds > 0.0).unwrap_or(30.0 * 60.0))
 }
 
 impl Session {
@@ -82,7 +79,7 @@ impl Session {
         };
         let log = setup.log.as_deref().map(Log::open).transpose()?.unwrap_or_default();
         let home = WorkspaceSession::new(setup.workspace(), &setup, following, launched, log.clone());
-        let (alive, ended) = crossbeam_channel::bounded(0);
+        let (activity, heard) = crossbeam_channel::bounded(1);
         let (others, order, running) =
             (Mutex::default(), FairRwLock::default(), Mutex::new(Some(HashMap::new())));
         let session = Arc::new(Session {
@@ -94,18 +91,13 @@ impl Session {
             others,
             order,
             running,
-            _alive: alive,
+            activity,
         });
         if lasting {
-            let (workspace, weak, limit) =
-                (session.home.workspace.clone(), Arc::downgrade(&session), idle_limit());
+            let (workspace, weak) = (session.home.workspace.clone(), Arc::downgrade(&session));
             wait::spawn("upkeep", move || {
                 workspace.collect();
-                while ended.recv_timeout(limit / 4) == Err(RecvTimeoutError::Timeout) {
-                    for workspace in weak.upgrade().iter().flat_map(|session| session.workspaces()) {
-                        workspace.stop_idle(limit);
-                    }
-                }
+                upkeep::run(|| weak.upgrade().map(|session| session.workspaces()).unwrap_or_default(), &heard);
             })?;
         }
         Ok(session)
@@ -181,6 +173,8 @@ impl Session {
 impl Drop for Admission {
     fn drop(&mut self) {
         self.session.cancel(self.number);
+        // If it is full, the thread is due to wake anyway.
+        let _ = self.session.activity.try_send(());
     }
 }
 

@@ -10,6 +10,7 @@ use super::enclosures::KnownEnclosures;
 use super::history::History;
 use super::setup::Setup;
 use super::supervisor::Supervisor;
+use super::verdicts::Verdicts;
 use crate::client::is_outdated;
 use crate::config::launch::LaunchPlan;
 use crate::config::routing::Route;
@@ -36,6 +37,8 @@ pub struct WorkspaceSession {
     /// Of each code file.
     pub dependencies: Digests<Dependencies>,
     pub(super) provenance: OnceLock<Provenance>,
+    /// `None` while a gate has them.
+    pub verdicts: Mutex<Option<Verdicts>>,
     pub enclosures: KnownEnclosures,
     setup: Setup,
     log: Log,
@@ -88,6 +91,7 @@ impl WorkspaceSession {
             workspace,
             history: Mutex::default(),
             provenance: OnceLock::new(),
+            verdicts: Mutex::default(),
             enclosures: KnownEnclosures::default(),
             setup: setup.clone(),
             log,

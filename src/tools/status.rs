@@ -44,8 +44,8 @@ impl Run for ListServers {
 impl Output for Running {
     fn text(&self, _: &View) -> String {
         let mut lines = Vec::new();
-        for ServerState { name, root, pid, state } in &self.list.servers {
-            lines.push(format!("{name} {state} (pid {pid}) {root}"));
+        for ServerState { name, root, pid, state, memory } in &self.list.servers {
+            lines.push(format!("{name} {state} (pid {pid}) {root} ({} MB)", memory.div_ceil(1_000_000)));
         }
         if lines.is_empty() {
             lines.push("No servers running".to_owned());

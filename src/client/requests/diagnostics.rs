@@ -252,6 +252,11 @@ pub fn recall(lease: &Lease, path: &Path, mildest: Severity) -> Result<Option<Ve
     Ok(kept)
 }
 
+/// Whether the diagnostics given so far hold until a followed file changes.
+pub fn are_lasting(lease: &Lease) -> bool {
+    lease.server.spec.diagnostics == Diagnostics::Pull && lease.is_predictable() && !lease.has_caveats()
+}
+
 /// Runs `diagnose`, and keeps what it finds where nothing could change that unnoticed.
 pub fn remembering(
     lease: &Lease,
@@ -260,7 +265,7 @@ pub fn remembering(
 ) -> Result<crate::fate::Fates<Vec<Diagnostic>>> {
     let (_, era) = lease.eras();
     let fates = diagnose()?;
-    if lease.server.spec.diagnostics != Diagnostics::Pull || !lease.is_predictable() || lease.has_caveats() {
+    if !are_lasting(lease) {
         return Ok(fates);
     }
     for (path, fate) in &fates {

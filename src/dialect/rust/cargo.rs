@@ -14,12 +14,12 @@ use super::messages::Reader;
 use super::mirror::Mirror;
 use super::options::Options;
 use super::outcome::{Metadata, Outcome};
-use crate::client::answer::Diagnostic;
+use crate::client::answer::{Diagnostic, Severity};
 use crate::config::caches;
 use crate::config::launch::LaunchPlan;
 use crate::dialect::compiler::{Compiler, Contents};
 use crate::error::{Code, Result};
-use crate::fate::{Caveat, Fates};
+use crate::fate::{Caveat, Fate, Fates};
 use crate::rpc::{Log, Process};
 use crate::wait::{self, Access, Deadline, FairRwLock, Watched, lock};
 use crate::workspace::{Inbox, Workspace};
@@ -187,6 +187,7 @@ impl Compiler for Cargo {
         &self,
         files: &[PathBuf],
         contents: &Contents,
+        mildest: Severity,
         deadline: &Deadline,
     ) -> Result<(Fates<Vec<Diagnostic>>, Vec<Caveat>)> {
         let _turn = self.turns.take(Access::Exclusive, deadline, "an earlier cargo check")?;
@@ -204,7 +205,13 @@ impl Compiler for Cargo {
             }
         };
         let is_source = |file: &Path| self.launch.config.handles(file) && self.workspace.is_source(file);
-        Ok(outcome.fates(files, is_source))
+        let (mut fates, caveats) = outcome.fates(files, is_source);
+        for (_, fate) in &mut fates {
+            if let Fate::Checked(found) = fate {
+                found.retain(|each| each.severity <= mildest);
+            }
+        }
+        Ok((fates, caveats))
     }
 
     fn stop(&self) {

@@ -39,22 +39,37 @@ fn launch_record(id: i32) -> Vec<u8> {
     record
 }
 
-#[allow(deprecated, reason = "libc points to another crate for the time base, and this is its only use")]
-pub fn processor_time_in(group: u32, id: i32) -> Option<Duration> {
+fn usage_in(group: u32, id: i32) -> Option<libc::rusage_info_v2> {
     // SAFETY: it takes only a number.
     if u32::try_from(unsafe { libc::getpgid(id) }) != Ok(group) {
         return None;
     }
     let mut usage = MaybeUninit::<libc::rusage_info_v2>::zeroed();
-    let mut tick = libc::mach_timebase_info { numer: 1, denom: 1 };
-    // SAFETY: each call fills a struct of the type that it is given, and zeros are a valid `usage`.
-    let usage = unsafe {
+    // SAFETY: it fills a struct of the type that it is given, and zeros are a valid `usage`.
+    unsafe {
         if libc::proc_pid_rusage(id, libc::RUSAGE_INFO_V2, usage.as_mut_ptr().cast()) != 0 {
             return None;
         }
-        libc::mach_timebase_info(&mut tick);
-        usage.assume_init()
-    };
+        Some(usage.assume_init())
+    }
+}
+
+pub fn memory_in(group: u32, id: i32) -> Option<u64> {
+    Some(usage_in(group, id)?.ri_phys_footprint)
+}
+
+pub fn memory_available() -> Option<u64> {
+    // SAFETY: it takes only a number.
+    let [pages, size] = [libc::_SC_PHYS_PAGES, libc::_SC_PAGESIZE].map(|name| unsafe { libc::sysconf(name) });
+    u64::try_from(pages.checked_mul(size)?).ok()
+}
+
+#[allow(deprecated, reason = "libc points to another crate for the time base, and this is its only use")]
+pub fn processor_time_in(group: u32, id: i32) -> Option<Duration> {
+    let usage = usage_in(group, id)?;
+    let mut tick = libc::mach_timebase_info { numer: 1, denom: 1 };
+    // SAFETY: it fills a struct of the type that it is given.
+    unsafe { libc::mach_timebase_info(&mut tick) };
     let ticks =
         [usage.ri_user_time, usage.ri_system_time, usage.ri_child_user_time, usage.ri_child_system_time];
     let ticks = ticks.into_iter().fold(0, u64::saturating_add);

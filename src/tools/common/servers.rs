@@ -10,6 +10,8 @@ pub struct ServerState {
     pub root: String,
     pub pid: u32,
     pub state: String,
+    /// Resident bytes, with those of its child processes.
+    pub memory: u64,
 }
 
 impl ServerState {
@@ -19,6 +21,7 @@ impl ServerState {
             root: server.launch.root.display().to_string(),
             pid: server.process_id(),
             state: state.to_owned(),
+            memory: server.memory(),
         }
     }
 }
