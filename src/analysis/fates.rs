@@ -8,7 +8,7 @@ use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::dialect::LanguageServer;
 use crate::error::{Code, Error, Result, fail};
-use crate::fate::{Fate, Fates};
+use crate::fate::Fate;
 use crate::session::coverage::{Coverage, Covered};
 use crate::session::{Job, Share};
 use crate::wait::Access;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::audit::Audit;
-use super::signature::usage_of_function;
+use super::signature::{HandedOn, usage_of_function};
 use super::target::Target;
 use crate::client::Feature;
 use crate::client::answer::Location;
@@ -22,7 +22,7 @@ pub fn account_for_unspelled_uses(job: &Job, declared: &Location, audit: &mut Au
         return Ok(());
     }
     if grammar_of(file).is_some_and(|grammar| grammar.constructor_name() == Some(&audit.name)) {
-        let usage = usage_of_function(job, &Target::new(file.to_path_buf(), declared.start()))?;
+        let usage = usage_of_function(job, &Target::new(file.to_path_buf(), declared.start()), HandedOn::Doubt)?;
         audit.locations.extend(usage.audit.uses.iter().map(|site| site.location()));
         Location::sort(&mut audit.locations);
         (audit.uses, audit.mentions) = (usage.audit.uses, usage.audit.mentions);

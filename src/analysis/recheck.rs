@@ -50,8 +50,10 @@ impl Recheck {
             Some(verdicts) if is_ours => verdicts.found.remove(&key).unwrap_or_default(),
             _ => HashMap::new(),
         };
-        let (spared, due): (Vec<_>, Vec<_>) = files.iter().cloned().partition(|file| known.contains_key(file));
-        let mut fates = if spared.is_empty() || !due.is_empty() { server.check(&due, mildest)? } else { Vec::new() };
+        let (spared, due): (Vec<_>, Vec<_>) =
+            files.iter().cloned().partition(|file| known.contains_key(file));
+        let mut fates =
+            if spared.is_empty() || !due.is_empty() { server.check(&due, mildest)? } else { Vec::new() };
         if is_ours && server.diagnostics_hold()? {
             for (file, fate) in &fates {
                 if let Fate::Checked(found) = fate

@@ -26,7 +26,7 @@ pub use capabilities::Feature;
 pub use documents::Document;
 pub use lease::Lease;
 pub use overlay::Overlay;
-pub use ready::{Reach, await_ready};
+pub use ready::{Reach, await_ready, ensure_loaded};
 pub use requests::actions::Action;
 pub use requests::rename::Renamable;
 pub use restart::is_outdated;

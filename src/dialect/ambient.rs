@@ -3,6 +3,7 @@
 use std::path::Path;
 
 pub use super::c::is_header;
+pub use super::go::embed::Embeddings;
 use super::syntax::Source;
 pub use super::typescript::{Roots, loads_no_code};
 use crate::config::catalogue::CATALOGUE;
@@ -20,18 +21,6 @@ pub fn directives(source: &Source) -> impl Iterator<Item = &str> {
 /// Whether this file's mere presence decides how the modules around it are found.
 pub fn marks_a_package(file: &Path) -> bool {
     file.ends_with("__init__.py") || file.ends_with("__init__.pyi")
-}
-
-/// Whether such a source can have `embedded_patterns`.
-pub fn may_embed(file: &Path) -> bool {
-    file.extension().is_some_and(|own| own == "go")
-}
-
-/// Globs for the files and folders that a source takes in, relative to its own folder.
-pub fn embedded_patterns(text: &str) -> Vec<&str> {
-    let lists = text.lines().filter_map(|line| line.trim_start().strip_prefix("//go:embed "));
-    let patterns = lists.flat_map(str::split_whitespace);
-    patterns.map(|pattern| pattern.trim_matches(['"', '`']).trim_start_matches("all:")).collect()
 }
 
 /// Whether a brace opens after some list of parameters, before the next `;`.

@@ -343,7 +343,8 @@ impl LanguageServer<'_> {
     /// costs no other, and running out of time costs only those that were not reached.
     pub fn check(&self, files: &[PathBuf], mildest: Severity) -> Result<Fates<Vec<Diagnostic>>> {
         if let Some(compiler) = self.compiler {
-            let (fates, caveats) = compiler.check(files, &self.shown.borrow(), mildest, self.lease.deadline)?;
+            let (fates, caveats) =
+                compiler.check(files, &self.shown.borrow(), mildest, self.lease.deadline)?;
             for caveat in caveats {
                 self.lease.note(caveat);
             }

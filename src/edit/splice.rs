@@ -138,7 +138,7 @@ mod tests {
                 (0..=old.len()).filter(|at| old.is_char_boundary(*at) && random.u8(..4) == 0).collect();
             cuts.retain(|at| !(old[..*at].ends_with('\r') && old[*at..].starts_with('\n')));
             let (mut expected, mut edits) = (old.clone(), Vec::new());
-            for pair in cuts.chunks_exact(2).rev() {
+            for pair in cuts.as_chunks::<2>().0.iter().rev() {
                 let range = pair[0]..pair[random.usize(..2)];
                 let new = random_string(&mut random, &["a", "x", "日", " ", "\n"], 4);
                 expected.replace_range(range.clone(), &new.replace('\n', line_break));

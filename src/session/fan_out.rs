@@ -67,9 +67,12 @@ impl Job<'_> {
         let access = if contents.is_empty() { Access::Shared } else { Access::Exclusive };
         self.distribute(files, chosen, |group| {
             let mut attempt = match group.workspace.compiler(&group.launch) {
-                Ok(Some(compiler)) => {
-                    Attempt::Done(compiler.check(&group.files, contents, mildest, &self.deadline_of_attempt()))
-                }
+                Ok(Some(compiler)) => Attempt::Done(compiler.check(
+                    &group.files,
+                    contents,
+                    mildest,
+                    &self.deadline_of_attempt(),
+                )),
                 Ok(None) => self.attempt_group(group, access, &work),
                 Err(cause) => Attempt::Done(Err(cause)),
             };
@@ -185,7 +188,9 @@ fn insist_on<T>(named: &HashSet<PathBuf>, launch: &LaunchPlan, fates: &mut Fates
         if let Fate::Excluded(reason) = fate
             && named.contains(file)
         {
-            *fate = Fate::Failed(Code::NoServer.because(format!("{} does not check it. {reason}", launch.name())));
+            *fate = Fate::Failed(
+                Code::NoServer.because(format!("{} does not check it. {reason}", launch.name())),
+            );
         }
     }
 }

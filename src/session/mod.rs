@@ -82,22 +82,16 @@ impl Session {
         let (activity, heard) = crossbeam_channel::bounded(1);
         let (others, order, running) =
             (Mutex::default(), FairRwLock::default(), Mutex::new(Some(HashMap::new())));
-        let session = Arc::new(Session {
-            setup,
-            log,
-            following,
-            launched,
-            home,
-            others,
-            order,
-            running,
-            activity,
-        });
+        let session =
+            Arc::new(Session { setup, log, following, launched, home, others, order, running, activity });
         if lasting {
             let (workspace, weak) = (session.home.workspace.clone(), Arc::downgrade(&session));
             wait::spawn("upkeep", move || {
                 workspace.collect();
-                upkeep::run(|| weak.upgrade().map(|session| session.workspaces()).unwrap_or_default(), &heard);
+                upkeep::run(
+                    || weak.upgrade().map(|session| session.workspaces()).unwrap_or_default(),
+                    &heard,
+                );
             })?;
         }
         Ok(session)

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use crate::config::Config;
 use crate::config::catalogue::{CATALOGUE, ServerSpec};
 use crate::config::marker::glob;
-use crate::dialect::ambient;
+use crate::dialect::ambient::{self, Embeddings};
 use crate::error::Result;
 use crate::session::WorkspaceSession;
 use crate::workspace::words::{is_word_char, words};
@@ -136,19 +136,11 @@ fn may_read(config: &Config, reader: &Path, file: &Path) -> bool {
 fn embedders(session: &WorkspaceSession, files: &[PathBuf]) -> Vec<(usize, PathBuf)> {
     let folders: HashSet<_> = files.iter().flat_map(|file| file.ancestors().skip(1)).collect();
     let is_above = |code: &Path| code.parent().is_some_and(|folder| folders.contains(folder));
-    let candidates = session.workspace.sources(|code| ambient::may_embed(code) && is_above(code));
+    let candidates = session.workspace.sources(|code| Embeddings::may_be_in(code) && is_above(code));
     let hits = search::scan(&candidates, |code, text| {
-        let (folder, mut found) = (code.parent()?, Vec::new());
-        for pattern in ambient::embedded_patterns(text.as_str()) {
-            let Ok(pattern) = glob(pattern).map(|glob| glob.compile_matcher()) else { continue };
-            for (number, file) in files.iter().enumerate() {
-                let Ok(inner) = file.strip_prefix(folder) else { continue };
-                if inner.ancestors().any(|part| pattern.is_match(part)) {
-                    found.push((number, code.to_owned()));
-                }
-            }
-        }
-        Some(found)
+        let embeddings = Embeddings::of(text.as_str());
+        let numbers = (0..files.len()).filter(|number| embeddings.hold(&files[*number], code));
+        Some(Vec::from_iter(numbers.map(|number| (number, code.to_owned()))))
     });
     hits.concat()
 }

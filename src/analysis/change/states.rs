@@ -12,18 +12,15 @@ use super::inputs;
 use super::revision::text_in;
 use super::ties::Ties;
 use crate::analysis::check::check_share;
-use crate::analysis::fates::insist_on;
 use crate::client::Feature;
 use crate::client::answer::{Diagnostic, Severity};
-use crate::config::catalogue::CATALOGUE;
 use crate::config::launch::LaunchPlan;
 use crate::dialect::syntax::Source;
 use crate::dialect::{Contents, LanguageServer, ambient, broken_imports, is_plain_script};
 use crate::error::Result;
 use crate::fate::{Caveat, Fate, Fates};
 use crate::session::coverage::Coverage;
-use crate::session::{Job, WorkspaceCopy, WorkspaceSession};
-use crate::wait::Access;
+use crate::session::{Examination, Job, WorkspaceCopy, WorkspaceSession};
 
 /// How closely to look.
 #[derive(Clone)]
@@ -121,34 +118,25 @@ fn needs_a_copy(
     if session.has_compiler(launch) {
         return false;
     }
-    let (server, spec) = (&launch.config, launch.config.spec);
-    let is_of_its_family = |file: &Path| {
-        let mut languages = spec.languages.iter().filter_map(|name| CATALOGUE.language(name));
-        let family = CATALOGUE.family_of(file);
-        !spec.single_file && languages.any(|own| family == Some(own.family.as_ref().unwrap_or(&own.name)))
+    let server = &launch.config;
+    let is_blind_to = |file: &PathBuf| {
+        server.handles(file) || server.is_of_its_family(file) || inputs::is_setting(server.spec, file)
     };
-    let reads_from_disk = |file: &PathBuf| {
-        if server.handles(file) { spec.diagnoses_saved_text } else { is_of_its_family(file) }
-    };
-    contents.keys().any(reads_from_disk)
-        || unshowable
-            .iter()
-            .any(|file| server.handles(file) || is_of_its_family(file) || inputs::is_setting(spec, file))
+    contents.keys().any(|file| server.reads_from_disk(file)) || unshowable.iter().any(is_blind_to)
 }
 
 fn show(job: &Job, files: Vec<PathBuf>, contents: &Contents, scrutiny: &Scrutiny) -> Diagnosed {
-    let access = if contents.is_empty() { Access::Shared } else { Access::Exclusive };
     let work = |server: &LanguageServer, share: &[PathBuf]| {
         let _overlay = server.show(contents);
         let mut fates = check_share(server, share, &scrutiny.wanted, scrutiny.mildest)?;
-        insist_on(&scrutiny.named, server, &mut fates);
         add_unchecked_bodies(server, contents, scrutiny.mildest, &mut fates)?;
         if scrutiny.with_imports && !server.diagnoses_files_alone() {
             add_broken_imports(server, contents, &mut fates)?;
         }
         Ok(fates)
     };
-    let (shares, coverage) = job.fan_out(files, |_| true, access, work).into_parts();
+    let examination = Examination { contents, mildest: scrutiny.mildest, named: &scrutiny.named };
+    let (shares, coverage) = job.fan_out_diagnoses(files, |_| true, examination, work).into_parts();
     let mut diagnosed = Diagnosed { coverage, ..Diagnosed::default() };
     for share in shares.into_iter().filter(|share| !share.checked.is_empty()) {
         let server = (share.launch.name().to_owned(), share.launch.root.clone());

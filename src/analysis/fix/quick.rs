@@ -93,7 +93,12 @@ fn unless_refused<T>(result: Result<T>) -> Result<Option<T>> {
 }
 
 /// The server must see `contents`.
-fn cure_of(server: &LanguageServer, contents: &Contents, error: &Diagnostic, choose: fn(Vec<Action>) -> Option<Action>) -> Result<Draft> {
+fn cure_of(
+    server: &LanguageServer,
+    contents: &Contents,
+    error: &Diagnostic,
+    choose: fn(Vec<Action>) -> Option<Action>,
+) -> Result<Draft> {
     let document = server.open(&error.at.path)?;
     let range = error.at.range_in(&document.text);
     let find = || {
@@ -107,17 +112,21 @@ fn cure_of(server: &LanguageServer, contents: &Contents, error: &Diagnostic, cho
 
 /// The only import on offer, or where there is none, the only fix that the server prefers.
 fn evident(mut actions: Vec<Action>) -> Option<Action> {
-    // What a title quotes is the user's own name, which may be any word.
-    let says = |action: &Action, wanted: &[&str]| {
-        let title = action.title.to_lowercase();
-        title.split(['`', '\'', '"']).step_by(2).flat_map(words).any(|word| wanted.contains(&word))
-    };
     actions.retain(|action| !says(action, &NO_CURE));
-    let imports = |action: &Action| says(action, &["import", "importing", "include"]);
-    if actions.iter().any(imports) {
-        actions.retain(imports);
+    if actions.iter().any(is_import) {
+        actions.retain(is_import);
     } else {
         actions.retain(|action| action.is_preferred);
     }
     if actions.len() == 1 { actions.pop() } else { None }
+}
+
+fn is_import(action: &Action) -> bool {
+    says(action, &["import", "importing", "include"])
+}
+
+/// What a title quotes is the user's own name, which may be any word.
+fn says(action: &Action, wanted: &[&str]) -> bool {
+    let title = action.title.to_lowercase();
+    title.split(['`', '\'', '"']).step_by(2).flat_map(words).any(|word| wanted.contains(&word))
 }

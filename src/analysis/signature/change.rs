@@ -8,7 +8,7 @@ use std::sync::Arc;
 
 use super::body::refuse_if_names_change_meaning;
 use super::call::Call;
-use super::constructor::{is_constructor, usage_of_function};
+use super::constructor::{HandedOn, is_constructor, usage_of_function};
 use super::header::{Change, Header, added_by};
 use super::imports::NewNames;
 use crate::analysis::audit::{Kind, Site};
@@ -49,7 +49,8 @@ struct Work<'a> {
 }
 
 pub fn change_signature(job: &Job, target: &Target, change: &Change, mode: &EditMode) -> Outcome<Refactored> {
-    let mut usage = usage_of_function(job, target, change)?;
+    let handed_on = if change.leaves_calls() { HandedOn::Ignore } else { HandedOn::Doubt };
+    let mut usage = usage_of_function(job, target, handed_on)?;
     if mode.verify && !is_constructor(&usage) {
         refuse_if_fixed(&usage.audit)?;
     }

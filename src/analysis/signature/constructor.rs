@@ -1,6 +1,5 @@
 //! Constructors, which are called by their class's name.
 
-use super::header::Change;
 use crate::analysis::audit::{Kind, Site};
 use crate::analysis::target::Target;
 use crate::analysis::usage::{Usage, extent_of, outline_of};
@@ -12,8 +11,15 @@ use crate::session::Job;
 
 const HANDED_ON: &str = "Where a class is handed on, other code may construct it without naming it.";
 
+/// What to make of a place where the class is handed on.
+#[derive(Clone, Copy, PartialEq)]
+pub enum HandedOn {
+    Doubt,
+    Ignore,
+}
+
 /// The usage of the function at the target. A class stands for its constructor.
-pub fn usage_of_function(job: &Job, target: &Target, change: &Change) -> Result<Usage> {
+pub fn usage_of_function(job: &Job, target: &Target, handed_on: HandedOn) -> Result<Usage> {
     let mut usage = Usage::of(job, target)?;
     let own = &usage.audit.declarations[0];
     if let Some(class) = own.symbol.as_ref().filter(|symbol| symbol.is_type()) {
@@ -31,7 +37,7 @@ pub fn usage_of_function(job: &Job, target: &Target, change: &Change) -> Result<
         usage = Usage::of(job, &target)?;
     }
     if is_constructor(&usage) && !usage.grammar.are_constructions_listed() {
-        add_constructions(job, &mut usage, change)?;
+        add_constructions(job, &mut usage, handed_on)?;
     }
     Ok(usage)
 }
@@ -55,7 +61,7 @@ fn constructors<'a>(
 }
 
 /// Adds the calls of its class, and of the classes that inherit it.
-fn add_constructions(job: &Job, usage: &mut Usage, change: &Change) -> Result<()> {
+fn add_constructions(job: &Job, usage: &mut Usage, handed_on: HandedOn) -> Result<()> {
     let grammar = usage.grammar;
     let class_of = |own: &Declaration| {
         Some((own.source.clone(), own.owners.last().filter(|owner| owner.is_type())?.clone()))
@@ -73,7 +79,7 @@ fn add_constructions(job: &Job, usage: &mut Usage, change: &Change) -> Result<()
         for site in &of_class.uses {
             match grammar.construction(site.word(), workspace) {
                 Construction::Call if !is_overloaded => usage.audit.uses.push(site.clone()),
-                Construction::Call | Construction::Possible if !change.leaves_calls() => {
+                Construction::Call | Construction::Possible if handed_on == HandedOn::Doubt => {
                     usage.doubt(site.clone(), HANDED_ON);
                 }
                 Construction::Heir(heir) => {

@@ -10,5 +10,5 @@ mod imports;
 mod tests;
 
 pub use change::change_signature;
-pub use constructor::usage_of_function;
+pub use constructor::{HandedOn, usage_of_function};
 pub use header::Change;

@@ -11,6 +11,7 @@ use std::time::Duration;
 use lsp_types::request::GotoDefinition;
 use lsp_types::{Position, TextDocumentPositionParams};
 
+use super::embed::is_embedded;
 use super::syntax::Go;
 use crate::client::answer::{Diagnostic, Location, Severity};
 use crate::client::requests::diagnostics::{self, Subject};
@@ -44,17 +45,6 @@ fn is_conditional(path: &Path, text: &str) -> bool {
     let last_part = stem.strip_suffix("_test").unwrap_or(&stem).rsplit_once('_').map(|(_, last)| last);
     PLATFORMS.split_whitespace().any(|name| Some(name) == last_part)
         || ["//go:build", "import \"C\""].iter().any(|line| is_mentioned(text, line))
-}
-
-/// Whether a source in one of the folders from `root` down to the file may embed it.
-fn is_embedded(file: &Path, root: &Path) -> bool {
-    file.ancestors().skip(1).take_while(|folder| folder.starts_with(root)).any(|folder| {
-        let entries = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
-        let sources: Vec<_> =
-            entries.filter(|path| path.extension().is_some_and(|own| own == "go")).collect();
-        let inner = file.strip_prefix(folder).unwrap_or(file);
-        search::scan(&sources, |_, text| Some(Go.may_embed(text.as_str(), inner))).contains(&true)
-    })
 }
 
 /// The cheapest question that makes gopls look for each file's package. An error tells that it found none.

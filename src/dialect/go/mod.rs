@@ -1,6 +1,6 @@
 //! Go, and gopls.
 
-mod embed;
+pub mod embed;
 mod examples;
 mod gopls;
 mod grammar;

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::{embed, examples};
+use super::examples;
 use crate::dialect::syntax::{Declaration, Import, Meeting, Modules, Scope, Source, Syntax, Word};
 use crate::workspace::lexer::Prose;
 use crate::workspace::{Workspace, search};
@@ -49,10 +49,6 @@ fn is_in_hidden_interface(word: Word) -> bool {
 }
 
 impl Syntax for Go {
-    fn may_embed(&self, text: &str, file: &Path) -> bool {
-        embed::may_embed(text, file)
-    }
-
     fn companions(&self, own: &Declaration, workspace: &Workspace) -> Vec<(Arc<Source>, Range<usize>)> {
         examples::naming(own, workspace)
     }

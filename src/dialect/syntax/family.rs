@@ -22,11 +22,6 @@ pub trait Syntax: Sync {
         is_word_char(character)
     }
 
-    /// Whether a source with this text may take in a file without naming it. `file` is relative to its folder.
-    fn may_embed(&self, _text: &str, _file: &Path) -> bool {
-        false
-    }
-
     /// The parts of other names that follow this one's by a convention which the language's tools enforce.
     fn companions(&self, _own: &Declaration, _workspace: &Workspace) -> Vec<(Arc<Source>, Range<usize>)> {
         Vec::new()

@@ -239,7 +239,8 @@ impl Syntax for Scripts {
             });
         if own.scope != Scope::Member {
             None
-        } else if is_literal_key(declared) && (is_optional(own.word()) || is_among_properties || declared.callees().any(is_matcher))
+        } else if is_literal_key(declared)
+            && (is_optional(own.word()) || is_among_properties || declared.callees().any(is_matcher))
         {
             Some(Meeting::InItsFile)
         } else if fills(declared, own.word()) || fills(own.word(), declared) {
