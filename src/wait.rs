@@ -285,7 +285,7 @@ impl Turn {
         self.turns.0.wait(deadline, awaited, |queue| {
             let place = queue.waiting.partition_point(|(number, _)| *number < self.number);
             let all_share = queue.waiting[..=place].iter().all(|(_, access)| *access == Access::Shared);
-            (place == 0 || all_share).then_some(())
+            if place == 0 || all_share { Some(()) } else { None }
         })
     }
 

@@ -32,7 +32,8 @@ pub struct Callers {
 struct Walk<'a> {
     job: &'a Job<'a>,
     follows: &'a dyn Fn(&Path) -> bool,
-    /// To what depth each function's callers have been listed. None is listed twice, which also ends recursion.
+    /// To what depth each function's callers have been listed.
+    /// None is listed twice, which also ends recursion.
     expanded: HashMap<Location, usize>,
     unresolved: Vec<Mention>,
 }

@@ -22,7 +22,8 @@ pub fn account_for_unspelled_uses(job: &Job, declared: &Location, audit: &mut Au
         return Ok(());
     }
     if grammar_of(file).is_some_and(|grammar| grammar.constructor_name() == Some(&audit.name)) {
-        let usage = usage_of_function(job, &Target::new(file.to_path_buf(), declared.start()), HandedOn::Doubt)?;
+        let usage =
+            usage_of_function(job, &Target::new(file.to_path_buf(), declared.start()), HandedOn::Doubt)?;
         audit.locations.extend(usage.audit.uses.iter().map(|site| site.location()));
         Location::sort(&mut audit.locations);
         (audit.uses, audit.mentions) = (usage.audit.uses, usage.audit.mentions);

@@ -8,7 +8,8 @@ use crate::edit::Draft;
 use crate::edit::plan::Plan;
 use crate::workspace::text::Text;
 
-/// Those of `mentions` that are not another symbol's and that the edit does not touch, as they will be after it.
+/// Those of `mentions` that are not another symbol's and that the edit does not touch,
+/// as they will be after it.
 pub fn leftovers(mut mentions: Vec<Mention>, draft: &Draft, plan: &Plan) -> Vec<Mention> {
     mentions
         .retain(|each| each.kind != Kind::Other && !draft.touches(&each.site.source.path, &each.site.range));

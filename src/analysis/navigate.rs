@@ -96,7 +96,8 @@ fn list(server: &LanguageServer, spot: &Spot, target: &Target, with_declaration:
     let source = Source::of(&spot.document);
     let mut name = syntax_of(&source.path).name_at(&source, spot.offset).map(|word| word.location());
     if let Some(at) = &name {
-        // At a keyword, a server may list what the keyword declares. At a module's path, it lists the importers.
+        // At a keyword, a server may list what the keyword declares.
+        // At a module's path, it lists the importers.
         let letters = |at: &Location| at.spanned().trim_matches(|mark| !is_word_char(mark)).to_owned();
         let is_listed = all.iter().any(|each| letters(each) == letters(at));
         if !is_listed && (!all.is_empty() || !spot.may_be_a_name(server)?) {

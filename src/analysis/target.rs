@@ -112,7 +112,8 @@ impl Spot {
         Ok(Spot { offset: document.text.offset_of(location.start()), document })
     }
 
-    /// The word here, if it is in code of which its server knows nothing, in a language that can turn code off.
+    /// The word here, if it is in code of which its server knows nothing,
+    /// in a language that can turn code off.
     pub fn turned_off_word(&self, server: &LanguageServer) -> Result<Option<Location>> {
         let source = Source::of(&self.document);
         let Some(range) = word_at(source.as_str(), self.offset) else { return Ok(None) };

@@ -42,7 +42,8 @@ impl Location {
         }
     }
 
-    /// As `new`, but a place after the final line break moves before it. Nobody could ask about a line that is not there.
+    /// As `new`, but a place after the final line break moves before it.
+    /// Nobody could ask about a line that is not there.
     pub fn of_problem(path: Arc<Path>, text: &Text, range: Range<usize>) -> Location {
         if range.start < text.as_str().len() {
             return Location::new(path, text, range);

@@ -9,7 +9,8 @@ use crate::cache::BoundedCache;
 use crate::rpc::Payload;
 use crate::workspace::text::Text;
 
-/// What an answer depended on: a count of our changes to the server's view, and of its own requests to refresh.
+/// What an answer depended on: a count of our changes to the server's view,
+/// and of its own requests to refresh.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
 pub struct Era {
     pub changes: u64,
@@ -42,7 +43,8 @@ impl<K: Eq + Hash, V: Clone, const CAPACITY: usize> ForOneEra<K, V, CAPACITY> {
         if self.era == now { self.entries.get(key) } else { None }
     }
 
-    /// `asked` is the era in which the question was sent, so that an answer from across a change is never found.
+    /// `asked` is the era in which the question was sent,
+    /// so that an answer from across a change is never found.
     pub fn keep(&mut self, asked: Era, key: K, value: &V, bytes: usize) {
         if asked > self.era {
             *self = ForOneEra { era: asked, entries: BoundedCache::default() };

@@ -57,7 +57,8 @@ struct ManifestProblem {
 }
 
 impl Lease<'_> {
-    /// The answer is remembered until anything changes. An error reply fails, unless it only means "nothing here".
+    /// The answer is remembered until anything changes.
+    /// An error reply fails, unless it only means "nothing here".
     pub fn ask<R: Question>(&self, reach: Reach, params: R::Params) -> Result<Reply<R>> {
         let response = self.try_ask::<R>(reach, params)?;
         self.accept(response)

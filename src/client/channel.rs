@@ -58,7 +58,8 @@ impl Channel {
         Err(cause.unwrap_or_else(|| Code::ServerFailed.because("The connection to the server was lost")))
     }
 
-    /// Whether the server replies in time to a request that it cannot know. If so, it has dealt with all before it.
+    /// Whether the server replies in time to a request that it cannot know.
+    /// If so, it has dealt with all before it.
     pub fn ping(&self, deadline: &Deadline) -> bool {
         // The protocol obliges a server to answer an unknown `$/` request, with an error.
         self.receive(

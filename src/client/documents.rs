@@ -60,7 +60,8 @@ pub struct OpenFile {
     pub stale: bool,
     /// The server's count of pushes when it was sent.
     pub pushes_before: u64,
-    /// Whether no earlier version was still waiting for its push, so that one without a version is for this one.
+    /// Whether no earlier version was still waiting for its push,
+    /// so that one without a version is for this one.
     pub in_step: bool,
 }
 

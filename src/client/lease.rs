@@ -234,7 +234,8 @@ impl<'a> Lease<'a> {
     }
 }
 
-/// Needs an exclusive turn. The same changes decide on a restart and are taken in, so none can fall between the two.
+/// Needs an exclusive turn.
+/// The same changes decide on a restart and are taken in, so none can fall between the two.
 fn catch_up(server: &Server) {
     let changes = std::mem::take(&mut lock(&server.inbox).0);
     if restart::would_miss(server, &changes) {

@@ -65,7 +65,8 @@ pub trait SyncRules: Send + Sync {
         true
     }
 
-    /// For a server whose files are reopened for each change: whether this one is simple enough to do without.
+    /// For a server whose files are reopened for each change:
+    /// whether this one is simple enough to do without.
     fn is_simple_change(&self, _old: &str, _new: &str) -> bool {
         false
     }

@@ -82,7 +82,8 @@ pub enum Ending {
 }
 
 impl Server {
-    /// Returns at once. The handshake goes on in the background, whatever becomes of the request that wanted it.
+    /// Returns at once.
+    /// The handshake goes on in the background, whatever becomes of the request that wanted it.
     pub fn start(
         command: Command,
         launch: Arc<LaunchPlan>,
@@ -192,7 +193,7 @@ impl Server {
 
     /// `None` while it is in use.
     pub fn idle_since(&self) -> Option<Instant> {
-        self.turns.is_idle().then(|| *lock(&self.last_used))
+        if self.turns.is_idle() { Some(*lock(&self.last_used)) } else { None }
     }
 
     /// Call when a request that waited for it has run out of time.

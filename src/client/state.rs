@@ -1,4 +1,5 @@
-//! What a server has said about itself. Its messages are taken in here, in order, and workers wait on the result.
+//! What a server has said about itself.
+//! Its messages are taken in here, in order, and workers wait on the result.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;

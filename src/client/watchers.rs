@@ -83,7 +83,7 @@ impl Watcher {
 
     /// The one file that it watches, if its pattern is no glob.
     pub fn only_file(&self) -> Option<PathBuf> {
-        (!self.pattern.contains(['*', '?', '[', '{'])).then(|| self.base.join(&self.pattern))
+        if self.pattern.contains(['*', '?', '[', '{']) { None } else { Some(self.base.join(&self.pattern)) }
     }
 
     pub fn depth(&self) -> Depth {

@@ -99,12 +99,16 @@ fn step(wire: WireStep) -> Result<Step, String> {
     match (wire.kind.as_deref(), wire.text_document.zip(wire.edits), wire.uri, wire.new_uri) {
         (None, Some((document, edits)), ..) => text_step(path_of(&document.uri)?, document.version, edits),
         (Some("create"), _, Some(uri), _) => Ok(Step::Create { path: path_of(&uri)?, existing }),
-        (Some("rename"), _, Some(from), Some(to)) => Ok(Step::Rename { from: path_of(&from)?, to: path_of(&to)?, existing }),
+        (Some("rename"), _, Some(from), Some(to)) => {
+            Ok(Step::Rename { from: path_of(&from)?, to: path_of(&to)?, existing })
+        }
         (Some("delete"), _, Some(uri), _) => Ok(Step::Delete {
             path: path_of(&uri)?,
             recursive: options.recursive == Some(true),
             may_be_missing: options.ignore_if_not_exists == Some(true),
         }),
-        _ => Err("each of `documentChanges` needs `textDocument` and `edits`, or a `kind` of create, rename or delete with its URIs".into()),
+        _ => Err("each of `documentChanges` needs `textDocument` and `edits`, \
+                  or a `kind` of create, rename or delete with its URIs"
+            .into()),
     }
 }

@@ -102,7 +102,8 @@ pub struct ServerSpec {
     pub plugin: Option<Plugin>,
     /// Give it the project's Python environment.
     pub virtualenv: bool,
-    /// Files in the project that it runs as part of itself, or that name such a program, at the root or above.
+    /// Files in the project that it runs as part of itself, or that name such a program,
+    /// at the root or above.
     pub loads: Vec<Marker>,
 
     pub init_options: Value,
@@ -127,7 +128,8 @@ pub struct ServerSpec {
     pub ready: Ready,
     pub diagnostics: Diagnostics,
     pub changes: ChangeDelivery,
-    /// The code for what plain facts cannot say. `dialect/registry.rs` has the names; without one it is plain LSP.
+    /// The code for what plain facts cannot say.
+    /// `dialect/registry.rs` has the names; without one it is plain LSP.
     pub dialect: Option<String>,
     /// It answers about one file without the index whose end `ready` waits for.
     pub answers_files_early: bool,

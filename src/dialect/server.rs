@@ -320,7 +320,8 @@ impl LanguageServer<'_> {
         self.compiler.is_none() && self.launch().config.spec.diagnostics == Diagnostics::Pull
     }
 
-    /// Whether the diagnostics given so far hold until a followed file changes. Fails if its project is broken.
+    /// Whether the diagnostics given so far hold until a followed file changes.
+    /// Fails if its project is broken.
     pub fn diagnostics_hold(&self) -> Result<bool> {
         client::ensure_loaded(&self.lease)?;
         Ok(self.compiler.is_none() && diagnostics::are_lasting(&self.lease))

@@ -167,7 +167,8 @@ mod tests {
             ("a.py", "def f(\n    a,\n) -> int:\n\n    return HERE\nx = 1\n"),
             (
                 "a.py",
-                "class A:\n    async def f(self) -> int:\n        if self.a:\n            g(self.b, self.c[0])\n        return self.d == HERE\n",
+                "class A:\n    async def f(self) -> int:\n        if self.a:\n            \
+                 g(self.b, self.c[0])\n        return self.d == HERE\n",
             ),
             ("a.go", "func (a A) F() (b interface{}) {\n\tHERE\n}\n"),
         ];

@@ -69,7 +69,8 @@ fn spare_folder(workspace: &Path) -> PathBuf {
     store::spare_base().join("lspipe").join(store::key_of(workspace))
 }
 
-/// How long recovery waits for the lock. A child that the killed writer was starting holds it until its `exec`.
+/// How long recovery waits for the lock.
+/// A child that the killed writer was starting holds it until its `exec`.
 const LINGERING: std::time::Duration = std::time::Duration::from_millis(500);
 
 fn recover_in(workspace: &Path, folder: &Path) -> Result<Option<String>> {

@@ -16,7 +16,8 @@ pub struct Coverage {
     /// A folder stands for all below it, where that could not be listed.
     files: BTreeMap<PathBuf, Fate>,
     caveats: Vec<Caveat>,
-    /// What the caller must hear, though it makes the answer no less certain, such as an edit that was undone.
+    /// What the caller must hear, though it makes the answer no less certain,
+    /// such as an edit that was undone.
     pub notices: Vec<String>,
 }
 
@@ -28,7 +29,8 @@ pub struct Covered<T> {
 }
 
 impl Coverage {
-    /// A file may have several servers. It has failed if one of them failed, and is else checked if one checked it.
+    /// A file may have several servers.
+    /// It has failed if one of them failed, and is else checked if one checked it.
     pub fn record(&mut self, file: PathBuf, fate: Fate) {
         fn weight(fate: &Fate) -> u8 {
             match fate {
@@ -61,7 +63,8 @@ impl Coverage {
         self.notices.extend(other.notices);
     }
 
-    /// Turns failures into exclusions. `excuse` gives the reason why nobody would expect a file to be checked.
+    /// Turns failures into exclusions.
+    /// `excuse` gives the reason why nobody would expect a file to be checked.
     pub fn excuse(&mut self, excuse: impl Fn(&Path, &Error) -> Option<String>) {
         for (file, fate) in &mut self.files {
             if let Fate::Failed(cause) = fate

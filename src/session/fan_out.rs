@@ -100,7 +100,8 @@ impl Job<'_> {
         attempt: impl Fn(&Group) -> Attempt<Fates<T>> + Sync,
     ) -> Covered<Vec<Share<T>>> {
         let (mut shares, mut coverage) = (Vec::new(), Coverage::default());
-        // A program may prove to be a stub. Its files are then routed again, to the servers that have not had them.
+        // A program may prove to be a stub.
+        // Its files are then routed again, to the servers that have not had them.
         let (mut waiting, mut stub) = (files, None);
         let mut sent = HashSet::<(ServerKey, PathBuf)>::new();
         while !waiting.is_empty() {

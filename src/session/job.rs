@@ -43,7 +43,8 @@ impl<'a> Job<'a> {
         job
     }
 
-    /// For work in the home workspace whose answer nobody reads. It leaves an interrupted edit to one who is told.
+    /// For work in the home workspace whose answer nobody reads.
+    /// It leaves an interrupted edit to one who is told.
     pub(super) fn unattended(session: &'a Session, deadline: Deadline) -> Job<'a> {
         Job {
             session,

@@ -43,7 +43,10 @@ impl Failures {
             return Ok(());
         }
         let (count, seconds) = (self.in_a_row, left.as_secs_f32().ceil());
-        Err(error.code.because(format!("{error}\nIt has failed {count} times in a row, so the next start waits {seconds} s, or for lsp_restart.")))
+        Err(error.code.because(format!(
+            "{error}\nIt has failed {count} times in a row, so the next start waits {seconds} s, \
+             or for lsp_restart."
+        )))
     }
 }
 

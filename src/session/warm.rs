@@ -60,7 +60,8 @@ impl Session {
                     if server.offers(Feature::SYMBOL_SEARCH) {
                         server.search_symbols("lspipe")?;
                     }
-                    // A compiler run could take minutes, and a silent server seconds, with real requests waiting.
+                    // A compiler run could take minutes, and a silent server seconds,
+                    // with real requests waiting.
                     if server.answers_diagnostics_on_request() {
                         server.diagnose(files, Severity::Warning)?;
                     }

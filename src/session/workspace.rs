@@ -115,7 +115,9 @@ impl WorkspaceSession {
             return Ok(config.clone());
         }
         let config = self.load_config()?;
-        config.warnings.iter().for_each(|warning| tell(format_args!("lspipe: warning: {warning}")));
+        for warning in &config.warnings {
+            tell(format_args!("lspipe: warning: {warning}"));
+        }
         Ok(routing.config.insert(config).clone())
     }
 
@@ -191,9 +193,9 @@ impl WorkspaceSession {
     /// Remembers which project led to a file, so that questions about that file go to the same server.
     pub fn note_pointer(&self, file: &Path, root: &Path) {
         let mut routing = lock(&self.routing);
-        if let Some(folder) = file
-            .parent()
-            .filter(|_| !file.starts_with(root) && routing.pointed_to.len() < MAX_REMEMBERED_PATHS)
+        if let Some(folder) = file.parent()
+            && !file.starts_with(root)
+            && routing.pointed_to.len() < MAX_REMEMBERED_PATHS
         {
             routing.pointed_to.insert(folder.to_owned(), root.to_owned());
         }
@@ -276,7 +278,9 @@ impl WorkspaceSession {
             let running = self.servers();
             let longest_idle =
                 running.iter().filter_map(|server| Some((server.idle_since()?, server.process_id()))).min();
-            if let Some((_, process)) = longest_idle.filter(|_| running.len() >= MAX_SERVERS) {
+            if let Some((_, process)) = longest_idle
+                && running.len() >= MAX_SERVERS
+            {
                 self.retire(|server| server.process_id() == process);
             }
             RunningServer::start(launch, self.workspace.clone(), &self.log).map(Arc::new)

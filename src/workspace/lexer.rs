@@ -35,7 +35,8 @@ pub struct StringMarks {
     pub open: String,
     /// The same as `open`, unless given.
     pub close: Option<String>,
-    /// The words, in lower case, of which one must stand right before it. `*` is any; with none given, no word may.
+    /// The words, in lower case, of which one must stand right before it.
+    /// `*` is any; with none given, no word may.
     pub prefixes: Vec<String>,
     /// A backslash escapes nothing.
     pub raw: bool,
@@ -90,7 +91,8 @@ struct Lexer<'a> {
     /// The bytes with which some mark begins.
     starts: [bool; 256],
     regions: Vec<Region>,
-    /// For each kind of string that was found unclosed, how far that search went. None is tried again before there.
+    /// For each kind of string that was found unclosed, how far that search went.
+    /// None is tried again before there.
     unclosed: Vec<(&'a StringMarks, usize)>,
 }
 
@@ -104,7 +106,8 @@ impl<'a> Lexer<'a> {
         Lexer { text, marks, starts, regions: Vec::new(), unclosed: Vec::new() }
     }
 
-    /// Reads code from `at`. Returns the offset after the bracket that closes `opened`, or `None` at the text's end.
+    /// Reads code from `at`.
+    /// Returns the offset after the bracket that closes `opened`, or `None` at the text's end.
     fn code(&mut self, mut at: usize, opened: Option<u8>, nesting: usize) -> Option<usize> {
         let bytes = self.text.as_bytes();
         let closing = opened.map(|bracket| if bracket == b'(' { b')' } else { b'}' });
@@ -238,7 +241,8 @@ impl<'a> Lexer<'a> {
         Err(bytes.len())
     }
 
-    /// A slash begins a regular expression only where no value has just ended, and if another ends it on its line.
+    /// A slash begins a regular expression only where no value has just ended,
+    /// and if another ends it on its line.
     fn regex(&mut self, at: usize) -> Option<usize> {
         /// No regular expression is this long, and a bound keeps a minified file from taking quadratic time.
         const LONGEST: usize = 1000;

@@ -1,4 +1,5 @@
-//! A Bloom filter of a text's words. It may claim a word that the text lacks, but never denies one that it has.
+//! A Bloom filter of a text's words.
+//! It may claim a word that the text lacks, but never denies one that it has.
 
 use std::path::Path;
 use std::sync::Arc;

@@ -1,4 +1,5 @@
-//! What is known so far of each mention, and of the definitions that they lead to. Nothing here asks a server.
+//! What is known so far of each mention, and of the definitions that they lead to.
+//! Nothing here asks a server.
 
 use std::collections::HashMap;
 use std::ffi::OsString;

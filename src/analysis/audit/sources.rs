@@ -46,7 +46,8 @@ impl Family {
 }
 
 /// The workspace's text files that mention `name`, and those of `also` that do, sorted. What the search
-/// cannot cover is recorded as failed: a folder that cannot be listed, or a file of `family` that is not text.
+/// cannot cover is recorded as failed: a folder that cannot be listed,
+/// or a file of `family` that is not text.
 pub fn mentioning(
     job: &Job,
     session: &WorkspaceSession,

@@ -68,7 +68,8 @@ impl Inquiry<'_> {
         self.own.push(declaration);
     }
 
-    /// Takes a definition for a twin. One in a dependency brings in no others, or all that implement it would be ours.
+    /// Takes a definition for a twin.
+    /// One in a dependency brings in no others, or all that implement it would be ours.
     pub fn adopt(&mut self, number: usize) -> Result<()> {
         let definition = &self.ledger.definitions[number];
         let at = definition.at.clone();
@@ -138,7 +139,8 @@ impl Inquiry<'_> {
             let [a, b] = [id, *rival].map(|id| self.ledger.word(id).location());
             fail!(
                 AmbiguousSymbol,
-                "This code is turned off, and `{}` may mean the symbol at {}:{} or at {}:{}. Ask at one of those.",
+                "This code is turned off, and `{}` may mean the symbol at {}:{} or at {}:{}. \
+                 Ask at one of those.",
                 self.ledger.name,
                 a.path.display(),
                 a.line,
@@ -151,7 +153,8 @@ impl Inquiry<'_> {
         self.adopt(number)
     }
 
-    /// Looks for twins among the definitions that mentions lead to, and among declarations that are turned off.
+    /// Looks for twins among the definitions that mentions lead to,
+    /// and among declarations that are turned off.
     pub fn compare_definitions(&mut self) -> Result<()> {
         let syntax = self.family.syntax;
         for id in self.ledger.all_ids() {

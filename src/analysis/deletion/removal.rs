@@ -150,8 +150,8 @@ fn lasting_comments(grammar: &dyn Grammar, name: Word, start: usize) -> Vec<Rang
             lasting.push(comment.range());
         } else if is_heading {
             // Its title may stand between two rules.
-            lasting =
-                Vec::from([tokens::next(source, start).map_or(start, |first| first.start)..comment.end()]);
+            lasting.clear();
+            lasting.push(tokens::next(source, start).map_or(start, |first| first.start)..comment.end());
         }
     }
     lasting

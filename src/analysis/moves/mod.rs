@@ -121,7 +121,9 @@ fn gather(
         sources.extend(mentioning(job, session, &name, &family, Vec::new()));
     }
     let mut unnamed = files.to_vec();
-    if let Some(folder) = from.parent().filter(|_| stem(from) != import_name(from)) {
+    if let Some(folder) = from.parent()
+        && stem(from) != import_name(from)
+    {
         // The file stands for its folder, which those inside reach with dots alone.
         unnamed.extend(session.workspace.sources(|file| file.starts_with(folder) && family.holds(file)));
     }

@@ -162,7 +162,8 @@ impl Reader<'_> {
         Some(if is_plain { Verdict::Becomes(new) } else { Verdict::MayBecome(new) })
     }
 
-    /// Whether it begins with a slash that follows no variable. In a list of patterns, that is the list's folder.
+    /// Whether it begins with a slash that follows no variable.
+    /// In a list of patterns, that is the list's folder.
     fn begins_at_root(&self, word: Word) -> bool {
         let before = &self.source.as_str()[..word.start];
         let is_pattern = word.line().trim_start_matches('!').starts_with(word.as_str())
@@ -172,7 +173,7 @@ impl Reader<'_> {
 
     /// Whether it is a string that code joins to other parts of a path, or uses as one.
     fn is_path_part(&self, word: Word) -> bool {
-        let Some(string) = word.whole_string().filter(|_| word.as_str().starts_with(is_word_char)) else {
+        let (Some(string), true) = (word.whole_string(), word.as_str().starts_with(is_word_char)) else {
             return false;
         };
         let before = string.before();

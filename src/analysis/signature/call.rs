@@ -166,7 +166,10 @@ impl Call {
 
         let mut named: Vec<_> = binding.by_keyword.iter().map(|(index, _)| Entry::old(*index)).collect();
         for (place, (_, parameter)) in header.new.iter().enumerate() {
-            let Some(entry) = entry_for(place).filter(|_| !placed.contains(&place)) else { continue };
+            if placed.contains(&place) {
+                continue;
+            }
+            let Some(entry) = entry_for(place) else { continue };
             if header.new[place..].iter().any(|(_, later)| later.role == Role::PositionMark) {
                 return None;
             }

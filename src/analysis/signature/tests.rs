@@ -143,7 +143,9 @@ fn changed(file: &str, text: &str, change: &Change) -> String {
     let mut rewrite = Rewrite::new(text);
     for site in sites[1..].iter().rev() {
         let call = Call::read(grammar, site, &source).unwrap();
-        if let Some(entries) = call.entries(grammar, &header, "V").filter(|_| call.fits(grammar, &header)) {
+        if let Some(entries) = call.entries(grammar, &header, "V")
+            && call.fits(grammar, &header)
+        {
             rewrite.arrange(&call.list, &entries);
         }
     }

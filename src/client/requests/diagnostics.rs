@@ -181,7 +181,8 @@ fn await_pushes(lease: &Lease, subjects: &[Subject]) -> Result<Option<Vec<Vec<Di
             Heard::Current | Heard::Undated => {}
             Heard::PullOffered => return Ok(None),
             Heard::Nothing => lease.note(Caveat::assumed(format!(
-                "{} sent nothing for {} s, so its last report is assumed to hold. Run the compiler to be sure.",
+                "{} sent nothing for {} s, so its last report is assumed to hold. \
+                 Run the compiler to be sure.",
                 server.name(),
                 SILENCE.as_secs()
             ))),
@@ -197,7 +198,8 @@ fn last_push(lease: &Lease, path: &Arc<Path>, text: &Text) -> Result<Vec<Diagnos
     read_report(lease, push.params.decode().map_err(|cause| lease.malformed(cause))?, path, text)
 }
 
-/// The latest push for a file that need not be open, such as a manifest. A first one is awaited for `patience`.
+/// The latest push for a file that need not be open, such as a manifest.
+/// A first one is awaited for `patience`.
 pub fn pushed(lease: &Lease, path: &Path, patience: Duration) -> Result<Vec<Diagnostic>> {
     let give_up = Instant::now() + patience;
     lease.wait("report on the project's configuration", |state| {

@@ -56,7 +56,8 @@ pub fn located<T>(lease: &Lease, ask: impl Fn(&Locator) -> Result<T>) -> Result<
     ask(&Locator::new(lease))
 }
 
-/// The text that the server has for a file: what we sent, or else what is on disk. `None` if the file is gone.
+/// The text that the server has for a file: what we sent, or else what is on disk.
+/// `None` if the file is gone.
 pub fn file(lease: &Lease, named: PathBuf) -> Option<File> {
     if let Some(file) = known_file(lease, &named) {
         return Some(file);

@@ -111,7 +111,8 @@ pub fn ensure_replaces_old_name(lease: &Lease, edit: &Edit, old: &str, new: &str
             if !replaced.is_empty() && !is_spelling(replaced) {
                 fail!(
                     EditRefused,
-                    "Edit refused, nothing was changed: {}:{}: the server would replace `{replaced}`, not `{old}`",
+                    "Edit refused, nothing was changed: {}:{}: \
+                     the server would replace `{replaced}`, not `{old}`",
                     path.display(),
                     text.position(range.start)
                 );

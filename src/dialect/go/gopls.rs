@@ -29,13 +29,15 @@ use crate::workspace::tree::Change;
 use crate::workspace::words::is_mentioned;
 
 /// A file whose name ends in `_` and one of these is built only for that system or processor.
-const PLATFORMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd plan9 solaris \
-    wasip1 windows zos 386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm";
+const PLATFORMS: &str = "aix android darwin dragonfly freebsd illumos ios js linux netbsd openbsd \
+    plan9 solaris wasip1 windows zos \
+    386 amd64 arm arm64 loong64 mips mips64 mips64le mipsle ppc64 ppc64le riscv64 s390x wasm";
 const ADVICE: &str = "If it needs build tags, name them with --tags or in GOFLAGS=-tags=NAME.";
 
 pub struct Gopls {
     launch: Arc<LaunchPlan>,
-    /// New files. gopls puts one in a package only when it is asked about that file, and its searches miss it until then.
+    /// New files. gopls puts one in a package only when it is asked about that file,
+    /// and its searches miss it until then.
     unplaced: Mutex<BTreeSet<PathBuf>>,
 }
 
@@ -159,7 +161,7 @@ impl Dialect for Gopls {
             never_built.iter().map(|file| excluded(file, "The go command passes it over")).collect();
         let conditional = search::scan(&built, |path, text| {
             let is_script = is_mentioned(text.as_str(), "//go:build ignore");
-            is_conditional(path, text.as_str()).then(|| (path.to_owned(), is_script))
+            if is_conditional(path, text.as_str()) { Some((path.to_owned(), is_script)) } else { None }
         });
         let responses = ask_about(lease, conditional.iter().map(|(file, _)| file))?;
         for ((file, is_script), response) in conditional.iter().zip(responses) {

@@ -83,7 +83,7 @@ impl Grammar for Go {
 
     /// `T.Method(value)` and `(*T).Method(pointer)` pass it.
     fn receiver<'a>(&self, call: Word<'a>, declared: Word, _: &[Parameter]) -> Receiver<'a> {
-        let Some(before) = call.before().strip_suffix('.').filter(|_| is_method(declared)) else {
+        let (Some(before), true) = (call.before().strip_suffix('.'), is_method(declared)) else {
             return Receiver::Implied;
         };
         let is_pointer =

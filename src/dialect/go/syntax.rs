@@ -159,7 +159,8 @@ impl Syntax for Go {
     fn is_fixed_name(&self, own: &Declaration) -> bool {
         let fixed = match own.scope {
             Scope::Member => {
-                "String GoString Format Error Unwrap Is As MarshalJSON UnmarshalJSON MarshalText UnmarshalText"
+                "String GoString Format Error Unwrap Is As \
+                 MarshalJSON UnmarshalJSON MarshalText UnmarshalText"
             }
             _ => "init main",
         };

@@ -160,7 +160,8 @@ impl Dialect for Jdtls {
         subjects: &[Subject],
         _: Severity,
     ) -> Result<Vec<Fate<Vec<Diagnostic>>>> {
-        // A change that cuts in makes it forget to read the ones before, and it then goes by old declarations.
+        // A change that cuts in makes it forget to read the ones before,
+        // and it then goes by old declarations.
         let changed = lock(&self.changed).clone();
         for file in changed {
             if lease.text_of(&file).is_some() {

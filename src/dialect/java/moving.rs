@@ -36,11 +36,8 @@ impl Class {
 }
 
 fn statement_end(name: Word) -> usize {
-    name.end
-        + name.source.as_str()[name.end..]
-            .find(';')
-            .filter(|_| name.after().starts_with(';'))
-            .map_or(0, |at| at + 1)
+    let rest = name.after();
+    if rest.starts_with(';') { name.source.as_str().len() - rest.len() + 1 } else { name.end }
 }
 
 fn imports_of(source: &Source) -> Vec<Import<'_>> {
@@ -150,8 +147,9 @@ fn update_code(source: &Arc<Source>, (before, after): &Change, changes: &[Change
     let is_imported = |name: &str| imports.iter().find(|import| import.name == name);
     for (old, new) in changes {
         let import = is_imported(&old.qualified());
-        if let Some(import) =
-            import.filter(|_| new.package == after.package && (old != new || before != after))
+        if let Some(import) = import
+            && new.package == after.package
+            && (old != new || before != after)
         {
             findings.remove(source, import.statement.clone());
         }
@@ -162,8 +160,10 @@ fn update_code(source: &Arc<Source>, (before, after): &Change, changes: &[Change
         }
         let is_use = |word: &Word| !word.is_member_access() && header_end.is_none_or(|end| word.start >= end);
         let uses: Vec<_> = source.in_code(&old.name).filter(is_use).collect();
-        for word in uses.iter().filter(|_| old.name != new.name) {
-            findings.replace(source, word.range(), &new.name);
+        if old.name != new.name {
+            for word in &uses {
+                findings.replace(source, word.range(), &new.name);
+            }
         }
         let star_follows =
             has_star && (old.package == new.package || successor(&old.package, changes).is_some());

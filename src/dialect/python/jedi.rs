@@ -5,7 +5,8 @@ use crate::dialect::plain::{Dialect, Search};
 use crate::error::Result;
 use crate::fate::Caveat;
 
-/// Jedi's own constants. It parses no more files for one search, opens no more, and searches other files for no shorter name.
+/// Jedi's own constants.
+/// It parses no more files for one search, opens no more, and searches other files for no shorter name.
 const MAX_PARSED: usize = 30;
 const MAX_OPENED: usize = 2000;
 const SHORTEST_NAME: usize = 3;

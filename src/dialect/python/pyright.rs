@@ -123,7 +123,8 @@ impl Pyright {
 }
 
 impl SyncRules for Pyright {
-    /// It takes a source on one of its search paths for part of a library, and reads those again only after a long pause.
+    /// It takes a source on one of its search paths for part of a library,
+    /// and reads those again only after a long pause.
     fn needs_restart(&self, path: &Path, _: Change, watched: bool) -> bool {
         watched && !path.starts_with(&self.launch.root) && self.launch.config.handles(path)
     }

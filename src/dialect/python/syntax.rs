@@ -16,8 +16,8 @@ use crate::workspace::{Workspace, search};
 
 /// The members of the standard library's protocols, apart from those with double underscores.
 const PROTOCOL_MEMBERS: &str = "read readline readlines readinto readable write writelines writable seek \
-    seekable tell truncate flush close closed fileno isatty name mode keys values items get update send throw \
-    asend athrow aclose filter format digest hexdigest copy find_spec load_module shutdown";
+    seekable tell truncate flush close closed fileno isatty name mode keys values items get update send \
+    throw asend athrow aclose filter format digest hexdigest copy find_spec load_module shutdown";
 
 pub struct Python;
 

@@ -48,7 +48,8 @@ struct Tools {
     ty: Options,
 }
 
-/// The files that ty checks. Its patterns are those of a `.gitignore`, but all anchored at the project's folder.
+/// The files that ty checks.
+/// Its patterns are those of a `.gitignore`, but all anchored at the project's folder.
 struct Selection {
     folder: PathBuf,
     include: Option<Gitignore>,
@@ -150,7 +151,8 @@ impl Dialect for Ty {
         let excluded = || {
             Fate::Excluded("ty's configuration leaves it out; see its `src.include` and `src.exclude`".into())
         };
-        let settled = subjects.iter().map(|subject| (!self.selects(&subject.path)).then(excluded)).collect();
+        let fate = |subject: &Subject| if self.selects(&subject.path) { None } else { Some(excluded()) };
+        let settled = subjects.iter().map(fate).collect();
         diagnose_unless(subjects, settled, |rest| diagnostics::diagnose(lease, rest))
     }
 }

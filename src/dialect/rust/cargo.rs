@@ -1,4 +1,5 @@
-//! `cargo check`, run by us in a mirror of the workspace. rust-analyzer's own analysis misses most compiler errors.
+//! `cargo check`, run by us in a mirror of the workspace.
+//! rust-analyzer's own analysis misses most compiler errors.
 //!
 //! A run goes on when the request that wanted it runs out of time, and a later request for the same
 //! files joins it. Its outcome is used again only while every file that it read is watched and unchanged.
@@ -59,7 +60,10 @@ struct Follower {
 impl Cargo {
     /// `None` for a project that cargo does not build.
     pub fn new(launch: &Arc<LaunchPlan>, workspace: &Arc<Workspace>, log: &Log) -> Option<Cargo> {
-        launch.root.join("Cargo.toml").is_file().then(|| Cargo {
+        if !launch.root.join("Cargo.toml").is_file() {
+            return None;
+        }
+        Some(Cargo {
             launch: launch.clone(),
             workspace: workspace.clone(),
             log: log.for_program("cargo"),
@@ -195,8 +199,8 @@ impl Compiler for Cargo {
         let mut heard = 0;
         let outcome = loop {
             let (messages, ended) = run.progress.wait(deadline, "cargo check", |progress| {
-                (progress.messages > heard || progress.ended.is_some())
-                    .then(|| (progress.messages, progress.ended.clone()))
+                let has_news = progress.messages > heard || progress.ended.is_some();
+                if has_news { Some((progress.messages, progress.ended.clone())) } else { None }
             })?;
             deadline.note_answer();
             heard = messages;

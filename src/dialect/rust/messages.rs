@@ -133,7 +133,8 @@ impl<'a> Reader<'a> {
         if places.is_empty() && severity == Severity::Error && !said.message.starts_with("aborting due to") {
             places.push((self.locate(&target.src_path, Span::default()), None));
         }
-        // The wording is rust-analyzer's, which baselines hold: notes without a place follow, or else the label does.
+        // The wording is rust-analyzer's, which baselines hold: notes without a place follow,
+        // or else the label does.
         let is_placed = |child: &&CompilerMessage| child.spans.iter().any(|span| span.is_primary);
         let unplaced: Vec<_> =
             said.children.iter().filter(|child| !is_placed(child)).map(|child| &child.message).collect();

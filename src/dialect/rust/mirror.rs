@@ -104,7 +104,8 @@ impl Mirror {
         }
         let gone = earlier.copies.keys().filter(|key| !record.copies.contains_key(*key));
         for file in gone.filter_map(|key| paths::from_uri(key)) {
-            // The topmost that is no longer needed, since below that the mirror may lead back to the originals.
+            // The topmost that is no longer needed,
+            // since below that the mirror may lead back to the originals.
             if let Some(unneeded) = file.ancestors().take_while(|part| !folders.contains(*part)).last() {
                 remove(&self.copy_of(unneeded))?;
             }

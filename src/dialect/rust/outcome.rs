@@ -106,7 +106,8 @@ impl Outcome {
         self.compiled.iter()
     }
 
-    /// A fate for each of `files`, and for files with diagnostics that are no source of their own, as included ones are.
+    /// A fate for each of `files`, and for files with diagnostics that are no source of their own,
+    /// as included ones are.
     pub fn fates(
         &self,
         files: &[PathBuf],
@@ -187,7 +188,8 @@ fn dependency_list(artifact: &Path, target: &Target) -> Option<PathBuf> {
     Some(artifact.with_file_name(format!("{}-{hash}.d", target.name.replace('-', "_"))))
 }
 
-/// Such a list is a Makefile, in which each file that was read has a rule of its own with nothing after the colon.
+/// Such a list is a Makefile,
+/// in which each file that was read has a rule of its own with nothing after the colon.
 fn files_in(list: &Path) -> Vec<PathBuf> {
     let text = std::fs::read_to_string(list).unwrap_or_default();
     let rules = text.lines().filter(|line| !line.starts_with('#')).filter_map(|line| line.strip_suffix(':'));

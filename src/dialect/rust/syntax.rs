@@ -97,7 +97,7 @@ fn is_binding(word: Word) -> bool {
 fn names_another_type(own: &[Declaration], qualifier: &str, workspace: &Workspace) -> bool {
     let is_type = qualifier.starts_with(char::is_uppercase) && qualifier.len() > 1 && qualifier != "Self";
     let may_have_it = |own: &Declaration| {
-        let Some(owner) = own.owners.last().filter(|_| own.scope == Scope::Member) else {
+        let (Scope::Member, Some(owner)) = (&own.scope, own.owners.last()) else {
             return own.scope == Scope::Unknown;
         };
         let is_of_trait = owner.kind == "interface" || owner.name.contains(" for ");

@@ -45,7 +45,8 @@ impl Declaration {
         }
     }
 
-    /// `scope_inside` tells the scope of a name that lies in this part of the file, which is a function or a value.
+    /// `scope_inside` tells the scope of a name that lies in this part of the file,
+    /// which is a function or a value.
     pub(super) fn read(
         source: Arc<Source>,
         range: Range<usize>,

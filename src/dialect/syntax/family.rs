@@ -72,7 +72,8 @@ pub trait Syntax: Sync {
         false
     }
 
-    /// Where `name` stands as a member, if what follows `before` is only the inner name of that member's value.
+    /// Where `name` stands as a member,
+    /// if what follows `before` is only the inner name of that member's value.
     fn assigned_member(&self, _before: &str, _name: &str) -> Option<usize> {
         None
     }

@@ -1,4 +1,5 @@
-//! How languages are written, as far as lspipe has to know that itself. Each family's facts are in its own folder.
+//! How languages are written, as far as lspipe has to know that itself.
+//! Each family's facts are in its own folder.
 
 mod declaration;
 mod family;

@@ -258,7 +258,7 @@ impl Grammar for Scripts {
     fn unnamed_arguments<'a>(&self, name: Word<'a>, list: &List) -> Vec<Word<'a>> {
         let source = name.source;
         let mut rest = tokens::after(source, list.inside.end + 1).take_while(|token| token.text != ";");
-        let Some(body) = rest.find(|token| is_block(source, token)).filter(|_| has_body(name, list)) else {
+        let (Some(body), true) = (rest.find(|token| is_block(source, token)), has_body(name, list)) else {
             return Vec::new();
         };
         let words = source.words_in_code(body.range());

@@ -12,7 +12,8 @@ use crate::workspace::{Workspace, paths, search};
 
 const EXTENSIONS: [&str; 10] = ["ts", "tsx", "mts", "cts", "js", "jsx", "mjs", "cjs", "d", "json"];
 
-const NODE_MODULES: &str = "assert buffer child_process cluster crypto dns events fs http http2 https module net os \
+const NODE_MODULES: &str = "assert buffer child_process cluster crypto dns events fs http http2 \
+    https module net os \
     path perf_hooks process querystring readline stream timers tls tty url util v8 vm worker_threads zlib";
 
 pub fn read(source: &Source) -> Vec<Import> {

@@ -128,7 +128,8 @@ fn follows_with_own_url(rest: &str) -> bool {
     rest.trim_start_matches([',', ' ', '\t', '\r', '\n']).starts_with("import.meta.url")
 }
 
-/// Updates the strings that begin with an alias, such as `@/`, and the modules that begin with a package's name.
+/// Updates the strings that begin with an alias, such as `@/`,
+/// and the modules that begin with a package's name.
 pub fn update_aliases(relocation: &Relocation, findings: &mut Findings) {
     if relocation.sources_of("typescript").next().is_none() {
         return;

@@ -59,7 +59,7 @@ pub fn configs_above<'a>(file: &'a Path, workspace: &Path) -> impl Iterator<Item
 
 /// A server names a made-up file for a project that it has only inferred.
 fn project(config: PathBuf) -> Project {
-    config.is_file().then(|| config.into())
+    if config.is_file() { Some(config.into()) } else { None }
 }
 
 impl Projects {
@@ -75,7 +75,8 @@ impl Projects {
         lock(&self.known).imports_changed = true;
     }
 
-    /// Call before an answer depends on which files a project holds. Asking again takes time, so edits alone do not.
+    /// Call before an answer depends on which files a project holds.
+    /// Asking again takes time, so edits alone do not.
     pub fn refresh(&self) {
         let mut known = lock(&self.known);
         if std::mem::take(&mut known.imports_changed) {

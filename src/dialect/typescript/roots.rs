@@ -156,7 +156,8 @@ mod tests {
         ] {
             std::fs::write(root.join(name), text).unwrap();
         }
-        let all = "src/x/b.ts src/b.test.ts src/old/b.ts src/.x/b.ts src/b.js flat/b.ts flat/x/b.ts other/b.ts vite.ts";
+        let all = "src/x/b.ts src/b.test.ts src/old/b.ts src/.x/b.ts src/b.js \
+                   flat/b.ts flat/x/b.ts other/b.ts vite.ts";
         let beside = |file: &str| {
             let roots = Roots::beside(&root.join(file), root).unwrap();
             Vec::from_iter(all.split(' ').filter(|other| roots.holds(&root.join(other)))).join(" ")

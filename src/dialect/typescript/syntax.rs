@@ -197,7 +197,8 @@ impl Syntax for Scripts {
         vue::binding_of(word)
     }
 
-    /// The server knows every variable, so a bare word that it does not know is a keyword, a label or JSX text.
+    /// The server knows every variable, so a bare word that it does not know is a keyword,
+    /// a label or JSX text.
     fn is_plainly_other(&self, own: &[Declaration], word: Word, _: &Workspace) -> bool {
         let is_reachable = |own: &Declaration| match own.scope {
             Scope::TopLevel => self.is_global(&own.source) || may_take_export(own, word),

@@ -175,7 +175,11 @@ pub fn project_info(lease: &Lease, file: &Path) -> Result<ProjectInfo> {
 /// Loads the project of a config file, and keeps it loaded though none of its files is open.
 pub fn load_project(lease: &Lease, config: &Path) -> Result<()> {
     let name = config.to_string_lossy();
-    let project = json!({ "projectFileName": format!("{name}.lspipe"), "rootFiles": [{ "fileName": name }], "options": {} });
+    let project = json!({
+        "projectFileName": format!("{name}.lspipe"),
+        "rootFiles": [{ "fileName": name }],
+        "options": {},
+    });
     ask::<Value>(lease, "openExternalProject", project).map(drop)
 }
 
@@ -245,7 +249,8 @@ fn convert(lease: &Lease, problem: &Problem, path: &Arc<Path>, text: &Text) -> R
     };
     let notes = problem.related_information.iter().filter_map(|note| {
         let at = note.span.as_ref()?;
-        Some(json!({ "location": { "uri": to_uri(&at.file), "range": span(at.start, at.end) }, "message": note.message }))
+        let location = json!({ "uri": to_uri(&at.file), "range": span(at.start, at.end) });
+        Some(json!({ "location": location, "message": note.message }))
     });
     let item = json!({
         "range": span(problem.start.unwrap_or_default(), problem.end.unwrap_or_default()),

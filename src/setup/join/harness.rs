@@ -8,9 +8,11 @@ use crate::workspace::store::base_folder;
 
 const MCP: Content = Json(include_str!("templates/mcp.json"));
 pub const INSTRUCTIONS: Content = Markdown(include_str!("templates/instructions.md"));
-/// For an `AGENTS.md` that holds nothing else. With that file there, some harnesses no longer load `CLAUDE.md`.
+/// For an `AGENTS.md` that holds nothing else.
+/// With that file there, some harnesses no longer load `CLAUDE.md`.
 pub const INSTRUCTIONS_WITH_POINTER: Content = Markdown(concat!(
-    "This project's own instructions are in CLAUDE.md. Read that file first, unless you have been given it.\n\n",
+    "This project's own instructions are in CLAUDE.md. \
+     Read that file first, unless you have been given it.\n\n",
     include_str!("templates/instructions.md")
 ));
 

@@ -168,7 +168,9 @@ macro_rules! command_line {
     ($head:tt $fields:tt $words:tt $key:ident: edit($help:tt); $($rest:tt)*) => {
         command_line! {
             $head $fields $words dry_run: dry_run; verify: negated(no_verify, $help);
-            unresolved: options("for mentions that may be uses: change, keep, or the FILE:LINE of those that are");
+            unresolved: options(
+                "for mentions that may be uses: change, keep, or the FILE:LINE of those that are"
+            );
             $($rest)*
         }
     };

@@ -66,7 +66,8 @@ pub fn may_be_uses(count: usize) -> String {
     }
 }
 
-/// `path:line: text` for each of the first lines that `count` places are on, and then how many places are left.
+/// `path:line: text` for each of the first lines that `count` places are on,
+/// and then how many places are left.
 pub fn lines(places: impl Iterator<Item = Location>, count: usize, view: &View) -> Vec<String> {
     let mut lines = Vec::new();
     for (done, at) in places.enumerate() {

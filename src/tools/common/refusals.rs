@@ -47,7 +47,8 @@ pub fn explain(refusal: &Refusal, what: &str, view: &View) -> Error {
             unresolved_option(view)
         ),
         Refusal::Inherited(member) => format!(
-            "it overrides or implements {}, which is not the project's, and callers there would miss it.{WAY_OUT}",
+            "it overrides or implements {}, which is not the project's, \
+             and callers there would miss it.{WAY_OUT}",
             view.place(member)
         ),
         Refusal::MayImplement(member) => format!(

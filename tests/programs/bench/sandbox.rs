@@ -45,7 +45,8 @@ impl Sandbox {
         self
     }
 
-    /// The instant server goes by ty's name, since lspipe remembers only the answers of servers that it knows.
+    /// The instant server goes by ty's name,
+    /// since lspipe remembers only the answers of servers that it knows.
     pub fn instant(bench: &Bench) -> Sandbox {
         let sandbox = Sandbox::new(bench).served_by("ty", &format!("ty {}", instant::ARGUMENT), "py");
         std::os::unix::fs::symlink(std::env::current_exe().unwrap(), sandbox.programs.join("ty")).unwrap();
@@ -72,7 +73,8 @@ impl Sandbox {
             ["XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_STATE_HOME", "LSPIPE_RUNTIME_DIR", "XDG_CACHE_HOME"]
                 .map(|name| (name, self.folder.path())),
         );
-        // Kept, or each cold start would compile Go's standard library. A copy at a new path still misses them.
+        // Kept, or each cold start would compile Go's standard library.
+        // A copy at a new path still misses them.
         command
             .envs(["GOCACHE", "GOPLSCACHE"].map(|name| (name, format!("{TARGET}/projects/.cache/{name}"))));
         command

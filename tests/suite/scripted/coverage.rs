@@ -34,7 +34,8 @@ impl Fault {
     }
 }
 
-/// Writes a few files for each server, and returns the fate that each must get. Each readable one has one error.
+/// Writes a few files for each server, and returns the fate that each must get.
+/// Each readable one has one error.
 fn populate(lab: &Lab, faults: &[Fault], random: &mut fastrand::Rng) -> BTreeMap<String, &'static str> {
     let mut expected = BTreeMap::new();
     let mut servers = json!({});

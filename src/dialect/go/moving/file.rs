@@ -41,9 +41,10 @@ pub fn change_package(relocation: &Relocation, findings: &mut Findings) -> Resul
     let (Some(old_folder), Some(new_folder)) = (relocation.from.parent(), relocation.to.parent()) else {
         return Ok(());
     };
-    let Some(moved) = relocation.read(relocation.from).filter(|_| old_folder != new_folder) else {
+    if old_folder == new_folder {
         return Ok(());
-    };
+    }
+    let Some(moved) = relocation.read(relocation.from) else { return Ok(()) };
     let Some(own) = clause(&moved) else { return Ok(()) };
     let old_name = own.as_str().strip_suffix("_test").unwrap_or(own.as_str());
     let neighbours = relocation.read_folder(new_folder, "go");

@@ -233,7 +233,7 @@ impl<'a> Rewriter<'a> {
         // An item's comment follows it to its own statement, if that has a line to itself.
         let statement = |index: usize| {
             let (home, item) = &homes[index];
-            let own = items.get(index).filter(|_| separator.contains('\n'));
+            let own = if separator.contains('\n') { items.get(index) } else { None };
             let remark = own.map_or("", |own| remark_of(source, &own.range()));
             let from = if home.is_empty() { String::new() } else { format!("from {home} ") };
             format!("{from}import {item}{remark}")
@@ -246,7 +246,7 @@ impl<'a> Rewriter<'a> {
         if kept.is_some_and(|kept| kept == written) && homes.iter().zip(items).all(is_untouched) {
             return self.findings.replace(source, import.module.clone(), written);
         }
-        let Some(kept) = kept.filter(|_| is_certain) else {
+        let (Some(kept), true) = (kept, is_certain) else {
             let mut lines =
                 if separator.contains('\n') { self.free_comments(import, items) } else { Vec::new() };
             lines.extend((0..homes.len()).map(statement));

@@ -91,7 +91,7 @@ fn doc_tests(source: &Source) -> String {
         let content = marked.or(if is_in_block { Some(line) } else { None });
         let is_fence = content.is_some_and(|content| content.trim_start().starts_with("```"));
         is_inside = content.is_some() && is_inside != is_fence;
-        let kept = content.filter(|_| is_inside && !is_fence).unwrap_or("");
+        let kept = if is_inside && !is_fence { content.unwrap_or("") } else { "" };
         code.push_str(&" ".repeat(line.len() - kept.len()));
         code.push_str(kept);
     }
