@@ -51,10 +51,8 @@ pub fn callers(
     for site in audit.iter().flat_map(|audit| &audit.uses) {
         let (at, word) = (site.location(), site.word());
         // Some servers list a function that is only passed on among the calls.
-        if (is_called(word) && is_among(site, &calls))
-            || word.prose().is_some()
-            || reading::is_in_import(word)
-        {
+        let may_be_call = is_called(word) || grammar_of(&at.path).is_none();
+        if (may_be_call && is_among(site, &calls)) || word.prose().is_some() || reading::is_in_import(word) {
             continue;
         }
         let is_known = audit.iter().flat_map(|audit| &audit.declarations).any(|own| own.location() == at);

@@ -22,11 +22,3 @@ pub fn directives(source: &Source) -> impl Iterator<Item = &str> {
 pub fn marks_a_package(file: &Path) -> bool {
     file.ends_with("__init__.py") || file.ends_with("__init__.pyi")
 }
-
-/// Whether a brace opens after some list of parameters, before the next `;`.
-pub fn has_function_body(header: &Source) -> bool {
-    let text = header.as_str();
-    let mut braces = text.match_indices('{').filter(|(at, _)| header.prose_at(*at).is_none());
-    braces
-        .any(|(at, _)| text[..at].rsplit([';', '{', '}', '#']).next().is_some_and(|head| head.contains(')')))
-}

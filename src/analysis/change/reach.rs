@@ -41,8 +41,10 @@ pub fn affected(session: &WorkspaceSession, revisions: &Revisions) -> Result<Vec
     files.extend(extenders.into_iter().filter(|file| config.knows(file) && !is_alone(session, file)));
     files.extend(reach.spread([code, readers, shadowed, whole_projects].concat()));
     let is_own = |file: &PathBuf| revisions.contains_key(file) || session.workspace.is_source(file);
+    // A file is diagnosed under its own name only.
+    let is_plain = |file: &Path| file.symlink_metadata().is_ok_and(|own| !own.is_symlink());
     let mut listed = HashSet::new();
-    files.retain(|file| listed.insert(file.clone()) && is_own(file) && file.symlink_metadata().is_ok());
+    files.retain(|file| listed.insert(file.clone()) && is_own(file) && is_plain(file));
     Ok(files)
 }
 

@@ -129,7 +129,6 @@ fn show(job: &Job, files: Vec<PathBuf>, contents: &Contents, scrutiny: &Scrutiny
     let work = |server: &LanguageServer, share: &[PathBuf]| {
         let _overlay = server.show(contents);
         let mut fates = check_share(server, share, &scrutiny.wanted, scrutiny.mildest)?;
-        add_unchecked_bodies(server, contents, scrutiny.mildest, &mut fates)?;
         if scrutiny.with_imports && !server.diagnoses_files_alone() {
             add_broken_imports(server, contents, &mut fates)?;
         }
@@ -149,51 +148,6 @@ fn show(job: &Job, files: Vec<PathBuf>, contents: &Contents, scrutiny: &Scrutiny
         Diagnostic::sort(found);
     }
     diagnosed
-}
-
-/// A header is left to the files that include it, but they skip the bodies of its functions. So one that
-/// has such bodies is checked by itself too. That counts only if all outside its braces compiles that way.
-fn add_unchecked_bodies(
-    server: &LanguageServer,
-    contents: &Contents,
-    mildest: Severity,
-    fates: &mut Fates<Vec<Diagnostic>>,
-) -> Result<()> {
-    let mut sources = BTreeMap::new();
-    for (file, fate) in fates.iter() {
-        if matches!(fate, Fate::Excluded(_))
-            && ambient::is_header(file)
-            && let Some(text) = text_in(contents, file)
-        {
-            sources.insert(file.clone(), Source::new(file.as_path().into(), text));
-        }
-    }
-    sources.retain(|_, source| ambient::has_function_body(source));
-    if sources.is_empty() {
-        return Ok(());
-    }
-    // Those about a header that does not compile by itself are dropped with its findings.
-    let caveats = server.take_caveats();
-    let checked = server.check(&Vec::from_iter(sources.keys().cloned()), mildest);
-    server.restore_caveats(caveats);
-    let mut checked: HashMap<_, _> = checked?.into_iter().collect();
-    for (file, fate) in fates {
-        let (Some(source), Some(mut alone)) = (sources.get(file), checked.remove(file)) else { continue };
-        let is_inside = |each: &Diagnostic| {
-            source.brackets_around(source.text.offset_of(each.at.start())).next().is_some()
-        };
-        match &mut alone {
-            Fate::Checked(found)
-                if found.iter().all(|each| each.severity != Severity::Error || is_inside(each)) =>
-            {
-                found.retain(is_inside);
-            }
-            Fate::Failed(cause) if cause.is_interruption() => {}
-            _ => continue,
-        }
-        *fate = alone;
-    }
-    Ok(())
 }
 
 fn add_broken_imports(

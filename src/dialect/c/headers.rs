@@ -15,6 +15,7 @@ use crate::dialect::syntax::Source;
 use crate::error::Result;
 use crate::fate::{Caveat, Fate};
 use crate::workspace::text::Text;
+use crate::workspace::words::is_mentioned;
 
 const INCLUDED: &str = "in included file: ";
 
@@ -44,8 +45,15 @@ pub fn judge_through_includer(
     let errors = found.iter().filter(|each| each.severity == Severity::Error);
     let Some(first) = errors.map(|each| each.at.line).min() else { return Ok(()) };
     let Some(includer) = includer_of(lease, &header.path, is_built) else { return Ok(()) };
-    let Some(outer) = diagnose_includes(lease, &includer)? else { return Ok(()) };
+    let Some(mut outer) = diagnose_includes(lease, &includer)? else { return Ok(()) };
     let lacks_header = outer.iter().any(|each| each.code == "pp_file_not_found");
+    // Only an error behind the same `#include` can hide the header's own.
+    let name = header.path.file_name().unwrap_or_default().to_string_lossy();
+    let names_header = |line: &str| included_by(line).is_some_and(|rest| is_mentioned(rest, &name));
+    if lease.open(&includer)?.text.as_str().lines().any(names_header) {
+        let is_in_header = |each: &Diagnostic| each.related.iter().any(|note| note.at.path == header.path);
+        outer.retain(|each| names_header(&each.at.text) || is_in_header(each));
+    }
     let (own, foreign): (Vec<_>, Vec<_>) =
         outer.into_iter().filter_map(at_its_cause).partition(|each| each.at.path == header.path);
     if own.iter().any(|each| each.at.line == first) {

@@ -172,9 +172,9 @@ impl Follower {
     fn dependency_lists(&self) -> Vec<PathBuf> {
         let walk = ignore::WalkBuilder::new(&self.target_folder)
             .standard_filters(false)
-            .max_depth(Some(5))
+            .max_depth(Some(7))
             .filter_entry(|entry| {
-                !["incremental", ".fingerprint", "out"].iter().any(|name| entry.file_name() == *name)
+                !["incremental", ".fingerprint"].iter().any(|name| entry.file_name() == *name)
             })
             .build();
         let is_list = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "d");

@@ -4,8 +4,8 @@ use std::fs;
 
 use serde_json::json;
 
-use super::lab::{GREETING, Lab, Talk, column, eventually, file, link};
-use crate::support::at;
+use super::lab::{GREETING, Lab, Talk, column, entry, eventually, file, link};
+use crate::support::{at, with};
 
 const HOME: &str = "//- home.tiny\nfn $0greet\n//- src/a.tiny\ngreet\n//- .gitignore\ngenerated/\n";
 
@@ -224,6 +224,22 @@ fn an_idle_server_stops_and_starts_again_when_needed() {
 }
 
 #[test]
+fn past_the_memory_budget_the_server_that_was_used_least_recently_stops() {
+    let mut lab = Lab::bare("//- a.tiny\nfn a\n//- b.wee\nfn b\n");
+    lab.configure(json!({ "tiny": entry("tiny", &[]), "wee": entry("wee", &[]) }));
+    lab.env.insert("LSPIPE_MEMORY_MB", "0.1".into());
+    let mut talk = lab.talk(&[]);
+    for (path, last) in [("a.tiny", "tiny"), ("b.wee", "wee"), ("a.tiny", "tiny")] {
+        talk.ok("lsp_symbols", file(path));
+        eventually("one server to be left", || {
+            let running = column(&talk.data("lsp_status", json!({}))["servers"], "name");
+            if running == json!([last]) { Some(()) } else { None }
+        });
+    }
+    assert_eq!(lab.starts(), 3);
+}
+
+#[test]
 fn status_starts_nothing_and_restart_replaces_the_process() {
     let lab = Lab::new(GREETING, &[]);
     let mut talk = lab.talk(&[]);
@@ -237,7 +253,9 @@ fn status_starts_nothing_and_restart_replaces_the_process() {
             "pid": lab.await_message("start")["pid"],
             "state": "ready",
         });
-        assert_eq!(talk.data("lsp_status", json!({}))["servers"], json!([expected]));
+        let servers = talk.data("lsp_status", json!({}))["servers"].take();
+        assert!(servers[0]["memory"].as_u64().unwrap() > 100_000);
+        assert_eq!(servers, json!([with(expected, json!({ "memory": servers[0]["memory"] }))]));
         assert_eq!(column(&talk.data(tool, json!({ "server": server }))["servers"], "name"), json!(["tiny"]));
     }
     assert_eq!(lab.starts(), 3);

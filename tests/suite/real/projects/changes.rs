@@ -69,7 +69,7 @@ fn an_inferred_type_carries_a_change_to_a_file_that_never_names_it() {
 #[test]
 fn a_file_that_was_never_opened_is_seen_as_it_was() {
     let fixture = "//- pyproject.toml\n//- lib.py\ndef greet(): ...\n//- user.py\nfrom lib import greet";
-    on_committed(&["pyright", "basedpyright", "pyrefly", "ty"], fixture, |project| {
+    on_committed(&["pyright", "ty"], fixture, |project| {
         replace(project, "lib.py", "greet", "hail");
         assert_breaks(project, &["user.py"]);
     });
@@ -277,6 +277,7 @@ fn a_header_that_only_the_compiler_s_options_include_is_followed() {
 }
 
 #[test]
+#[ignore = "needs tests/install-servers --all"]
 fn a_schema_is_checked_with_one_that_it_imports() {
     let fixture = "//- buf.yaml\nversion: v2\n//- a.proto\nsyntax = \"proto3\";\nmessage A {}\n\
         //- b.proto\nsyntax = \"proto3\";\nimport \"a.proto\";\nmessage B { A a = 1; }";

@@ -145,3 +145,35 @@ fn what_pyright_leaves_out_is_skipped() {
 //- examples/demo/setup.py\nmissing\n//- examples/binary.py\n\0";
     check(&["pyright"], fixture, 0, "checked 2 files");
 }
+
+#[test]
+fn cargo_is_asked_without_a_language_server() {
+    let fixture = format!("//- Cargo.toml\n{CRATE}//- src/lib.rs\npub const A: u8 = \"\";");
+    on_each(&["rust-analyzer"], &fixture, |project| {
+        let mut client = project.serve(&[]);
+        assert_error(&mut client, "src/lib.rs", "mismatched types");
+        assert_eq!(running(project, &mut client), [""; 0]);
+    });
+}
+
+#[test]
+fn a_warm_gate_asks_only_about_the_files_that_a_change_can_reach() {
+    let fixture = "//- pyproject.toml\n//- lib.py\ndef price() -> int:\n    return 1
+//- user.py\nfrom lib import price\ntotal: int = price()\n//- other.py\nwrong: int = ''";
+    on_each(&["ty", "pyright"], fixture, |project| {
+        let log = project.base.join("traffic.log");
+        let mut client = project.serve(&["--log", log.to_str().unwrap()]);
+        let mut gate = |body: &str| {
+            let earlier = fs::read_to_string(&log).unwrap_or_default().len();
+            project.write("lib.py", body);
+            let reply = client.ok("lsp_check", json!({ "paths": ["."] }));
+            let traffic = fs::read_to_string(&log).unwrap();
+            let asks = |line: &&str| line.contains("\"textDocument/diagnostic\"") && line.contains("->");
+            let asked = |file| traffic[earlier..].lines().filter(asks).any(|line| line.contains(file));
+            (reply["data"]["total"].as_u64().unwrap(), ["lib.py", "user.py", "other.py"].map(asked))
+        };
+        assert_eq!(gate("def price() -> int:\n    return 2\n"), (1, [true, true, true]));
+        assert_eq!(gate("def price() -> int:\n    return 3\n"), (1, [true, false, false]));
+        assert_eq!(gate("def price() -> str:\n    return ''\n"), (2, [true, true, false]));
+    });
+}
