@@ -190,16 +190,19 @@ impl Usage {
     /// other way.
     fn bystanders(&self, session: &WorkspaceSession, plan: &Plan, is_far_reaching: bool) -> Vec<PathBuf> {
         let workspace = &session.workspace;
-        let kept = self.audit.mentions.iter().filter(|each| each.kind == Kind::Unresolved);
-        let kept: Vec<_> = kept.map(|each| each.site.source.path.to_path_buf()).collect();
+        let kept = || self.audit.mentions.iter().filter(|each| each.kind == Kind::Unresolved);
+        let file_of = |mention: &Mention| mention.site.source.path.to_path_buf();
         let is_wide = is_far_reaching
-            || !kept.is_empty()
             || (self.audit.declarations.iter())
                 .any(|own| syntax_of(&own.source.path).reaches_beyond_mentions(own, workspace));
         let edited: Vec<_> = plan.files().map(|each| each.path.clone()).collect();
         let mut bystanders =
             dependents(session, &edited, if is_wide { Through::AnyImport } else { Through::Stars });
-        bystanders.extend(self.files.iter().cloned().chain(kept).filter(|file| grammar_of(file).is_some()));
+        // Code that takes the symbol as a value may pass it on under any name.
+        let passers: Vec<_> = kept().filter(|each| each.site.word().prose().is_none()).map(file_of).collect();
+        bystanders.extend(dependents(session, &passers, Through::AnyImport));
+        let mentioners = self.files.iter().cloned().chain(kept().map(file_of));
+        bystanders.extend(mentioners.filter(|file| grammar_of(file).is_some()));
         bystanders
     }
 }

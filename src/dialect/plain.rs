@@ -1,5 +1,6 @@
 //! The trait behind which each family of servers differs. Its defaults are plain LSP.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -122,9 +123,18 @@ pub enum Search {
 }
 
 impl Search {
-    /// Those of `files` that could hold a result.
-    pub fn matching(&self, files: &[PathBuf]) -> Vec<PathBuf> {
-        search::scan(files, |path, text| {
+    /// Those of `files`, which are sources, that could hold a result.
+    pub fn matching(&self, lease: &Lease, mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+        let workspace = &lease.server.workspace;
+        if let Search::Name(name) = self
+            && workspace.is_followed()
+            && !files.is_empty()
+        {
+            let likely: HashSet<_> = workspace.may_mention(name).into_iter().collect();
+            // A notebook's words are indexed as its JSON spells them.
+            files.retain(|file| likely.contains(file) || is_notebook(file));
+        }
+        search::scan(&files, |path, text| {
             let text = if is_notebook(path) { Notebook::read(text.as_str()).code } else { Arc::new(text) };
             let matches = match self {
                 Search::Name(name) => is_mentioned(text.as_str(), name),

@@ -170,7 +170,7 @@ impl Dialect for Clangd {
         let is_unparsed =
             |file: &PathBuf| !database.lists(file) && !is_header(file) && !index.parsed.contains(file);
         sources.retain(|file| index.outdated.contains(file) || is_unparsed(file));
-        let due = search.matching(&sources);
+        let due = search.matching(lease, sources);
         for file in &due {
             index.outdated.remove(file);
             index.parsed.insert(file.clone());

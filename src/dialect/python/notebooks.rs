@@ -24,7 +24,7 @@ pub fn open_unlisted(lease: &Lease, search: &Search, is_listed: impl Fn(&Path) -
     let is_unlisted =
         |file: &Path| !is_listed(file) && file.starts_with(&launch.root) && launch.config.handles(file);
     let unlisted: Vec<PathBuf> = lease.server.workspace.sources(is_unlisted);
-    for file in search.matching(&unlisted) {
+    for file in search.matching(lease, unlisted) {
         lease.hold(&file)?;
     }
     Ok(())

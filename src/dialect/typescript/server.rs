@@ -109,9 +109,11 @@ impl TypeScript {
 
 impl SyncRules for TypeScript {
     fn file_changed(&self, path: &Path, change: Change) {
-        if change == Change::Changed && self.launch.config.handles(path) {
+        let is_source = self.launch.config.handles(path);
+        let may_be_config = path.extension().is_none_or(|own| own == "json" || own == "jsonc");
+        if is_source && change == Change::Changed {
             self.projects.note_edit();
-        } else {
+        } else if is_source || may_be_config {
             self.projects.forget();
         }
         if !self.wraps_tsserver {
@@ -152,7 +154,7 @@ impl Dialect for TypeScript {
             self.projects_of(lease, &lease.open_files())?.into_iter().flatten().collect();
         let mut unseen = lease.sources();
         unseen.retain(|file| !self.projects.is_known_in(file, &loaded) || self.is_read_only_when_open(file));
-        let unseen = search.matching(&unseen);
+        let unseen = search.matching(lease, unseen);
         for (file, project) in unseen.iter().zip(self.projects_of(lease, &unseen)?) {
             if project.is_none_or(|config| loaded.insert(config)) || self.is_read_only_when_open(file) {
                 lease.hold(file)?;

@@ -114,6 +114,15 @@ fn module_of(file: &Path) -> std::path::PathBuf {
     if module.extension().is_some_and(|own| own == "d") { module.with_extension("") } else { module }
 }
 
+/// As in `({ name } = value)`, which declares nothing.
+fn is_in_assigned_pattern(word: Word) -> bool {
+    word.source.brackets_around(word.start).next().is_some_and(|pair| {
+        let rest = word.source.as_str().get(pair.end + 1..).unwrap_or_default();
+        let is_statement = word.source.word(pair.start, 0).line().starts_with("({");
+        is_statement && rest.trim_start().starts_with("= ")
+    })
+}
+
 /// Whether the braces around it take a value apart, as in `const { name } = value`.
 fn is_in_pattern(word: Word) -> bool {
     let Some(pair) = word.source.brackets_around(word.start).next() else { return false };
@@ -218,6 +227,8 @@ impl Syntax for Scripts {
     /// A member that is taken from a value of unknown type counts as a new variable.
     fn doubts(&self, own: &Declaration, word: Word, is_own_definition: bool) -> bool {
         match own.scope {
+            // The server sees only the variable there.
+            Scope::Member if self.is_shorthand(word) && is_in_assigned_pattern(word) => true,
             _ if !is_own_definition => false,
             Scope::Member => self.is_shorthand(word) && is_in_pattern(word),
             Scope::TopLevel => {

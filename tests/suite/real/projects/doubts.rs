@@ -116,3 +116,13 @@ fn a_macro_is_renamed_by_its_mentions() {
         assert_eq!((mentions(project, "MOST").len(), mentions(project, "LIMIT").len()), (2, 0));
     });
 }
+
+#[test]
+fn a_member_that_an_assignment_takes_apart_keeps_its_variable() {
+    let fixture = "//- tsconfig.json\n{}\n//- a.ts\nexport interface Options { limit?: number }
+export function read(options: unknown) {\n  let limit;\n  ({ limit } = options as Options);\n  return limit;\n}";
+    on_each(&["tsc", "typescript-language-server"], fixture, |project| {
+        settle(&mut project.serve(&[]), "Options.limit", "most", "change");
+        assert!(project.read("a.ts").contains("({ most: limit } = options"));
+    });
+}
