@@ -86,9 +86,7 @@ impl TypeScript {
 
     /// Why a project's results are not the compiler's, if so. A lesser problem is noted.
     fn failure_of(&self, lease: &Lease, config: &Arc<Path>) -> Result<Option<Error>> {
-        for problem in
-            self.projects.problems(lease, config)?.iter().filter(|each| each.severity == Severity::Error)
-        {
+        for problem in self.projects.problems(lease, config)?.iter().filter(|each| bears_on_checking(each)) {
             // It counts a project's inputs before a plugin has added the components.
             if problem.code == NO_INPUTS && self.reads_vue() {
                 continue;
@@ -105,6 +103,12 @@ impl TypeScript {
         }
         Ok(None)
     }
+}
+
+/// Whether a config's problem is an error even for `tsc --noEmit`. The others are about where output goes.
+fn bears_on_checking(problem: &Diagnostic) -> bool {
+    problem.severity == Severity::Error
+        && !matches!(problem.code.as_u64(), Some(5009 | 5011 | 5055 | 5056 | 5096))
 }
 
 impl SyncRules for TypeScript {
@@ -189,7 +193,7 @@ impl Dialect for TypeScript {
             let projects = self.projects_of(lease, &lease.sources())?;
             for config in projects.iter().flatten().collect::<BTreeSet<_>>() {
                 let problems = self.projects.problems(lease, config)?;
-                if let Some(problem) = problems.iter().find(|each| each.severity == Severity::Error) {
+                if let Some(problem) = problems.iter().find(|each| bears_on_checking(each)) {
                     defects.push(format!("{}: {}{OLDER_COMPILER}", config.display(), problem.message));
                     break;
                 }
