@@ -72,6 +72,9 @@ impl<'a> Pairing<'a> {
         pairing.pair_off(&|each| Some([&each.path, &each.message, &each.text].map(String::clone)));
         pairing.pair_off(&|each| Some([each.path.clone(), steady_part(&each.message), each.text.clone()]));
         pairing.pair_off(&|each| Some([each.path.clone(), each.message.clone(), String::new()]));
+        // The lines after the first explain how the checker got there, which other files have a say in.
+        let headline = |each: &Fingerprint| steady_part(each.message.lines().next().unwrap_or_default());
+        pairing.pair_off(&|each| Some([each.path.clone(), headline(each), each.text.clone()]));
         pairing
     }
 
@@ -105,5 +108,18 @@ mod tests {
             text: "n = x;".into(),
         };
         assert_eq!(are_new(&[of("A | B")], &[of("A | C"), of("B | A")]), [true, false]);
+    }
+
+    #[test]
+    fn another_explanation_makes_no_error_new_on_the_same_line() {
+        let of = |message: &str, text: &str| Fingerprint {
+            path: "a.py".into(),
+            severity: Severity::Error,
+            code: None,
+            message: message.into(),
+            text: text.into(),
+        };
+        let now = [of("Wrong\ninfo: b", "g(x)"), of("Other\ninfo: a", "f(x)"), of("Wrong\ninfo: b", "f(x)")];
+        assert_eq!(are_new(&[of("Wrong\ninfo: a", "f(x)")], &now), [true, true, false]);
     }
 }
