@@ -12,7 +12,8 @@ use super::change::inputs::is_code;
 use super::change::reach::affected;
 use super::change::revision::{Revision, Revisions, on_disk};
 use crate::client::answer::{Diagnostic, Severity};
-use crate::dialect::LanguageServer;
+use crate::config::catalogue::CATALOGUE;
+use crate::dialect::{LanguageServer, ambient};
 use crate::error::Result;
 use crate::fate::{Fate, Fates};
 use crate::session::WorkspaceSession;
@@ -108,7 +109,12 @@ fn carried_over(session: &WorkspaceSession, mut verdicts: Verdicts) -> Option<Ve
         if is_source && is_code(&config, &file) {
             verdicts.texts.insert(file.clone(), after.clone());
         }
-        revisions.insert(file, Revision { is_exact: before.is_some(), before: before.flatten(), after });
+        // `affected` finds every error that follows from a body, but a verdict holds warnings too.
+        let is_exact = before.is_some() && !ambient::bodies_bear_on_others(&file);
+        revisions.insert(file, Revision { is_exact, before: before.flatten(), after });
+    }
+    if revisions.is_empty() {
+        return Some(verdicts);
     }
     let reached = affected(session, &revisions).ok()?;
     // A note's line may have moved, though nothing has changed that its diagnostic rests on.
@@ -118,7 +124,8 @@ fn carried_over(session: &WorkspaceSession, mut verdicts: Verdicts) -> Option<Ve
         for file in reached.iter().chain(revisions.keys()) {
             known.remove(file);
         }
-        known.retain(|_, found| !found.iter().any(points_to_change));
+        // Data and prose refer to each other in ways that nothing here follows.
+        known.retain(|file, found| !CATALOGUE.is_markup(file) && !found.iter().any(points_to_change));
     }
     Some(verdicts)
 }

@@ -13,9 +13,20 @@ pub fn imports_shape_project(file: &Path) -> bool {
     CATALOGUE.family_of(file) == Some("typescript")
 }
 
-/// The lines of such a file that load global declarations.
+/// Whether a function's body can bring findings to other files, whatever result it declares. In Go those
+/// are an initialisation cycle, which is an error within the folder, and warnings such as `printf`'s.
+pub fn bodies_bear_on_others(file: &Path) -> bool {
+    CATALOGUE.family_of(file) == Some("go")
+}
+
+/// The lines of a TypeScript file that load global declarations.
 pub fn directives(source: &Source) -> impl Iterator<Item = &str> {
     source.as_str().lines().filter(|line| line.starts_with("///") && line.contains("<reference"))
+}
+
+/// Whether a folder can be imported just because it holds this file, however deep.
+pub fn makes_folders_importable(file: &Path) -> bool {
+    CATALOGUE.family_of(file) == Some("python")
 }
 
 /// Whether this file's mere presence decides how the modules around it are found.

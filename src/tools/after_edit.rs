@@ -180,7 +180,7 @@ impl Group<'_> {
         let files = counted(count, "file");
         let users = format!("{files} still {}", if count == 1 { "uses" } else { "use" });
         let heading = match self.cause? {
-            Cause::Renamed { old, new, at } => {
+            Cause::Renamed { old, new, at, .. } => {
                 format!("`{old}` is now `{new}` in {}; {users} the old name. {CURE}", view.path(&at.path))
             }
             Cause::Moved { from, to } => {

@@ -257,7 +257,7 @@ impl Look<'_> {
             .extend(self.changes.changed.iter().filter(|file| report.seen.contains_key(*file)).cloned());
         for cause in &report.causes {
             match cause.clone() {
-                Cause::Renamed { old, new, at } => {
+                Cause::Renamed { old, new, at, .. } => {
                     history.renames.insert(Rename { file: at.path.to_path_buf(), old, new });
                 }
                 Cause::Moved { from, to } => {

@@ -25,6 +25,9 @@ pub enum Cause {
         old: String,
         new: String,
         at: Location,
+        /// Other declarations of it have yet to follow.
+        #[serde(skip)]
+        leaves_overloads: bool,
     },
     Moved {
         #[serde(serialize_with = "paths::serialize")]
@@ -57,9 +60,13 @@ impl Cause {
             quotes(&name) && is_mentioned(&error.at.text, &name)
         };
         match self {
-            // What implements an interface is told that it lacks the new name.
-            Cause::Renamed { old, new, .. } => {
-                quotes(old) || (is_mentioned(&error.message, new) && !is_mentioned(&error.at.text, new))
+            Cause::Renamed { old, new, at, leaves_overloads } => {
+                // What implements an interface is told that it lacks the new name.
+                let lacks_new = is_mentioned(&error.message, new) && !is_mentioned(&error.at.text, new);
+                // The old name still resolves, so these errors are about a lone declaration or an argument.
+                let is_torn = (error.at.path == at.path && error.at.line == at.line)
+                    || is_mentioned(&error.at.text, old);
+                quotes(old) || lacks_new || (*leaves_overloads && is_torn)
             }
             Cause::Moved { from, to } => imports(from) || (*error.at.path == **to && quotes_a_path(error)),
             Cause::Signature { name, .. } => quotes(name) || is_mentioned(&error.at.text, name),
@@ -154,16 +161,29 @@ impl FileChange {
             };
             let word = word_at(self.before.as_str(), place).filter(|word| word.contains(&place));
             let Some(old) = word.map(|word| &self.before.as_str()[word]) else { continue };
-            let is_declared = |other: &Symbol| other.bare_name() == old && other.parents == symbol.parents;
-            if self.before.prose_at(place).is_none() && !outline.iter().any(is_declared) {
+            let is_namesake = |other: &&Symbol| other.bare_name() == old && other.parents == symbol.parents;
+            let namesakes: Vec<_> = outline.iter().filter(is_namesake).collect();
+            let is_overload = |other: &&Symbol| symbol.is_callable() && self.is_overload(other, place);
+            if self.before.prose_at(place).is_none() && namesakes.iter().all(is_overload) {
                 renames.push(Cause::Renamed {
                     old: old.to_owned(),
                     new: new.to_owned(),
                     at: symbol.at.clone(),
+                    leaves_overloads: !namesakes.is_empty(),
                 });
             }
         }
         renames
+    }
+
+    /// Whether the change has left this function alone, and the old text's word at `place` declared it too.
+    /// A call would not follow the same keyword.
+    fn is_overload(&self, function: &Symbol, place: usize) -> bool {
+        let start = self.after.text.offset_of(function.at.start());
+        let place = word_at(self.before.as_str(), place).map_or(place, |word| word.start);
+        let [keyword, other] = [(&self.after, start), (&self.before, place)]
+            .map(|(source, at)| source.as_str()[source.line_start(at)..at].split_whitespace().last());
+        function.is_callable() && keyword == other && !self.hunks.iter().any(|hunk| hunk.new.contains(&start))
     }
 
     /// Functions that kept their name, and have a change in their parameters or on the rest of that line.

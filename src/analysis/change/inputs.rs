@@ -101,8 +101,11 @@ fn namers(session: &WorkspaceSession, config: &Config, files: &[PathBuf]) -> Vec
     }
 
     let is_in_path = |next: char| is_word_char(next) || "-./".contains(next);
+    // Splitting a text into paths would cut these apart.
+    let odd_stems: Vec<_> = by_stem.iter().filter(|(stem, _)| !stem.chars().all(is_in_path)).collect();
     let hits = search::scan(&candidates, |namer, text| {
-        let mut named = BTreeSet::<usize>::new();
+        let spelled = odd_stems.iter().filter(|(stem, _)| text.as_str().contains(**stem));
+        let mut named: BTreeSet<usize> = spelled.flat_map(|(_, numbers)| *numbers).copied().collect();
         for path in text.as_str().split(|next| !is_in_path(next)).filter(|path| path.contains(['.', '/'])) {
             let name = path.rsplit('/').next().unwrap_or(path);
             named.extend(by_name.get(name).into_iter().flatten());

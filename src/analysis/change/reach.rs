@@ -30,16 +30,20 @@ pub fn affected(session: &WorkspaceSession, revisions: &Revisions) -> Result<Vec
     let revised: Vec<_> = revisions.keys().cloned().collect();
     let readers: BTreeSet<_> = inputs::readers(session, &revised)?.into_values().flatten().collect();
     let (mut code, others): (Vec<_>, Vec<_>) = revised.into_iter().partition(|file| is_code(&config, file));
-    code.retain(|file| !is_alone(session, file) && shows(file, &revisions[file]));
+    code.retain(|file| !is_alone(session, file));
+    let neighbours = neighbours_of(session, &code);
+    code.retain(|file| shows(file, &revisions[file]));
     let (readers, extenders): (Vec<_>, Vec<_>) = readers.into_iter().partition(|file| is_code(&config, file));
     let mut settings = [others, extenders.clone()].concat();
     settings.retain(|file| inputs::is_any_setting(&config, file));
 
     let shadowed = reach.shadowed_by(&code);
+    let borrowers = reach.borrowers_of(&code);
     let whole_projects = projects_of(session, &settings, &reach.seen_by_all(&code))?;
     let mut files: Vec<_> = revisions.keys().filter(|file| config.knows(file)).cloned().collect();
     files.extend(extenders.into_iter().filter(|file| config.knows(file) && !is_alone(session, file)));
-    files.extend(reach.spread([code, readers, shadowed, whole_projects].concat()));
+    files.extend(reach.spread([code, readers, shadowed, borrowers, whole_projects].concat()));
+    files.extend(neighbours);
     let is_own = |file: &PathBuf| revisions.contains_key(file) || session.workspace.is_source(file);
     // A file is diagnosed under its own name only.
     let is_plain = |file: &Path| file.symlink_metadata().is_ok_and(|own| !own.is_symlink());
@@ -98,6 +102,19 @@ impl<'a> Reach<'a> {
         found
     }
 
+    /// The files of other projects, which may gain or lose globals with what one of `code` loads.
+    fn borrowers_of(&mut self, code: &[PathBuf]) -> Vec<PathBuf> {
+        let mut found = BTreeSet::new();
+        for file in code.iter().filter(|file| ambient::imports_shape_project(file)) {
+            let revision = &self.revisions[file];
+            let loads_code = |module: &String| !ambient::loads_no_code(file, module);
+            if alters_globals(file, revision) || shifted_imports(file, revision).iter().any(loads_code) {
+                found.extend(self.ties_of(file).borrowers(file));
+            }
+        }
+        found.into_iter().collect()
+    }
+
     /// `seeds`, and all that can depend on them. That includes files which are no sources.
     fn spread(&mut self, seeds: Vec<PathBuf>) -> Vec<PathBuf> {
         let (session, config) = (self.session, self.config);
@@ -129,6 +146,17 @@ impl<'a> Reach<'a> {
         }
         order
     }
+}
+
+/// The files that can get an error even from the bodies of the functions in `code`.
+fn neighbours_of(session: &WorkspaceSession, code: &[PathBuf]) -> Vec<PathBuf> {
+    let telling = code.iter().filter(|file| ambient::bodies_bear_on_others(file));
+    let folders: HashSet<_> = telling.filter_map(|file| file.parent()).collect();
+    if folders.is_empty() {
+        return Vec::new();
+    }
+    let is_beside = |file: &Path| file.parent().is_some_and(|folder| folders.contains(folder));
+    session.workspace.sources(|file| is_beside(file) && ambient::bodies_bear_on_others(file))
 }
 
 fn ignored_code(session: &WorkspaceSession, config: &Config) -> Vec<(PathBuf, Dependencies)> {

@@ -8,8 +8,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::analysis::audit::Family;
-use crate::analysis::dependents::ImportGraph;
-use crate::dialect::ambient::{Roots, loads_no_code};
+use crate::analysis::dependents::{ImportGraph, Through};
+use crate::dialect::ambient::{Roots, loads_no_code, makes_folders_importable};
 use crate::dialect::import_name;
 use crate::dialect::syntax::{Dependencies, Modules};
 use crate::session::WorkspaceSession;
@@ -56,15 +56,33 @@ impl<'a> Ties<'a> {
         self.stray_importers(is_open, |module| names.contains(last_name(module)))
     }
 
-    /// As `namesake_importers`, for files that come or go. Those can also hide a package of their name.
+    /// As `namesake_importers`, for files that come or go. Those can also hide a package of their name,
+    /// and take with them a folder that is imported.
     pub fn importers_through(&self, files: &[PathBuf], is_open: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let names: HashSet<_> = files.iter().map(|file| import_name(file)).collect();
+        let folders = self.folders_of_only(files);
         let mut found = self.stray_importers(&is_open, |module| {
             let first = module.split(['.', '/']).next().unwrap_or(module);
-            names.contains(first)
+            names.contains(first) || folders.contains(last_name(module))
         });
         found.extend(self.namesake_importers(files, is_open));
         found
+    }
+
+    /// The names of the folders that only `files` make importable.
+    fn folders_of_only<'f>(&self, files: &'f [PathBuf]) -> HashSet<&'f str> {
+        let own = files.iter().filter(|file| makes_folders_importable(file));
+        let mut folders: HashSet<_> = own.flat_map(|file| file.ancestors().skip(1)).collect();
+        if folders.is_empty() {
+            return HashSet::new();
+        }
+        let files: HashSet<_> = files.iter().map(PathBuf::as_path).collect();
+        for (other, _) in self.graph.members().filter(|(file, _)| !files.contains(file)) {
+            for folder in other.ancestors().skip(1) {
+                folders.remove(folder);
+            }
+        }
+        folders.into_iter().filter_map(|folder| folder.file_name()?.to_str()).collect()
     }
 
     fn stray_importers(&self, is_open: impl Fn(&Path) -> bool, fits: impl Fn(&str) -> bool) -> Vec<PathBuf> {
@@ -125,6 +143,22 @@ impl<'a> Ties<'a> {
             };
             is_root || namesakes.imports.iter().any(keeps_it) || loads_no_code(importer, module)
         })
+    }
+
+    /// The roots of the other projects that hold `importer` by importing it, and with it all that it loads.
+    pub fn borrowers(&self, importer: &Path) -> Vec<PathBuf> {
+        let own = Roots::beside(importer, self.root);
+        let mut projects = Vec::<Roots>::new();
+        for file in self.graph.dependents_of(&[importer.to_owned()], Through::AnyImport) {
+            if !own.iter().chain(&projects).any(|roots| roots.holds(&file)) {
+                projects.extend(Roots::beside(&file, self.root).filter(|roots| roots.holds(&file)));
+            }
+        }
+        let members = self.graph.members().map(|(file, _)| file);
+        members
+            .filter(|file| projects.iter().any(|roots| roots.any_lists(file)))
+            .map(Path::to_owned)
+            .collect()
     }
 
     fn namesakes(&self, name: &str) -> Option<&Namesakes> {

@@ -25,7 +25,7 @@ use crate::workspace::words::mentions;
 pub fn finish(bench: &mut Workbench) -> Result<Vec<Rename>> {
     let mut finished = Vec::new();
     for cause in bench.causes.clone() {
-        let Cause::Renamed { old, new, at } = &cause else { continue };
+        let Cause::Renamed { old, new, at, .. } = &cause else { continue };
         let rename = Rename { file: at.path.to_path_buf(), old: old.clone(), new: new.clone() };
         if finished.contains(&rename) || !bench.errors.iter().any(|error| cause.explains(error)) {
             continue;

@@ -159,7 +159,7 @@ fn remembered(job: &Job, session: &WorkspaceSession) -> Vec<Cause> {
         let outline = cause::outline_of(job, &file);
         let named = |name: &str| outline.iter().find(|symbol| symbol.bare_name() == name);
         if let (Some(symbol), None) = (named(&new), named(&old)) {
-            causes.push(Cause::Renamed { old, new, at: symbol.at.clone() });
+            causes.push(Cause::Renamed { old, new, at: symbol.at.clone(), leaves_overloads: false });
         }
     }
     causes

@@ -60,6 +60,11 @@ impl Roots {
             && (self.with_scripts || !is_plain_script(file))
             && self.selections.iter().all(|selection| selection.lists(file))
     }
+
+    /// Whether it may be a root of one of the projects.
+    pub fn any_lists(&self, file: &Path) -> bool {
+        self.selections.iter().any(|selection| selection.lists(file))
+    }
 }
 
 impl Selection {

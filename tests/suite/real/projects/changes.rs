@@ -26,11 +26,28 @@ fn assert_breaks(project: &Project, expected: &[&str]) -> String {
     assert_eq!(reply["data"]["settled"], "confirmed", "{reply}");
     assert_eq!(new_errors(project, &reply), expected, "{reply}");
     let gate = project.run(&["check", "--since", "HEAD"]);
-    let errors = gate.stdout.lines().filter(|line| line.contains(": error: "));
-    let mut blamed: Vec<_> = errors.filter_map(|line| line.split(':').next()).collect();
-    blamed.dedup();
+    let blamed = blamed(&gate.stdout);
     assert_eq!((gate.code, &blamed[..]), (Some(i32::from(!expected.is_empty())), expected), "{gate:?}");
     reply["output"].as_str().unwrap().to_owned()
+}
+
+/// As `assert_breaks`, and a warm gate that passed before `change` blames these files too.
+#[track_caller]
+fn assert_warm_breaks(project: &Project, change: impl Fn(), expected: &[&str]) {
+    let before = project.run(&["check", "--keep-warm"]);
+    change();
+    let after = project.run(&["check", "--keep-warm"]);
+    project.run(&["stop"]);
+    assert_eq!(before.code, Some(0), "{before:?}");
+    assert_eq!((after.code, &blamed(&after.stdout)[..]), (Some(1), expected), "{after:?}");
+    assert_breaks(project, expected);
+}
+
+fn blamed(report: &str) -> Vec<&str> {
+    let errors = report.lines().filter(|line| line.contains(": error: "));
+    let mut files: Vec<_> = errors.filter_map(|line| line.split(':').next()).collect();
+    files.dedup();
+    files
 }
 
 fn new_errors(project: &Project, reply: &Value) -> Vec<String> {
@@ -183,6 +200,62 @@ fn an_import_takes_the_globals_that_it_brought_along() {
             assert_breaks(project, &["src/user.ts"]);
         });
     }
+}
+
+#[test]
+fn an_import_takes_globals_from_another_project_too() {
+    let fixture = format!(
+        "{}{}//- lib/globals.ts\nexport {{}};\ndeclare global {{ const KIT: 1 }}\n\
+        //- lib/main.ts\nimport './globals';\nexport const main = 1;\n\
+        //- app/entry.ts\nexport {{ main }} from '../lib/main';\n//- app/user.ts\nexport const one = KIT;",
+        TSCONFIG.replace("tsconfig", "lib/tsconfig"),
+        TSCONFIG.replace("tsconfig", "app/tsconfig"),
+    );
+    on_committed(&["tsc"], &fixture, |project| {
+        let change = || replace(project, "lib/main.ts", "import './globals';", "");
+        assert_warm_breaks(project, change, &["app/user.ts"]);
+    });
+}
+
+#[test]
+fn a_config_that_could_not_emit_is_still_checked() {
+    let files = "//- src/lib.ts\nexport const a = 1;\n//- src/plain.js\nexport const b = 1;\n\
+        //- src/user.ts\nimport { a } from './lib';\nexport const n: number = a;";
+    for options in ["\"outDir\": \"dist\"", "\"allowJs\": true", "\"allowImportingTsExtensions\": true"] {
+        on_committed(&["tsc"], &in_src(files).replace("\"noEmit\": true", options), |project| {
+            replace(project, "src/lib.ts", "1", "''");
+            assert_breaks(project, &["src/user.ts"]);
+        });
+    }
+}
+
+#[test]
+fn data_is_followed_whatever_its_name() {
+    let files = "//- src/user.ts\nimport data from './my (1).json';\nexport const n: number = data.a;";
+    on_each(&["tsc"], &in_src(files), |project| {
+        project.write("src/my (1).json", r#"{"a": 1}"#);
+        project.git(&["add", "-A"]);
+        project.git(&["commit", "-qm", "first"]);
+        assert_warm_breaks(project, || project.write("src/my (1).json", r#"{"a": ""}"#), &["src/user.ts"]);
+    });
+}
+
+#[test]
+fn a_namespace_package_goes_with_its_last_module() {
+    let fixture = "//- pyproject.toml\n//- outer/inner/only.py\n//- user.py\nimport outer.inner";
+    on_committed(&["ty"], fixture, |project| {
+        let change = || std::fs::remove_dir_all(project.root.join("outer/inner")).unwrap();
+        assert_warm_breaks(project, change, &["user.py"]);
+    });
+}
+
+#[test]
+fn a_body_can_close_an_initialisation_cycle() {
+    let fixture = "//- go.mod\nmodule app\n\ngo 1.21\n//- a.go\npackage app\n\nvar First = count()\n\
+        //- b.go\npackage app\n\nfunc count() int {\n\treturn 1\n}";
+    on_committed(&["gopls"], fixture, |project| {
+        assert_warm_breaks(project, || replace(project, "b.go", "1", "First"), &["a.go", "b.go"]);
+    });
 }
 
 #[test]
@@ -382,6 +455,30 @@ fn fix_finishes_a_rename_in_overrides_and_keeps_namesakes() {
         assert_fixes(project);
         assert!(project.read("child.ts").contains("start()"));
         assert!(project.read("user.ts").ends_with("new Base().start();\n({ run() {} }).run();\n"));
+    });
+}
+
+#[test]
+fn fix_finishes_a_rename_from_any_one_overload() {
+    let files = "//- lib.ts\nexport function pad(a: 1): 1;\nexport function pad(a: 2): 2;\n\
+        export function pad(a: number) { return a; }\n\
+        //- user.ts\nimport { pad } from './lib';\nexport const both = [pad(1), pad(2)];";
+    for parameter in ["(a: 1)", "(a: 2)", "(a: number)"] {
+        on_committed(&["tsc"], &format!("{TSCONFIG}{files}"), |project| {
+            replace(project, "lib.ts", &format!("pad{parameter}"), &format!("fill{parameter}"));
+            assert_fixes(project);
+            assert_eq!(mentions(project, "pad"), []);
+        });
+    }
+}
+
+#[test]
+fn a_declaration_in_the_place_of_a_call_is_no_rename() {
+    let files = "//- lib.ts\nexport function pad() {}\npad();";
+    on_committed(&["tsc"], &format!("{TSCONFIG}{files}"), |project| {
+        replace(project, "lib.ts", "pad();", "function fill() { pad(1); }");
+        let text = assert_breaks(project, &["lib.ts"]);
+        assert!(!text.contains("is now"), "{text}");
     });
 }
 
