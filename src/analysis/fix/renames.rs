@@ -20,7 +20,7 @@ use crate::fate::Caveat;
 use crate::session::history::Rename;
 use crate::wait::Access;
 use crate::workspace::lexer::Prose;
-use crate::workspace::words::mentions;
+use crate::workspace::words::{is_mentioned, mentions};
 
 pub fn finish(bench: &mut Workbench) -> Result<Vec<Rename>> {
     let mut finished = Vec::new();
@@ -118,10 +118,24 @@ fn at_errors(bench: &Workbench, Rename { old, new, .. }: &Rename) -> Result<Opti
                 && (word.range() == span || error.message.contains(old.as_str()))
             {
                 draft.replace(path, &text, word.range(), new)?;
+            } else if let Some(at) = repeated_name(&source, span.start, old, new)
+                && is_mentioned(&error.message, old)
+            {
+                draft.replace(path, &text, at..at + old.len(), new)?;
             }
         }
     }
     Ok(if draft.files().next().is_some() { Some(draft) } else { None })
+}
+
+/// Some declarations repeat their name as a string, as `T = TypeVar("T")` does. This is where the line
+/// of `offset` has the old name so, if it has the new one in code.
+fn repeated_name(source: &Source, offset: usize, old: &str, new: &str) -> Option<usize> {
+    let line = source.line_start(offset)..source.line_end(offset);
+    let mut found = mentions(&source.as_str()[line.clone()], old).map(|at| line.start + at);
+    let (Some(at), None) = (found.next(), found.next()) else { return None };
+    let is_in_string = source.prose_at(at).is_some_and(|region| region.kind != Prose::Comment);
+    if is_in_string && source.words_in_code(line).any(|word| word.as_str() == new) { Some(at) } else { None }
 }
 
 /// The mentions of the old names that `draft` leaves on disk, other symbols aside.

@@ -483,6 +483,17 @@ fn a_declaration_in_the_place_of_a_call_is_no_rename() {
 }
 
 #[test]
+fn fix_renames_the_string_in_which_a_declaration_repeats_its_name() {
+    let fixture = "//- pyproject.toml\n//- lib.py\nfrom typing import TypeVar\n\nItem = TypeVar('Item')\n\
+        def same(one: Item) -> Item:\n    return one";
+    on_committed(&["pyright"], fixture, |project| {
+        replace(project, "lib.py", "Item", "Entry");
+        assert_fixes(project);
+        assert_eq!(mentions(project, "Item"), []);
+    });
+}
+
+#[test]
 fn fix_finishes_a_rename_in_each_language() {
     let python =
         "//- pyproject.toml\n//- lib.py\ndef greet(): ...\n//- user.py\nfrom lib import greet\n\ngreet()";
