@@ -183,6 +183,10 @@ fn is_same(a: &Diagnostic, b: &Diagnostic) -> bool {
 fn dependency_list(artifact: &Path, target: &Target) -> Option<PathBuf> {
     // A build script is `build/PACKAGE-HASH/build-script-build`, and anything else `deps/libNAME-HASH.rmeta`.
     let is_script = target.kind.iter().any(|kind| kind == "custom-build");
+    // In cargo's newer layout, a script and its list have one name, without a hash.
+    if is_script && artifact.with_extension("d").is_file() {
+        return Some(artifact.with_extension("d"));
+    }
     let named = if is_script { artifact.parent()?.file_name()? } else { artifact.file_stem()? };
     let (_, hash) = named.to_str()?.rsplit_once('-')?;
     Some(artifact.with_file_name(format!("{}-{hash}.d", target.name.replace('-', "_"))))

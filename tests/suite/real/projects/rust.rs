@@ -160,3 +160,11 @@ fn features_can_be_given_on_the_command_line() {
         assert_eq!(code(&["--all-features"]), Some(1));
     });
 }
+
+#[test]
+fn a_build_script_is_checked_like_any_source() {
+    on_each(RUST_ANALYZER, &format!("{CRATE}//- build.rs\nfn main() {{}}"), |project| {
+        let done = project.run(&["check", "build.rs"]);
+        assert!(done.code == Some(0) && done.stderr.contains("checked 1 file"), "{done:?}");
+    });
+}
