@@ -135,6 +135,8 @@ pub struct ServerSpec {
     pub answers_files_early: bool,
     /// It keeps nothing on disk, so it gets little time to shut down.
     pub saves_nothing: bool,
+    /// The seconds allowed for `initialize`, if it needs more than most.
+    pub start_seconds: Option<u64>,
     /// Further fields for each `didChange`.
     pub change_params: Value,
     /// Globs of files that it depends on but registers no watcher for.

@@ -104,7 +104,7 @@ impl ServerConfig {
             disabled: false,
             disabled_languages: Vec::new(),
             disabled_by: None,
-            timeout: Duration::from_secs(30),
+            timeout: Duration::from_secs(spec.start_seconds.unwrap_or(30)),
             interest: Interest::None,
             main: !spec.linter,
             config_file: None,
