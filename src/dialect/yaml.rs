@@ -5,10 +5,13 @@ use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::{Lease, SyncRules};
 use crate::dialect::plain::Dialect;
 use crate::error::Result;
-use crate::fate::Fate;
+use crate::fate::{Caveat, Fate};
 
 /// How the directives of Go's templates, Jinja and ERB begin.
 const DIRECTIVES: [&str; 3] = ["{{", "{%", "<%"];
+
+/// That is the network's fault, and not the file's.
+const UNFETCHED_SCHEMA: &str = "Unable to load schema from 'http";
 
 pub struct Yaml;
 
@@ -40,6 +43,12 @@ impl Dialect for Yaml {
             let Fate::Checked(found) = fate else { continue };
             // What a tag such as CloudFormation's `!Ref` means is up to the program that reads the file.
             found.retain(|each| !each.message.starts_with("Unresolved tag"));
+            for unfetched in found.extract_if(.., |each| each.message.starts_with(UNFETCHED_SCHEMA)) {
+                let cause = unfetched.message.trim_end_matches('.');
+                lease.note(Caveat::partial(format!(
+                    "Some files are not checked against their schema: {cause}."
+                )));
+            }
             if !found.is_empty() && is_template(subject, found) {
                 *fate = Fate::Excluded("It is a template, and becomes YAML only when it is rendered".into());
             }

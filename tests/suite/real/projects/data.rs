@@ -16,3 +16,18 @@ fn templates_and_custom_tags_are_no_errors() {
         assert_eq!(project.run(&["check"]).code, Some(1));
     });
 }
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn a_schema_that_cannot_be_fetched_is_a_gap_and_no_error() {
+    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let address = listener.local_addr().unwrap();
+    // It hangs up on each caller.
+    std::thread::spawn(move || listener.incoming().for_each(drop));
+    let fixture = format!("//- a.yaml\n# yaml-language-server: $schema=http://{address}/a.json\nname: web");
+    on_each(&["yaml-language-server"], &fixture, |project| {
+        let done = project.run(&["check"]);
+        assert!(done.code == Some(2) && done.stderr.contains("schema"), "{done:?}");
+        assert_eq!(project.run(&["check", "--allow-assumed"]).code, Some(0));
+    });
+}
