@@ -45,6 +45,9 @@ pub fn is_live_prose(own: &Declaration, word: Word) -> bool {
         if callee == "parametrize" {
             return is_decorated_with(own, &["fixture"]);
         }
+        if is_in_list_of_exports(string) {
+            return own.scope != Scope::Member;
+        }
         let is_shown = PRINTERS.contains(&callee) || callee.ends_with("Error");
         let is_typed_key = own.owners.last().is_some_and(|class| class.at.text.contains("TypedDict"));
         let is_field = own.owners.last().is_some_and(|class| unpacks_into(&class.name, word.source));
@@ -61,6 +64,11 @@ pub fn is_live_prose(own: &Declaration, word: Word) -> bool {
     // An entry point is written `command = module:function`.
     let is_path = ends_path_to(own, before) && (before.ends_with(':') || !prose.contains(' '));
     is_in_doctest || is_format_field || is_annotation || is_path || is_in_program(own, word, &region.range)
+}
+
+fn is_in_list_of_exports(string: Word) -> bool {
+    let list = string.source.brackets_around(string.start).next();
+    list.is_some_and(|list| string.source.word(list.start, 0).line().starts_with("__all__ = ["))
 }
 
 /// Whether the string around it imports the symbol's package, and so may be run by `exec` or in a subprocess.

@@ -8,7 +8,9 @@ use serde::Deserialize;
 
 use super::environment;
 use super::notebooks::{is_module, open_unlisted};
-use crate::client::{Lease, Reach, SyncRules, await_ready};
+use crate::client::answer::Location;
+use crate::client::requests::navigate;
+use crate::client::{Document, Lease, Reach, SyncRules, await_ready};
 use crate::config::launch::LaunchPlan;
 use crate::config::marker::{glob, upwards};
 use crate::dialect::plain::{Dialect, Search, exclude};
@@ -18,6 +20,7 @@ use crate::workspace::paths;
 use crate::workspace::paths::resolved;
 use crate::workspace::text::Text;
 use crate::workspace::tree::Change;
+use crate::workspace::words::word_at;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -134,6 +137,26 @@ impl Dialect for Pyright {
     fn prepare_search(&self, lease: &Lease, search: &Search) -> Result<Option<Caveat>> {
         open_unlisted(lease, search, |file| self.lists(file))?;
         Ok(None)
+    }
+
+    /// For a keyword argument it gives the whole parameter, with its type and its default.
+    fn definitions(
+        &self,
+        lease: &Lease,
+        document: &Document,
+        offsets: &[usize],
+    ) -> Result<Vec<Vec<Location>>> {
+        let (text, mut found) = (document.text.as_str(), navigate::definitions(lease, document, offsets)?);
+        for (offset, definitions) in offsets.iter().zip(&mut found) {
+            let Some(name) = word_at(text, *offset).map(|range| &text[range]) else { continue };
+            for at in definitions {
+                let spanned = at.spanned();
+                if spanned.strip_prefix(name).is_some_and(|rest| rest.trim_start().starts_with([':', '='])) {
+                    (at.end_line, at.end_character) = (at.line, at.character + name.chars().count());
+                }
+            }
+        }
+        Ok(found)
     }
 
     fn defects(&self, _: &Lease) -> Result<Vec<String>> {

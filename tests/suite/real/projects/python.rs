@@ -154,3 +154,26 @@ fn broken_pyproject_is_an_error() {
         );
     });
 }
+
+#[test]
+fn an_attribute_is_neither_a_namesake_parameter_nor_an_export() {
+    let fixture = r#"
+//- pyproject.toml
+//- sound.py
+__all__ = ["Sound", "rate"]
+
+class Sound:
+    def __init__(self):
+        self.$0rate = 1
+
+def rate(): ...
+def play(*, rate: int = 2): ...
+
+play(rate=Sound().rate)
+"#;
+    on_each(CHECKERS, fixture, |project| {
+        let before = project.read("sound.py");
+        rename(project, &mut project.serve(&[]), "pace");
+        assert_eq!(project.read("sound.py"), before.replace(".rate", ".pace"));
+    });
+}
