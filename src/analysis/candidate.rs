@@ -37,6 +37,11 @@ impl<'a> Candidate<'a> {
         Candidate { at, symbol: Some(symbol), fit, definitions: Vec::new(), overloads: Vec::new() }
     }
 
+    /// A member that an assignment adds to an object.
+    pub fn attached(at: Location, fit: Fit<'a>) -> Candidate<'a> {
+        Candidate { definitions: vec![at.clone()], at, symbol: None, fit, overloads: Vec::new() }
+    }
+
     /// For one that was found under another name than the caller's.
     pub fn without_fit(self) -> Candidate<'static> {
         let Candidate { at, symbol, definitions, overloads, .. } = self;

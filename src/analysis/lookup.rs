@@ -6,7 +6,7 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 
 use super::candidate::{Candidate, keep_best, one_per_symbol, owners};
 use super::fates::{self, Polled, is_breakdown};
@@ -18,7 +18,8 @@ use crate::client::answer::{Location, Symbol};
 use crate::client::{Document, Feature};
 use crate::config::launch::LaunchPlan;
 use crate::config::marks::regions;
-use crate::dialect::LanguageServer;
+use crate::dialect::syntax::Source;
+use crate::dialect::{LanguageServer, syntax_of};
 use crate::error::{Code, Result, fail};
 use crate::fate::Caveat;
 use crate::session::Job;
@@ -69,6 +70,9 @@ pub fn resolve(job: &Job, written: &str, within: Within, purpose: Purpose) -> Ou
     };
     if candidates.is_empty() {
         candidates = Lookup { job, name: &name, purpose }.inherited(&within)?;
+    }
+    if candidates.is_empty() && !matches!(within, Within::File(_, Some(_))) {
+        candidates = attached(job, &name, &files);
     }
     keep_best(&mut candidates, &name);
     let mut distinct = one_per_symbol(candidates);
@@ -382,8 +386,24 @@ impl<'a, 'n> Project<'a, 'n> {
     }
 }
 
+/// The members of this name that assignments add to objects. No server need know of them.
+fn attached<'n>(job: &Job, name: &Name<'n>, files: &[PathBuf]) -> Vec<Candidate<'n>> {
+    let mut found = Vec::new();
+    let read = |file: &Path, text: Text| Some(Source::new(file.into(), Arc::new(text)));
+    for source in search::scan(&fates::mentioning(job, files, name.own), read) {
+        let (file, session) = (&*source.path, job.workspace_of(&source.path));
+        for word in source.in_code(name.own) {
+            let Some(owners) = syntax_of(file).attached_to(word) else { continue };
+            let workspace = &session.workspace.root;
+            let home = Home { workspace, is_in_named_project: false, file, owners, is_type: false };
+            found.extend(name.fit(&home).map(|fit| Candidate::attached(word.location(), fit)));
+        }
+    }
+    found
+}
+
 fn mentions_in(file: &Path, text: &Text, name: &str) -> Vec<Location> {
-    let file: std::sync::Arc<Path> = file.into();
+    let file: Arc<Path> = file.into();
     mentions(text.as_str(), name).map(|at| Location::new(file.clone(), text, at..at + name.len())).collect()
 }
 

@@ -16,7 +16,7 @@ use super::unresolved::Unresolved;
 use super::write::{self, EditMode};
 use crate::client::answer::Location;
 use crate::client::{Feature, Renamable};
-use crate::dialect::syntax::{Scope, Source};
+use crate::dialect::syntax::{Declaration, Scope, Source};
 use crate::dialect::{LanguageServer, syntax_of};
 use crate::edit::Draft;
 use crate::edit::plan::Plan;
@@ -128,7 +128,8 @@ fn is_macro(audit: &Audit) -> bool {
 
 /// Whether the workspace declares the symbol, as opposed to only using it.
 fn is_declared_here(audit: &Audit) -> bool {
-    audit.declarations.iter().any(|each| each.symbol.is_some())
+    let is_attached = |own: &Declaration| syntax_of(&own.source.path).attached_to(own.word()).is_some();
+    audit.declarations.iter().any(|own| own.symbol.is_some() || is_attached(own))
 }
 
 /// A name's sigil, as in PHP's `$name` or Rust's `'name`, is no part of the word.
@@ -160,7 +161,8 @@ fn open(server: &LanguageServer, target: &Target, new: &str, mode: &EditMode) ->
                 Ok(Renamable::Yes(..)) => Refusal::NotRenamable(None).into(),
                 Err(cause) => Stop::Failed(cause),
             };
-            let (at, listed) = match (spot.turned_off_word(server)?, spot.macro_name(server)?) {
+            let unknown = spot.turned_off_word(server)?.or(spot.attached_member(server)?);
+            let (at, listed) = match (unknown, spot.macro_name(server)?) {
                 (Some(at), _) => (at, Vec::new()),
                 (None, Some(at)) => (at, server.references(document, *offset, true)?),
                 (None, None) => return Err(objection),

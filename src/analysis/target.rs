@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::client::answer::Location;
 use crate::client::{Document, Feature};
+use crate::config::marks::marks_of;
 use crate::dialect::syntax::Source;
 use crate::dialect::{LanguageServer, syntax_of};
 use crate::error::{Result, fail};
@@ -144,8 +145,31 @@ impl Spot {
         Ok(None)
     }
 
+    /// The word here, if it adds a member to an object whose type the server does not know.
+    pub fn attached_member(&self, server: &LanguageServer) -> Result<Option<Location>> {
+        let (source, syntax) = (Source::of(&self.document), syntax_of(&self.document.path));
+        let Some(word) = syntax.name_at(&source, self.offset) else { return Ok(None) };
+        let is_attached = syntax.attached_to(word).is_some()
+            && server.offers(Feature::DEFINITION)
+            && server.definitions(&self.document, &[word.start])?.concat().is_empty();
+        Ok(if is_attached { Some(word.location()) } else { None })
+    }
+
+    /// Whether the word here follows a dot in code, which makes it no keyword.
+    fn is_member(&self) -> bool {
+        let source = Source::of(&self.document);
+        let Some(word) = syntax_of(&source.path).name_at(&source, self.offset) else { return false };
+        marks_of(&source.path).is_some()
+            && word.prose().is_none()
+            && word.is_member_access()
+            && !word.as_str().starts_with(char::is_numeric)
+    }
+
     /// For a spot at which the server lists no references.
     pub fn may_be_a_name(&self, server: &LanguageServer) -> Result<bool> {
+        if self.is_member() {
+            return Ok(true);
+        }
         let is_defined = server.offers(Feature::DEFINITION)
             && !server.definitions(&self.document, &[self.offset])?.concat().is_empty();
         Ok(is_defined || self.turned_off_word(server)?.is_some())

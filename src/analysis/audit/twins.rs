@@ -32,7 +32,8 @@ impl Inquiry<'_> {
         let itself = self.declaration_of(first)?;
         // An implementation's definition may be given as the member that it implements.
         let is_implementation = itself.is_callable() && itself.scope == Scope::Member;
-        if is_implementation || (numbers.is_empty() && itself.symbol.is_some()) {
+        let is_declared = itself.symbol.is_some() || self.family.syntax.attached_to(site.word()).is_some();
+        if is_implementation || (numbers.is_empty() && is_declared) {
             numbers.insert(0, self.ledger.definition(site.location()));
         }
         self.is_alias =

@@ -78,6 +78,12 @@ pub trait Syntax: Sync {
         None
     }
 
+    /// The names of the object to which this word adds a member, by being assigned to, outermost first.
+    /// A server may know nothing of such a member.
+    fn attached_to<'a>(&self, _word: Word<'a>) -> Option<Vec<&'a str>> {
+        None
+    }
+
     /// Other words that the language makes from a name, and that must change with it.
     fn derived_names(&self, _word: Word) -> Vec<String> {
         Vec::new()

@@ -3,8 +3,8 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::packages;
 use super::rename::drop_aliases;
+use super::{astro, packages};
 use crate::client::answer::Symbol;
 use crate::client::requests::{rename, symbols};
 use crate::client::{Document, Lease, SyncRules};
@@ -61,6 +61,7 @@ impl Dialect for FrameworkServer {
         let mut edit = rename::rename(lease, document, offset, new)?;
         // The audit has the declaration's own server rename the rest.
         drop_aliases(&mut edit, &[format!("{old} as {new}")], new);
+        astro::spell_out_attributes(lease, &mut edit, old, new);
         Ok(edit)
     }
 }

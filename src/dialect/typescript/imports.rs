@@ -39,8 +39,10 @@ pub fn read(source: &Source) -> Vec<Import> {
                 imports.push(Import { statement: *first..end, module, names, is_star });
             }
             "import" | "require" => {
-                let statement = source.line_start(keyword.start)..end;
-                imports.push(Import { statement, module, names: end..end, is_star: false });
+                // What another call makes of a module is not that module, so its line binds no import.
+                let is_argument = matches!(keyword.bracket(), Some(('(', Some(_))));
+                let first = if is_argument { keyword.start } else { source.line_start(keyword.start) };
+                imports.push(Import { statement: first..end, module, names: end..end, is_star: false });
             }
             _ => {}
         }

@@ -1,6 +1,8 @@
 //! TypeScript and JavaScript, and their servers.
 
+mod astro;
 mod components;
+mod conventions;
 mod framework;
 mod grammar;
 mod imports;
@@ -13,6 +15,7 @@ mod refactor;
 mod rename;
 mod roots;
 mod server;
+mod sveltekit;
 mod syntax;
 mod tsserver;
 mod unchecked;

@@ -9,7 +9,7 @@ use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
 use super::projects::{Project, Projects, configs_above};
-use super::{components, imports, inputs, navtree, packages, refactor, rename, tsserver, vue};
+use super::{components, imports, inputs, navtree, packages, refactor, rename, sveltekit, tsserver, vue};
 use crate::client::answer::{Diagnostic, Location, Severity, Symbol};
 use crate::client::requests::commands::{self, Command};
 use crate::client::requests::diagnostics::{self, Subject};
@@ -246,9 +246,10 @@ impl Dialect for TypeScript {
         } else {
             diagnostics::diagnose(lease, subjects)?
         };
-        for fate in &mut fates {
+        for (fate, subject) in fates.iter_mut().zip(subjects) {
             if let Fate::Checked(found) = fate {
                 components::excuse_imports(lease, found);
+                sveltekit::excuse_implied_types(lease, subject, found);
             }
         }
         let files: Vec<_> = subjects.iter().map(|subject| subject.path.to_path_buf()).collect();

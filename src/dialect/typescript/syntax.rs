@@ -1,9 +1,10 @@
 //! How JavaScript and TypeScript are written, in files of their own and in components.
 
+use std::iter::successors;
 use std::ops::Range;
 use std::path::Path;
 
-use super::{imports, vue};
+use super::{conventions, imports, sveltekit, vue};
 use crate::client::Lease;
 use crate::client::answer::Location;
 use crate::dialect::syntax::{Declaration, Import, Meeting, Modules, Scope, Source, Syntax, Word};
@@ -37,6 +38,10 @@ fn is_literal_key(word: Word) -> bool {
     word.before().ends_with(['{', ','])
         && !is_in_pattern(word)
         && outermost.is_some_and(|open| word.source.as_str()[open..].starts_with('{') && opens_value(open))
+}
+
+fn is_tuple_label(word: Word) -> bool {
+    word.after().starts_with(':') && word.bracket().is_some_and(|(bracket, _)| bracket == '[')
 }
 
 fn is_optional(member: Word) -> bool {
@@ -97,13 +102,34 @@ fn is_private_to_component(own: &Declaration) -> bool {
         && !own.source.in_code(own.name()).any(is_exported)
 }
 
-/// Astro looks some names up in a component, and SvelteKit all that a route's script exports.
+/// Whether it is a module's own variable, function or class, whose name no object has as a key.
+fn is_private_to_module(own: &Declaration) -> bool {
+    let opens_line = |keyword: &str| own.word().line().starts_with(&format!("{keyword} {}", own.name()));
+    let may_export = |word: Word| {
+        let is_in_list = word.bracket().is_some_and(|(bracket, _)| bracket == '{')
+            && word.before().ends_with(['{', ','])
+            && word.after().starts_with([',', '}', ':']);
+        let is_assigned = word.is_member_access() && word.after().starts_with('=');
+        word.line().starts_with("export ") || is_in_list || is_assigned
+    };
+    let line = own.source.line_start(own.range.start);
+    own.scope == Scope::TopLevel
+        && own.owners.is_empty()
+        && ["const", "let", "var", "function", "async function", "class"].into_iter().any(opens_line)
+        && !own.source.word(line, 0).follows(&["export", "declare"])
+        && !Scripts.is_global(&own.source)
+        && !own.source.in_code(own.name()).any(may_export)
+}
+
+/// Astro looks some names up in a component, SvelteKit all that a route's script exports, and others
+/// what their conventions list.
 fn is_read_by_framework(own: &Declaration) -> bool {
     let is_exported = own.word().line().starts_with("export ") && !own.word().follows(&["type", "interface"]);
-    let is_route = own.source.path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"+"));
+    let is_route = sveltekit::is_route(&own.source.path);
     match own.name() {
         _ if own.scope != Scope::TopLevel => false,
         "Props" | "getStaticPaths" | "prerender" if own.source.has_extension(&["astro"]) => true,
+        name if is_exported && conventions::is_looked_up(&own.source.path, name) => true,
         name => is_route && is_exported && !is_component(&own.source) && !name.starts_with('_'),
     }
 }
@@ -173,6 +199,24 @@ impl Syntax for Scripts {
         if rest.ends_with(|next| is_word_char(next) || next == '$') { None } else { Some(rest.len()) }
     }
 
+    /// As in `Cart.prototype.tally = ...` at the top level, unless the object is another module's.
+    fn attached_to<'a>(&self, word: Word<'a>) -> Option<Vec<&'a str>> {
+        let is_assigned = word.after().strip_prefix('=').is_some_and(|rest| !rest.starts_with(['=', '>']));
+        if !is_assigned || word.prose().is_some() || word.bracket().is_some() {
+            return None;
+        }
+        let mut owners = Vec::from_iter(successors(word.qualifier("."), |owner| owner.qualifier(".")));
+        owners.reverse();
+        let (root, syntax): (_, &dyn Syntax) = (owners.first()?.as_str(), &Scripts);
+        let is_imported = |other: Word| {
+            syntax.imports(word.source).iter().any(|import| import.statement.contains(&other.start))
+        };
+        if word.source.in_code(root).any(is_imported) {
+            return None;
+        }
+        Some(owners.iter().map(Word::as_str).filter(|name| !self.is_filler_qualifier(name)).collect())
+    }
+
     fn modules(&self, workspace: &Workspace) -> Option<Box<dyn Modules>> {
         Some(Box::new(imports::Layout::of(workspace)))
     }
@@ -211,13 +255,15 @@ impl Syntax for Scripts {
     fn is_plainly_other(&self, own: &[Declaration], word: Word, _: &Workspace) -> bool {
         let is_reachable = |own: &Declaration| match own.scope {
             Scope::TopLevel => self.is_global(&own.source) || may_take_export(own, word),
+            Scope::Member if is_tuple_label(word) => false,
             // A component's property, as an attribute or a key.
             Scope::Member => word.after().starts_with([':', '=']) || self.is_shorthand(word),
             Scope::Local(_) | Scope::Parameter(_) | Scope::Unknown => false,
         };
         let syntax: &dyn Syntax = &Scripts;
         if word.is_member_access() || word.prose().is_some() {
-            return own.iter().all(Declaration::is_local);
+            let is_no_member = |own| word.is_member_access() && is_private_to_module(own);
+            return own.iter().all(|own| own.is_local() || is_no_member(own));
         }
         !is_component(word.source)
             && !own.iter().any(is_reachable)
@@ -263,7 +309,8 @@ impl Syntax for Scripts {
     }
 
     fn is_live_prose(&self, own: &Declaration, word: Word) -> bool {
-        if is_in_quoted_jsx(word) || (own.scope == Scope::Member && vue::names_event(word)) {
+        let names_member = vue::names_event(word) || sveltekit::names_action(word);
+        if is_in_quoted_jsx(word) || (own.scope == Scope::Member && names_member) {
             return true;
         }
         let Some(string) = word.whole_string() else { return false };

@@ -183,3 +183,84 @@ fn astro_and_typescript_are_one_project() {
     assert_renames_all(&project, &mut client);
     client.fails("edit_refused", "lsp_rename", json!({ "symbol": "A.astro:Props", "newName": "Given" }));
 }
+
+const ROUTE: &str = r#"
+//- package.json
+{}
+//- tsconfig.json
+{ "compilerOptions": { "strict": true } }
+//- src/routes/+page.server.ts
+export const actions = {
+  save: async ({ request }) => request,
+};
+//- src/routes/form.ts
+export const target = "/settings?/save";
+"#;
+
+#[test]
+fn a_form_action_is_named_by_the_address_that_posts_to_it() {
+    on_each(&["tsc"], ROUTE, |project| {
+        let rename = json!({ "symbol": "src/routes/+page.server.ts:2:save", "newName": "store" });
+        let mut client = project.serve(&[]);
+        assert!(client.fails("edit_refused", "lsp_rename", rename.clone()).contains("form.ts:1"));
+        client.ok("lsp_rename", with(rename, json!({ "unresolved": "change" })));
+        assert!(project.read("src/routes/form.ts").contains("?/store"));
+    });
+}
+
+#[test]
+fn types_that_sveltekit_implies_are_a_gap_and_no_error() {
+    on_each(&["tsc", "typescript-language-server"], ROUTE, |project| {
+        let file = "src/routes/+page.server.ts";
+        assert_eq!(project.run(&["check", file]).code, Some(1));
+        project.write("node_modules/@sveltejs/kit/package.json", "{}");
+        let done = project.run(&["check", file]);
+        assert!(done.code == Some(2) && done.stderr.contains("svelte-check"), "{done:?}");
+        project.write(file, project.read(file) + "function helper(value) { return value; }\n");
+        let done = project.run(&["check", file]);
+        assert!(done.stdout.contains("'value'") && !done.stdout.contains("'request'"), "{done:?}");
+    });
+}
+
+#[test]
+fn an_export_that_a_framework_looks_up_keeps_its_name() {
+    let fixture = "//- package.json\n{ \"dependencies\": { \"astro\": \"7\" } }\n//- tsconfig.json\n{}
+//- src/pages/feed.ts\nexport function GET() {}\n//- src/client.ts\nexport function GET() {}";
+    on_each(&["tsc"], fixture, |project| {
+        let rename = |file: &str| json!({ "symbol": format!("{file}:GET"), "newName": "read" });
+        let mut client = project.serve(&[]);
+        client.fails("edit_refused", "lsp_rename", rename("src/pages/feed.ts"));
+        client.ok("lsp_rename", rename("src/client.ts"));
+        project.write("package.json", "{}");
+        client.ok("lsp_rename", rename("src/pages/feed.ts"));
+    });
+}
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn only_one_half_of_a_short_attribute_is_renamed_in_astro() {
+    let fixture = r#"
+//- package.json
+{}
+//- tsconfig.json
+{}
+//- List.astro
+---
+interface Props { items: number[]; tone: number }
+---
+//- Page.astro
+---
+import List from "./List.astro";
+const items = [1];
+const tone = 2;
+---
+<List {tone} {items} /> {items}
+"#;
+    on_each(&["astro-ls"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        client.ok("lsp_rename", json!({ "symbol": "Page.astro:3:items", "newName": "rows" }));
+        client.ok("lsp_rename", json!({ "symbol": "List.astro:2:tone", "newName": "shade" }));
+        let page = project.read("Page.astro");
+        assert!(page.contains("<List shade={tone} items={rows} /> {rows}"), "{page}");
+    });
+}

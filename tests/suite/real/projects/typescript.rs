@@ -261,3 +261,66 @@ fn a_file_of_no_project_outlives_the_open_file_that_imported_it() {
         }
     });
 }
+
+const ATTACHED: &str = r#"
+//- package.json
+{}
+//- response.js
+const res = Object.create(require("http").ServerResponse.prototype);
+const join = (parts) => parts.join("/");
+res.set =
+res.header = function header(name) { return join([name]); };
+res.vary = function () { return this.set("Vary"); };
+module.exports = res;
+//- app.js
+module.exports = (reply) => reply.set("Age");
+"#;
+
+#[test]
+fn a_member_of_an_untyped_value_is_never_said_to_be_unused() {
+    on_each(BOTH, ATTACHED, |project| {
+        let mut client = project.serve(&[]);
+        for symbol in ["res.set", "response.js:set", "app.js:1:set"] {
+            let reply = client.ok("lsp_find_references", json!({ "symbol": symbol }));
+            assert_eq!(reply["data"]["settled"], "partial", "{reply}");
+            assert_eq!(reply["data"]["mentionCounts"]["unresolved"], 2, "{reply}");
+        }
+    });
+}
+
+#[test]
+fn a_member_that_is_assigned_to_an_untyped_object_is_renamed() {
+    on_each(BOTH, ATTACHED, |project| {
+        let (mut client, rename) = (project.serve(&[]), json!({ "symbol": "res.set", "newName": "put" }));
+        let message = client.fails("edit_refused", "lsp_rename", rename.clone());
+        assert!(message.contains("app.js:1") && message.contains("response.js:5"), "{message}");
+        client.ok("lsp_rename", with(rename, json!({ "unresolved": "change" })));
+        assert_eq!((mentions(project, "set").len(), mentions(project, "put").len()), (0, 3));
+        client.ok("lsp_rename", json!({ "symbol": "res.vary", "newName": "differ" }));
+        assert!(project.read("response.js").contains("res.differ = function"));
+    });
+}
+
+#[test]
+fn a_module_s_private_variable_is_no_member_of_an_untyped_value() {
+    on_each(BOTH, ATTACHED, |project| {
+        let before = project.read("response.js");
+        let rename = with(at("response.js", 2, 6), json!({ "newName": "glue" }));
+        let mut client = project.serve(&[]);
+        client.ok("lsp_rename", rename.clone());
+        assert_eq!(project.read("response.js"), before.replace(" join", " glue"));
+
+        project.write("response.js", before + "module.exports = { join };\n");
+        client.fails("edit_refused", "lsp_rename", rename);
+    });
+}
+
+#[test]
+fn the_label_of_a_tuple_s_element_is_no_member() {
+    let fixture = "//- tsconfig.json\n{}\n//- a.ts\nexport interface Box { $0side: number }
+export type Sides = [side: number];";
+    on_each(BOTH, fixture, |project| {
+        rename(project, &mut project.serve(&[]), "edge");
+        assert!(project.read("a.ts").contains("{ edge: number }\nexport type Sides = [side: number]"));
+    });
+}
