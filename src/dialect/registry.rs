@@ -21,6 +21,7 @@ pub fn dialect_for(launch: &Arc<LaunchPlan>) -> Arc<dyn Dialect> {
         Some("typescript") => Arc::new(typescript::TypeScript::native(launch)),
         Some("tsserver") => Arc::new(typescript::TypeScript::through_tsserver(launch)),
         Some("svelte") => Arc::new(typescript::FrameworkServer(Framework::Svelte)),
+        Some("vue") => Arc::new(typescript::FrameworkServer(Framework::Vue)),
         Some("astro") => Arc::new(typescript::FrameworkServer(Framework::Astro)),
         Some("pyright") => Arc::new(python::Pyright::new(launch)),
         Some("ty") => Arc::new(python::Ty::new(launch)),

@@ -1,4 +1,4 @@
-//! The servers of Svelte and Astro. They serve components, and read the scripts around those from the disk.
+//! The own servers of Svelte, Astro and Vue. They serve components, and read scripts from the disk.
 
 use std::collections::HashSet;
 use std::path::Path;

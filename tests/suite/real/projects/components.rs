@@ -264,3 +264,11 @@ const tone = 2;
         assert!(page.contains("<List shade={tone} items={rows} /> {rows}"), "{page}");
     });
 }
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn a_rename_in_a_script_reaches_vue_s_own_server() {
+    let fixture = VUE.replace(r#"{ "dependencies": { "vue": "3" } }"#, "{}");
+    let Some(project) = installed::project(&["tsc", "vue-language-server"], &fixture) else { return };
+    assert_renames_all(&project, &mut project.serve(&[]));
+}
