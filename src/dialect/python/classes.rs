@@ -47,13 +47,22 @@ impl Ancestry {
         Ok(ancestry)
     }
 
-    /// The ancestors' members of this name.
+    /// The ancestors' members of this name. A class that only uses one has it too, since it leaves
+    /// that to all its heirs.
     pub fn members(&self, lease: &Lease, name: &str) -> Result<Vec<Location>> {
+        let declared = self.mentions(lease, name, binds_member)?;
+        if !declared.is_empty() {
+            return Ok(declared);
+        }
+        self.mentions(lease, name, |word| word.qualifier(".").is_some_and(|owner| owner.as_str() == "self"))
+    }
+
+    fn mentions(&self, lease: &Lease, name: &str, counts: fn(Word) -> bool) -> Result<Vec<Location>> {
         let mut found = Vec::new();
         for base in &self.classes {
             let document = lease.open(&base.path)?;
             let source = Source::of(&document);
-            for binding in source.in_code(name).filter(|word| binds_member(*word)) {
+            for binding in source.in_code(name).filter(|word| counts(*word)) {
                 let (at, outline) = (binding.location(), symbols::outline(lease, &document)?);
                 let class = outline.iter().rfind(|each| each.is_type() && each.extent.contains(&at.start()));
                 if class.is_some_and(|class| class.at.start() == base.start()) {

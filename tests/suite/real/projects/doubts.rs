@@ -126,3 +126,11 @@ export function read(options: unknown) {\n  let limit;\n  ({ limit } = options a
         assert!(project.read("a.ts").contains("({ most: limit } = options"));
     });
 }
+
+#[test]
+fn what_a_base_leaves_to_its_heirs_is_one_symbol() {
+    let fixture = "//- a.py\nclass Signal:\n    def wave(self): return self.greet()
+class Sine(Signal):\n    def $0greet(self): return 1
+//- b.py\nfrom a import Signal\nclass Noise(Signal):\n    def greet(self): return 2";
+    on_each(&["ty", "pyright"], fixture, |project| assert_renames_all(project, &mut project.serve(&[])));
+}
