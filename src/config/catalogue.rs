@@ -30,6 +30,14 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
         all.languages.extend(part.languages);
         all.servers.extend(part.servers);
     }
+    for (number, language) in all.languages.iter().enumerate() {
+        for name in language.file_names.keys() {
+            all.by_file_name.entry(name.clone()).or_insert(number);
+        }
+        for extension in language.extensions.keys() {
+            all.by_extension.entry(extension.clone()).or_insert(number);
+        }
+    }
     all
 });
 
@@ -45,6 +53,12 @@ pub struct Catalogue {
     pub languages: Vec<Language>,
     /// Among servers for one language, the earlier is preferred.
     pub servers: Vec<ServerSpec>,
+    /// The number in `languages` of the first that claims it.
+    #[serde(skip)]
+    by_file_name: HashMap<String, usize>,
+    /// As `by_file_name`.
+    #[serde(skip)]
+    by_extension: HashMap<String, usize>,
 }
 
 #[derive(Debug, Default, Deserialize)]
@@ -238,14 +252,17 @@ impl Catalogue {
     /// The language of a file and its LSP language id.
     pub fn language_of(&self, path: &Path) -> Option<(&Language, &str)> {
         let name = path.file_name()?.to_str()?;
-        let by_name =
-            self.languages.iter().find_map(|language| Some((language, language.file_names.get(name)?)));
-        let found = by_name.or_else(|| {
-            let Some((_, extension)) = name.rsplit_once('.') else { return self.language_of_script(path) };
+        let (language, id) = if let Some(number) = self.by_file_name.get(name) {
+            let language = &self.languages[*number];
+            (language, language.file_names.get(name)?)
+        } else if let Some((_, extension)) = name.rsplit_once('.') {
             let extension = extension.to_lowercase();
-            self.languages.iter().find_map(|language| Some((language, language.extensions.get(&extension)?)))
-        });
-        found.map(|(language, id)| (language, id.as_str()))
+            let language = &self.languages[*self.by_extension.get(&extension)?];
+            (language, language.extensions.get(&extension)?)
+        } else {
+            self.language_of_script(path)?
+        };
+        Some((language, id))
     }
 
     fn language_of_script(&self, path: &Path) -> Option<(&Language, &String)> {
