@@ -118,6 +118,8 @@ impl Expected {
     pub fn places(places: impl IntoIterator<Item = String>) -> Expected {
         let mut places = Vec::from_iter(places);
         places.sort();
+        // A list for a model gives a line once, however many places it has.
+        places.dedup();
         Expected::Places(places)
     }
 
@@ -129,12 +131,28 @@ impl Expected {
     #[track_caller]
     pub fn check(&self, (time, text): (Duration, String)) -> Duration {
         let is_right = match self {
-            Expected::Places(_) => *self == Expected::places(text.lines().filter_map(place_in)),
+            Expected::Places(_) => *self == Expected::places(places_in(&text)),
             Expected::Mentions(parts) => parts.iter().all(|part| text.contains(part)),
         };
         assert!(is_right, "wrong answer:\n{text:.3000}\nexpected {:.3000}", format!("{self:?}"));
         time
     }
+}
+
+/// `file:line` for each entry of a list. In one for a model, a path stands alone above its numbered lines.
+fn places_in(text: &str) -> Vec<String> {
+    let (mut places, mut heading) = (Vec::new(), None);
+    for line in text.lines() {
+        let number = line.split([':', ' ']).next().and_then(|word| word.parse::<usize>().ok());
+        if let (Some(file), Some(number)) = (heading, number) {
+            places.push(format!("{file}:{number}"));
+        } else if line.contains([':', ' ']) {
+            places.extend(place_in(line));
+        } else {
+            heading = Some(line);
+        }
+    }
+    places
 }
 
 /// `file:line` from the first word like `file:line:column` or `file(line,column)`.

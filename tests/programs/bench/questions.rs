@@ -39,7 +39,7 @@ pub struct Case {
     method: &'static str,
     params: Value,
     /// What a right answer says, beyond what the bare server's shows.
-    says: Option<String>,
+    says: Vec<String>,
 }
 
 /// A mark's line and character from 0, and the text of that line. The marked lines are ASCII.
@@ -57,20 +57,24 @@ pub fn cases(sandbox: &Sandbox, project: &Project) -> [Case; ROWS.len()] {
         let (point, moved) = (json!({ "line": line, "character": character }), file.replace('.', "_moved."));
         let mut args = json!({ "filePath": file, "line": line + 1, "character": character });
         let mut params = json!({ "textDocument": { "uri": sandbox.uri(file) }, "position": point });
-        let mut says = None;
+        let mut says = Vec::new();
         match title {
             "references" => params["context"] = json!({ "includeDeclaration": true }),
-            "hover" | "prepare rename" => says = Some(name.to_owned()),
-            "read symbol" => says = Some(locate(sandbox, project.function).2),
-            "outline" => (args, says) = (json!({ "filePath": file }), Some(format!("{file}:{}:", line + 1))),
+            "hover" | "prepare rename" => says = vec![name.to_owned()],
+            "read symbol" => says = vec![locate(sandbox, project.function).2],
+            "outline" => {
+                args = json!({ "filePath": file });
+                says = vec![name.to_owned(), (line + 1).to_string()];
+            }
             "workspace symbols" => {
-                (args, says) = (json!({ "query": name }), Some(format!("{file}:{}:", line + 1)));
+                args = json!({ "query": name });
+                says = vec![file.to_owned(), name.to_owned(), (line + 1).to_string()];
                 params = args.clone();
             }
             "rename" | "rename, unverified" => {
                 (args["dryRun"], args["verify"]) = (true.into(), (title == "rename").into());
                 (args["newName"], params["newName"]) = (NEW_NAME.into(), NEW_NAME.into());
-                says = Some(NEW_NAME.to_owned());
+                says = vec![NEW_NAME.to_owned()];
             }
             "code actions" => {
                 params["range"] = json!({ "start": point, "end": point });
@@ -79,12 +83,12 @@ pub fn cases(sandbox: &Sandbox, project: &Project) -> [Case; ROWS.len()] {
             "format" => {
                 args = json!({ "filePath": file, "dryRun": true });
                 params["options"] = json!({ "tabSize": 2, "insertSpaces": true });
-                says = Some(format!("-{}", project.language.untidy));
+                says = vec![format!("-{}", project.language.untidy)];
             }
             "move file" => {
                 args = json!({ "filePath": file, "newPath": moved, "dryRun": true });
                 params = json!({ "files": [{ "oldUri": sandbox.uri(file), "newUri": sandbox.uri(&moved) }] });
-                says = Some(moved);
+                says = vec![moved];
             }
             _ => {}
         }
@@ -115,7 +119,14 @@ impl Case {
             tool if tool.contains("goto") || tool.contains("find") => {
                 return Some((time, Expected::places(items.iter().map(place))));
             }
-            "lsp_code_actions" => strings(&result, "title"),
+            "lsp_code_actions" => {
+                // Others may be of use only in an editor, and are then left out.
+                let changes_code = |action: &&Value| {
+                    let kind = action["kind"].as_str().unwrap_or_default();
+                    kind.starts_with("quickfix") || kind.starts_with("refactor")
+                };
+                items.iter().filter(changes_code).flat_map(|action| strings(action, "title")).collect()
+            }
             "lsp_calls" | "lsp_rename" | "lsp_move_file" => {
                 let changed = result["changes"].as_object().into_iter().flat_map(|changes| changes.keys());
                 changed.cloned().chain(strings(&result, "uri")).collect()

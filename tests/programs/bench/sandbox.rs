@@ -40,6 +40,10 @@ impl Sandbox {
         let rivals = ["ty", "pyright", "pylsp", "ruff", "tsc", "typescript-language-server"];
         let mut config = json!({});
         rivals.iter().for_each(|rival| config[rival] = json!({ "disabled": true }));
+        // Django has some scripts for the browser, which its checker does not read either.
+        if extension == "py" {
+            config["javascript"] = json!({ "disabled": true });
+        }
         config[name] = json!({ "command": self.server, "extensions": [extension] });
         fs::write(self.folder.path().join("servers.json"), config.to_string()).unwrap();
         self
