@@ -143,7 +143,7 @@ impl Expected {
 fn places_in(text: &str) -> Vec<String> {
     let (mut places, mut heading) = (Vec::new(), None);
     for line in text.lines() {
-        let number = line.split([':', ' ']).next().and_then(|word| word.parse::<usize>().ok());
+        let number = line.trim_start().split([':', ' ']).next().and_then(|word| word.parse::<usize>().ok());
         if let (Some(file), Some(number)) = (heading, number) {
             places.push(format!("{file}:{number}"));
         } else if line.contains([':', ' ']) {
