@@ -33,6 +33,7 @@ impl Question {
             text(&args["filePath"]).map(|file| file + &place).or(text(&args["paths"][0])),
             text(&args["newName"]).or(text(&args["newPath"])),
             text(&args["query"]).map(|query| format!("--query={query}")),
+            text(&args["unresolved"]).map(|choice| format!("--unresolved={choice}")),
             (args["dryRun"] == true).then(|| "--dry-run".into()),
             (args["verify"] == false).then(|| "--no-verify".into()),
         ];
@@ -142,7 +143,8 @@ impl Expected {
 /// `file:line` for each entry of a list. In one for a model, a path stands alone above its numbered lines.
 fn places_in(text: &str) -> Vec<String> {
     let (mut places, mut heading) = (Vec::new(), None);
-    for line in text.lines() {
+    // A note quotes mentions, which are no entries.
+    for line in text.lines().filter(|line| !line.starts_with("Note: ")) {
         let number = line.trim_start().split([':', ' ']).next().and_then(|word| word.parse::<usize>().ok());
         if let (Some(file), Some(number)) = (heading, number) {
             places.push(format!("{file}:{number}"));

@@ -74,6 +74,8 @@ pub fn cases(sandbox: &Sandbox, project: &Project) -> [Case; ROWS.len()] {
             "rename" | "rename, unverified" => {
                 (args["dryRun"], args["verify"]) = (true.into(), (title == "rename").into());
                 (args["newName"], params["newName"]) = (NEW_NAME.into(), NEW_NAME.into());
+                // One of Django's tests spells the name in a string.
+                args["unresolved"] = "keep".into();
                 says = vec![NEW_NAME.to_owned()];
             }
             "code actions" => {
