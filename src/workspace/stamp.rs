@@ -5,6 +5,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
 use std::time::{Duration, SystemTime};
 
+use serde::{Deserialize, Serialize};
+
 use crate::platform::files::{changed_at, has_coarse_times, inode};
 
 /// How far a file's time can trail the clock: some milliseconds, or seconds on old file systems.
@@ -12,7 +14,7 @@ const TICK: Duration = Duration::from_millis(20);
 const COARSE_TICK: Duration = Duration::from_secs(2);
 
 /// A digest of a file's identity, size and times. It includes the change time, which no tool can set back.
-#[derive(Clone, Copy, Debug, Eq, Hash, Ord, PartialEq, PartialOrd)]
+#[derive(Clone, Copy, Debug, Deserialize, Eq, Hash, Ord, PartialEq, PartialOrd, Serialize)]
 pub struct Stamp(u64);
 
 impl Stamp {

@@ -5,6 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use crate::workspace::paths::resolved;
+use crate::workspace::search::files_at;
 use crate::workspace::text::Text;
 use crate::workspace::{Workspace, paths};
 
@@ -43,14 +44,9 @@ pub fn files_beyond(workspace: &Workspace, sources: &BTreeSet<PathBuf>) -> Vec<P
 }
 
 fn inputs_below(folder: &Path) -> Vec<PathBuf> {
-    let walk = ignore::WalkBuilder::new(folder)
-        .parents(false)
-        .filter_entry(|entry| !entry.path().join("CACHEDIR.TAG").exists())
-        .build();
-    walk.flatten()
-        .map(ignore::DirEntry::into_path)
-        .filter(|path| is_cargo_input(path) && path.is_file())
-        .collect()
+    let mut files = files_at(folder);
+    files.retain(|file| is_cargo_input(file));
+    files
 }
 
 /// Those at a relative path, in any of its tables.

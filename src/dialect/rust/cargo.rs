@@ -15,6 +15,7 @@ use super::messages::Reader;
 use super::mirror::Mirror;
 use super::options::Options;
 use super::outcome::{Metadata, Outcome};
+use super::products::Products;
 use crate::client::answer::{Diagnostic, Severity};
 use crate::config::caches;
 use crate::config::launch::LaunchPlan;
@@ -24,6 +25,8 @@ use crate::fate::{Caveat, Fate, Fates};
 use crate::rpc::{Log, Process};
 use crate::wait::{self, Access, Deadline, FairRwLock, Watched, lock};
 use crate::workspace::{Inbox, Workspace};
+
+const TARGET_FOLDER: &str = "target";
 
 pub struct Cargo {
     launch: Arc<LaunchPlan>,
@@ -51,7 +54,7 @@ struct Progress {
 struct Follower {
     launch: Arc<LaunchPlan>,
     mirror: Mirror,
-    target_folder: PathBuf,
+    cache: PathBuf,
     progress: Arc<Watched<Progress>>,
     /// Keeps other processes out of the mirror until the messages have been read.
     _lock: File,
@@ -101,9 +104,10 @@ impl Cargo {
         let lock_file = deadline.lock_file(lock_file, "another lspipe's cargo check")?.map_err(failed)?;
         let mirror = Mirror::in_folder(&cache);
         mirror.update(&self.workspace, &self.launch.root, contents).map_err(failed)?;
+        let products = Products::weed(&cache);
 
         // With a target folder of its own, it neither waits for the user's build nor holds that up.
-        let target_folder = cache.join("target");
+        let target_folder = cache.join(TARGET_FOLDER);
         let mut command = cargo(&self.launch, &mirror, &options.arguments());
         command.args(["--keep-going", "--quiet", "--color=never", "--message-format=json"]);
         command.args(options.extra_arguments()).envs(options.environment());
@@ -116,12 +120,12 @@ impl Cargo {
         let follower = Follower {
             launch: self.launch.clone(),
             mirror,
-            target_folder,
+            cache,
             progress: progress.clone(),
             _lock: lock_file,
         };
         wait::spawn("cargo", move || {
-            let outcome = follower.follow(output, || exited.recv().unwrap_or_default());
+            let outcome = follower.follow(output, products, || exited.recv().unwrap_or_default());
             follower.progress.update(|progress| progress.ended = Some(outcome.map(Arc::new)));
         })
         .inspect_err(|_| process.end(Duration::ZERO))?;
@@ -137,18 +141,25 @@ fn cargo(launch: &LaunchPlan, mirror: &Mirror, arguments: &[&str]) -> Command {
 }
 
 impl Follower {
-    fn follow(&self, output: ChildStdout, last_words: impl FnOnce() -> String) -> Result<Outcome> {
+    fn follow(
+        &self,
+        output: ChildStdout,
+        mut products: Products,
+        last_words: impl FnOnce() -> String,
+    ) -> Result<Outcome> {
         let base = self.mirror.copy_of(&self.launch.root);
         let mut reader = Reader::new(&self.mirror, &base, &self.launch.workspace);
         let mut outcome = Outcome::default();
         for line in BufReader::new(output).split(b'\n').map_while(std::io::Result::ok) {
             // Other kinds of message are of no interest, and a macro may print anything.
             if let Ok(message) = serde_json::from_slice(&line) {
-                outcome
-                    .take_in(message, &mut reader, |manifest| self.mirror.original_of(manifest) != manifest);
+                outcome.take_in(message, &mut reader, &mut products);
             }
             self.progress.update(|progress| progress.messages += 1);
         }
+        products.save(&self.cache).map_err(|cause| {
+            Code::ServerFailed.because(format!("Cannot write in {}: {cause}", self.cache.display()))
+        })?;
         if outcome.succeeded == Some(true) {
             return Ok(outcome);
         }
@@ -170,7 +181,7 @@ impl Follower {
 
     /// The newest first.
     fn dependency_lists(&self) -> Vec<PathBuf> {
-        let walk = ignore::WalkBuilder::new(&self.target_folder)
+        let walk = ignore::WalkBuilder::new(self.cache.join(TARGET_FOLDER))
             .standard_filters(false)
             .max_depth(Some(7))
             .filter_entry(|entry| {

@@ -15,9 +15,25 @@ use crate::workspace::text::{Encoding, Point, Span, Text};
 #[derive(Deserialize)]
 #[serde(tag = "reason", rename_all = "kebab-case")]
 pub enum Report {
-    CompilerArtifact { manifest_path: PathBuf, target: Target, profile: Profile, filenames: Vec<PathBuf> },
-    CompilerMessage { manifest_path: PathBuf, target: Target, message: CompilerMessage },
-    BuildFinished { success: bool },
+    CompilerArtifact {
+        package_id: String,
+        manifest_path: PathBuf,
+        target: Target,
+        profile: Profile,
+        filenames: Vec<PathBuf>,
+    },
+    BuildScriptExecuted {
+        package_id: String,
+        out_dir: PathBuf,
+    },
+    CompilerMessage {
+        manifest_path: PathBuf,
+        target: Target,
+        message: CompilerMessage,
+    },
+    BuildFinished {
+        success: bool,
+    },
 }
 
 #[derive(Deserialize)]
@@ -91,6 +107,11 @@ pub struct Reader<'a> {
 impl<'a> Reader<'a> {
     pub fn new(mirror: &'a Mirror, base: &'a Path, workspace: &'a Path) -> Reader<'a> {
         Reader { mirror, base, workspace, texts: HashMap::new() }
+    }
+
+    /// The file that the compiler reads by a path.
+    pub fn file_read(&self, named: &Path) -> PathBuf {
+        self.base.join(named)
     }
 
     /// The user's file that the compiler means by a path.

@@ -10,6 +10,7 @@ mod mirror;
 mod moving;
 mod options;
 mod outcome;
+mod products;
 mod syntax;
 
 pub use analyzer::RustAnalyzer;

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 
 use super::messages::{Reader, Report, Target};
+use super::products::Products;
 use crate::client::answer::{Diagnostic, Severity};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::workspace::words::is_word_char;
@@ -31,6 +32,8 @@ pub struct Outcome {
     diagnostics: BTreeMap<PathBuf, (PathBuf, Vec<Diagnostic>)>,
     /// The files that the compiler read for local packages.
     compiled: HashSet<PathBuf>,
+    /// The folders of local packages, by cargo's ids.
+    packages: HashMap<String, PathBuf>,
     /// By their root files, the crates that compiled, as a test or not.
     built: HashSet<(PathBuf, bool)>,
     /// The root files of crates with errors, and their names.
@@ -40,19 +43,23 @@ pub struct Outcome {
 }
 
 impl Outcome {
-    pub fn take_in(&mut self, message: Report, reader: &mut Reader, is_local: impl Fn(&Path) -> bool) {
+    pub fn take_in(&mut self, message: Report, reader: &mut Reader, products: &mut Products) {
         match message {
             Report::BuildFinished { success } => self.succeeded = Some(success),
-            Report::CompilerArtifact { manifest_path, target, profile, filenames }
-                if is_local(&manifest_path) =>
-            {
+            Report::CompilerArtifact { package_id, .. } if !package_id.starts_with("path+") => {}
+            Report::CompilerArtifact { package_id, manifest_path, target, profile, filenames } => {
+                self.packages.insert(package_id, reader.original(&manifest_path).with_file_name(""));
                 self.built.insert((reader.original(&target.src_path), profile.test));
-                if let Some(list) = filenames.first().and_then(|artifact| dependency_list(artifact, &target))
-                {
-                    self.compiled.extend(files_in(&list).iter().map(|file| reader.original(file)));
+                let Some(artifact) = filenames.into_iter().next() else { return };
+                let files = dependency_list(&artifact, &target).map_or_default(|list| files_in(&list));
+                self.compiled.extend(files.iter().map(|file| reader.original(file)));
+                products.add(artifact, files.iter().map(|file| reader.file_read(file)).collect());
+            }
+            Report::BuildScriptExecuted { package_id, out_dir } => {
+                if let Some(package) = self.packages.get(&package_id) {
+                    products.add_script_run(&out_dir, package);
                 }
             }
-            Report::CompilerArtifact { .. } => {}
             Report::CompilerMessage { manifest_path, target, message } => {
                 let package = reader.original(&manifest_path).with_file_name("");
                 for each in reader.diagnostics(&message, &target) {

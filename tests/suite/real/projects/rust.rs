@@ -118,6 +118,30 @@ fn a_file_that_is_put_back_with_an_old_time_is_checked() {
 }
 
 #[test]
+fn what_cargo_reads_in_place_is_checked_when_put_back_with_an_old_time() {
+    let fixture = "//- ../far/Cargo.toml\n[package]\nname = \"far\"\n//- ../far/src/lib.rs\npub const A: u8 = 1;\n\
+        //- src/included.txt\nconst B: u8 = 1;\n//- seed.txt\nconst C: u8 = 1;\n\
+        //- build.rs\nfn main() {\nprintln!(\"cargo::rerun-if-changed=seed.txt\");\n\
+        std::fs::copy(\"seed.txt\", std::env::var(\"OUT_DIR\").unwrap() + \"/made.rs\").unwrap();\n}\n\
+        //- src/lib.rs\ninclude!(\"included.txt\");\ninclude!(concat!(env!(\"OUT_DIR\"), \"/made.rs\"));\n\
+        pub const ALL: [u8; 3] = [far::A, B, C];";
+    on_each(RUST_ANALYZER, fixture, |project| {
+        let dependency = json!({ "path": project.base.join("far") })["path"].to_string();
+        let package = "[package]\nname = \"app\"\nedition = \"2021\"\n";
+        project.write("Cargo.toml", format!("{package}[dependencies]\nfar.path = {dependency}\n"));
+        let mut client = project.serve(&[]);
+        for path in ["../far/src/lib.rs", "src/included.txt", "seed.txt"] {
+            assert_eq!(errors(&mut client, "src/lib.rs"), "", "{path}");
+            let text = project.read(path);
+            project.write(path, text.replace("u8", "i8"));
+            fs::File::open(project.root.join(path)).unwrap().set_modified(std::time::UNIX_EPOCH).unwrap();
+            assert_error(&mut client, "src/lib.rs", "mismatched types");
+            project.write(path, text);
+        }
+    });
+}
+
+#[test]
 fn asking_writes_nothing_and_waits_for_no_build() {
     on_each(RUST_ANALYZER, &format!("{CRATE}//- build.rs\nfn main() {{}}"), |project| {
         let outdated = "version = 4\n\n[[package]]\nname = \"app\"\nversion = \"0.0.1\"\n";
