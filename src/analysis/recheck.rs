@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 
 use super::change::inputs::is_code;
 use super::change::reach::affected;
-use super::change::revision::{Revision, Revisions, on_disk};
+use super::change::revision::{Revision, Revisions};
 use crate::client::answer::{Diagnostic, Severity};
 use crate::config::catalogue::CATALOGUE;
 use crate::dialect::{LanguageServer, ambient};
@@ -20,6 +20,7 @@ use crate::session::WorkspaceSession;
 use crate::session::verdicts::Verdicts;
 use crate::wait::lock;
 use crate::workspace::search::for_each_file;
+use crate::workspace::versions::on_disk;
 
 /// One gate's use of a workspace's verdicts, which it hands on when dropped.
 pub struct Recheck {

@@ -73,6 +73,8 @@ pub enum Hindrance {
     Displaces,
     /// A use is no call whose arguments can be read.
     Unchangeable,
+    /// A use does not spell the name, but puts it together.
+    PutTogether,
 }
 
 impl Refusal {

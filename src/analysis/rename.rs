@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::audit::{self, Audit, Effort, Family, Kind, Mention, Site, Start};
 use super::dependents::{Through, dependents};
 use super::leftovers::leftovers;
-use super::refusal::{Outcome, Refusal, Stop, as_answer};
+use super::refusal::{Hindrance, Outcome, Refusal, Stop, as_answer};
 use super::shadowing::{Expectation, new_override, unchecked_rival};
 use super::target::{Purpose, Spot, Target};
 use super::trial::Trial;
@@ -97,6 +97,8 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
         refuse_if_fixed(&audit)?;
     }
     audit.assumed = mode.unresolved.settle(job, &mut audit.mentions, &audit.advice)?;
+    let patterns = audit.assumed.iter().filter(|site| site.word().as_str().ends_with(['"', '\'', '`']));
+    Refusal::unless_none(Hindrance::PutTogether, patterns.map(Site::location).collect())?;
 
     let declared =
         audit.declarations.iter().map(|each| Site { source: each.source.clone(), range: each.range.clone() });
@@ -288,8 +290,8 @@ fn verify_and_commit(
     }
     let session = job.workspace_of(&at.path);
     let family = Family::of(&session, &at.path);
-    let mut rivals = audit::mentioning(job, &session, new, &family, Vec::new());
-    rivals.retain(|source| family.holds(&source.path) && source.in_code(new).next().is_some());
+    let mut rivals = audit::mentioning_in_family(job, &session, new, &family);
+    rivals.retain(|source| source.in_code(new).next().is_some());
     let is_local = audit.declarations.iter().all(|own| own.is_local() && own.source.path == at.path);
     if is_local {
         rivals.retain(|source| source.path == at.path);

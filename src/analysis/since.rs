@@ -15,13 +15,13 @@ use crate::error::Result;
 use crate::fate::{Caveat, Fate};
 use crate::session::{Job, WorkspaceSession};
 use crate::workspace::paths;
-use crate::workspace::versions::Versions;
+use crate::workspace::versions::{Versions, submodules};
 
 /// Two states of the home workspace, each laid over the disk.
 pub struct Span {
     before: Contents,
     after: Contents,
-    /// The symlinks and submodules that differ between them, or from the disk. Both get the disk's.
+    /// The submodules that differ between them, or from the disk. Both get the disk's.
     unreproduced: Vec<PathBuf>,
 }
 
@@ -35,7 +35,7 @@ impl Span {
         Ok(Span {
             before: contents_of(&session, &versions, &listing)?,
             after: Contents::new(),
-            unreproduced: versions.other_differences(&listing)?,
+            unreproduced: submodules(&listing),
         })
     }
 
@@ -48,7 +48,7 @@ impl Span {
         let staged = versions.staged(&head)?;
         let mut listing = versions.unlike_disk(&head, |path| session.workspace.is_source(path))?;
         let before = contents_of(&session, &versions, &listing)?;
-        let mut unreproduced = versions.other_differences(&listing)?;
+        let mut unreproduced = submodules(&listing);
         unreproduced.retain(|path| staged.contains_key(path));
         listing.extend(staged);
         Ok(Span { before, after: contents_of(&session, &versions, &listing)?, unreproduced })
@@ -136,8 +136,8 @@ impl Span {
             && old > 0
         {
             job.note(Caveat::partial(format!(
-                "Some diagnostics that count as old may be new, since the earlier state of the symlink or \
-                 submodule {} cannot be checked.",
+                "Some diagnostics that count as old may be new, since the earlier state of the submodule \
+                 {} cannot be checked.",
                 paths::relative(path, &session.workspace.root).display()
             )));
         }

@@ -54,7 +54,7 @@ pub struct OpenFile {
     pub document: Document,
     stamp: Option<Stamp>,
     /// Whether the workspace would tell us of a change to it.
-    watched: bool,
+    pub watched: bool,
     last_used: u64,
     /// It was sent while the project loaded, or other files have changed since, so its push may not hold.
     pub stale: bool,

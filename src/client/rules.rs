@@ -35,6 +35,12 @@ pub trait SyncRules: Send + Sync {
         false
     }
 
+    /// Whether it would go on listing this file from its index once it has parsed it, though a new server
+    /// might never parse it. It is restarted for a change to such a file that is no source.
+    fn would_keep_stray(&self, _path: &Path) -> bool {
+        false
+    }
+
     /// False if it has nothing to index, and so will never give its sign of readiness.
     fn announces_readiness(&self) -> bool {
         true

@@ -38,6 +38,12 @@ pub fn take_in_changes(server: &Server, mut changes: BTreeMap<PathBuf, Change>) 
     let (mut to_send, mut to_pin) = (Vec::new(), Vec::new());
     for (path, change) in changes {
         forget(server, &mut files, &path, change);
+        if let Some(open) = files.open.get_mut(&path) {
+            open.watched = server.workspace.covers(&path);
+            if paths::is_alias(&path) {
+                files.close(&path);
+            }
+        }
         if looks_unchanged(server, &path, change) {
             to_pin.push(path.clone());
         }
@@ -135,12 +141,12 @@ pub fn must_open(server: &Server, path: &Path, change: Change, watched: bool) ->
     // A file that a symlink leads to is opened under its own name only.
     is_its_file(server, path, watched)
         && (notice_is_not_enough || looks_unchanged(server, path, change))
-        && paths::real(path) == path
+        && !paths::is_alias(path)
 }
 
 /// Whether the server would keep the old text of a file behind a symlink, which cannot be opened for it.
 pub fn keeps_old_target(server: &Server, path: &Path, change: Change, watched: bool) -> bool {
-    is_its_file(server, path, watched) && looks_unchanged(server, path, change) && paths::real(path) != path
+    is_its_file(server, path, watched) && looks_unchanged(server, path, change) && paths::is_alias(path)
 }
 
 fn is_its_file(server: &Server, path: &Path, watched: bool) -> bool {

@@ -1,6 +1,5 @@
 //! The trait behind which each family of servers differs. Its defaults are plain LSP.
 
-use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -123,17 +122,17 @@ pub enum Search {
 }
 
 impl Search {
-    /// Those of `files`, which are sources, that could hold a result.
-    pub fn matching(&self, lease: &Lease, mut files: Vec<PathBuf>) -> Vec<PathBuf> {
+    /// The server's sources that pass `keep` and could hold a result.
+    pub fn matching(&self, lease: &Lease, keep: impl Fn(&Path) -> bool) -> Vec<PathBuf> {
         let workspace = &lease.server.workspace;
-        if let Search::Name(name) = self
-            && workspace.is_followed()
-            && !files.is_empty()
-        {
-            let likely: HashSet<_> = workspace.may_mention(name).into_iter().collect();
-            // A notebook's words are indexed as its JSON spells them.
-            files.retain(|file| likely.contains(file) || is_notebook(file));
-        }
+        let keep = |file: &Path| lease.server.launch.config.handles(file) && keep(file);
+        let files = match self {
+            // A notebook may spell any other letter as an escape.
+            Search::Name(name) if name.is_ascii() => {
+                workspace.may_mention(name).into_iter().filter(|file| keep(file)).collect()
+            }
+            _ => workspace.sources(keep),
+        };
         search::scan(&files, |path, text| {
             let text = if is_notebook(path) { Notebook::read(text.as_str()).code } else { Arc::new(text) };
             let matches = match self {

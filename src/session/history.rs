@@ -9,6 +9,7 @@ use super::ignored::IgnoredCode;
 use crate::client::answer::{Diagnostic, Severity};
 use crate::dialect::Contents;
 use crate::workspace::Inbox;
+use crate::workspace::versions::WrittenLinks;
 
 /// Nothing says when a conversation ends. One that is forgotten begins again at git's HEAD.
 const MAX_CONVERSATIONS: usize = 32;
@@ -49,6 +50,8 @@ pub struct Conversation {
     /// HEAD at its first look. Each file that `texts` lacks was as in this commit at the last look.
     pub base: Option<String>,
     pub texts: Contents,
+    /// The symlinks at the last look.
+    pub links: WrittenLinks,
     /// The earlier texts of files whose change has not reached all that depend on them.
     pub unsettled: Contents,
     /// The files that such a change has not reached.

@@ -114,17 +114,24 @@ impl<'a> Job<'a> {
 
     /// The workspace of a path, with every change made before this request collected.
     pub fn workspace_of(&self, path: &Path) -> Arc<WorkspaceSession> {
+        // A change may have made a folder of the home workspace a repository of its own.
+        if path.starts_with(&self.session.home.workspace.root) {
+            self.collect_once(&self.session.home);
+        }
         let session = self.session.workspace_of(path);
+        self.collect_once(&session);
+        session
+    }
+
+    fn collect_once(&self, session: &Arc<WorkspaceSession>) {
         let mut collected = lock(&self.collected);
         if !collected.contains(&session.workspace.root) {
-            if !Arc::ptr_eq(&session, &self.session.home) {
+            if !Arc::ptr_eq(session, &self.session.home) {
                 self.recover(&session.workspace);
             }
             session.workspace.collect_unless_unlisted();
             collected.insert(session.workspace.root.clone());
         }
-        drop(collected);
-        session
     }
 
     /// Deals with an edit that a killed process left, so that no answer is about half of one.

@@ -128,7 +128,7 @@ impl Session {
     /// The workspace that serves a file or folder.
     pub fn workspace_of(&self, path: &Path) -> Arc<WorkspaceSession> {
         let home = &self.home.workspace.root;
-        if self.home.has_route_for(path) {
+        if self.home.workspace.is_known_source(path) {
             return self.home.clone();
         }
         let is_inside = path.starts_with(home) && !paths::is_too_broad(home);

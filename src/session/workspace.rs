@@ -139,10 +139,6 @@ impl WorkspaceSession {
         lock(&self.routing).config.as_ref().map(|config| config.warnings.clone()).unwrap_or_default()
     }
 
-    pub(super) fn has_route_for(&self, file: &Path) -> bool {
-        lock(&self.routing).by_file.contains_key(file.as_os_str())
-    }
-
     pub fn route(&self, file: &Path) -> Result<Arc<Route>> {
         let config = self.config()?;
         let mut routing = lock(&self.routing);

@@ -30,6 +30,11 @@ impl<T: Clone + Send + Sync> Digests<T> {
     ) -> Digested<T> {
         let mut known = lock(&self.known);
         let changes = std::mem::take(&mut lock(&self.changes).0);
+        if let Some(all) = &*known
+            && changes.is_empty()
+        {
+            return all.clone();
+        }
         if let Some(all) = &mut *known
             && let Some(edited) = edited_in_place(all, &changes)
         {

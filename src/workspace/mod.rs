@@ -148,6 +148,11 @@ impl Workspace {
         self.with_tree(|tree| tree.is_source(file))
     }
 
+    /// As `is_source`, but false as long as the tree has not been listed.
+    pub fn is_known_source(&self, file: &Path) -> bool {
+        self.listed.load(Ordering::Acquire) && self.is_source(file)
+    }
+
     /// What `sources` leaves out at and below `folder`, though git would not ignore it: folders, which stand
     /// for all below them, and files that pass `keep`. Its cost does not grow with the number of sources.
     pub fn omissions(&self, folder: &Path, keep: impl Fn(&Path) -> bool) -> Fates {

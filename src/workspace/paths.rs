@@ -72,6 +72,11 @@ pub fn rebased(path: &Path, from: &Path, to: &Path) -> PathBuf {
     to.components().chain(path.components().skip(from.components().count())).collect()
 }
 
+/// Whether a path is a symlink or passes one.
+pub fn is_alias(path: &Path) -> bool {
+    path.is_symlink() || real(path) != path
+}
+
 /// As `real`, but a final symlink stands for itself.
 pub fn real_parent(path: &Path) -> PathBuf {
     match (path.parent(), path.file_name()) {

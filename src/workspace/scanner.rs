@@ -153,11 +153,14 @@ impl Scanner {
         let mut entries = BTreeMap::new();
         if let Some(earlier) = folders.remove(folder) {
             entries = earlier.entries;
-            // To whoever keeps something about all source files, one that was left out until now is new.
+            // To whoever keeps something about all source files, one that was left out until now is new,
+            // and one that is left out from now on has changed.
             for (name, _) in entries.iter().filter(|(_, entry)| matches!(entry, Entry::File(_))) {
                 let file = folder.join(&**name);
-                if !earlier.rules.admits(&file, repository) && rules.admits(&file, repository) {
-                    self.changes.add(file, Change::Created);
+                match (earlier.rules.admits(&file, repository), rules.admits(&file, repository)) {
+                    (false, true) => self.changes.add(file, Change::Created),
+                    (true, false) if file.exists() => self.changes.add(file, Change::Changed),
+                    _ => {}
                 }
             }
         }
@@ -190,7 +193,8 @@ impl Scanner {
     }
 
     fn leave_unlisted(&mut self, folder: &Path, rules: &FolderRules) {
-        self.drop_record(folder, None);
+        let held_sources = self.record.folders.get(folder).is_some_and(|own| own.rules.left_out.is_none());
+        self.drop_record(folder, if held_sources { Some(Change::Changed) } else { None });
         self.note_left_out(folder, rules);
     }
 

@@ -8,8 +8,9 @@ use std::sync::Arc;
 
 use super::git::{self, Git};
 use super::paths;
+use super::text::{MAX_FILE_BYTES, read_bytes};
 use crate::error::{Code, Result, fail};
-use crate::platform::files::{path_bytes, path_from_bytes};
+use crate::platform::files::path_from_bytes;
 
 /// Few enough for any system's limit on a command line.
 const PATHS_PER_COMMAND: usize = 200;
@@ -18,6 +19,11 @@ const EMPTY_TREE_SHA256: &str = "6ef19b41225c5369f1c104d45d8d85efa9b057b53b14b4b
 
 /// A file's bytes, or `None` if it is absent.
 pub type Version = Option<Arc<Vec<u8>>>;
+
+/// A file that cannot be read is as good as absent to those that use it.
+pub fn on_disk(path: &Path) -> Version {
+    read_bytes(path, MAX_FILE_BYTES).ok().map(Arc::new)
+}
 
 /// What git holds at a path. A string is an object's id.
 #[derive(Clone, PartialEq)]
@@ -29,6 +35,9 @@ pub enum Stored {
 }
 
 pub type Listing = BTreeMap<PathBuf, Stored>;
+
+/// What is written in the symlink at each path, or `None` where there is none.
+pub type WrittenLinks = BTreeMap<PathBuf, Option<PathBuf>>;
 
 pub struct Versions {
     git: Git,
@@ -130,7 +139,7 @@ impl Versions {
     pub fn unlike_disk(&self, commit: &str, is_source: impl Fn(&Path) -> bool) -> Result<Listing> {
         let untracked = self.run("ls-files", &["-z", "--others", "--exclude-standard"])?;
         let untracked = git::names(&untracked).map(|name| self.root.join(path_from_bytes(name)));
-        let own = untracked.filter(|path| path.is_file() && !path.is_symlink() && is_source(path));
+        let own = untracked.filter(|path| (path.is_file() || path.is_symlink()) && is_source(path));
         let mut listing: Listing = own.map(|path| (path, Stored::Absent)).collect();
         listing.extend(self.diff(&[commit])?.into_iter().map(|each| (each.path, each.old)));
         Ok(listing)
@@ -179,23 +188,20 @@ impl Versions {
         Ok(versions)
     }
 
-    /// Where a listing and the disk differ in a symlink or a submodule.
-    pub fn other_differences(&self, listing: &Listing) -> Result<Vec<PathBuf>> {
-        let (mut different, mut links) = (Vec::new(), Vec::new());
+    /// The symlinks in which a listing and the disk differ, as the listing has them.
+    pub fn links(&self, listing: &Listing) -> Result<WrittenLinks> {
+        let (mut links, mut wanted) = (WrittenLinks::new(), Vec::new());
         for (path, stored) in listing {
             match stored {
-                Stored::Link(id) => links.push((path, id.as_str())),
-                Stored::Submodule => different.push(path.clone()),
-                _ if path.is_symlink() || paths::is_repository(path) => different.push(path.clone()),
-                _ => {}
+                Stored::Link(id) => wanted.push((path, id.as_str())),
+                _ => drop(links.insert(path.clone(), None)),
             }
         }
-        for ((path, _), target) in links.iter().zip(self.objects(&links)?) {
-            if !path.read_link().is_ok_and(|now| *path_bytes(&now) == *target) {
-                different.push(path.to_path_buf());
-            }
+        for ((path, _), target) in wanted.iter().zip(self.objects(&wanted)?) {
+            links.insert(path.to_path_buf(), Some(path_from_bytes(target)));
         }
-        Ok(different)
+        links.retain(|path, target| *target != path.read_link().ok());
+        Ok(links)
     }
 
     /// The bytes of each object. The paths only name them in an error.
@@ -227,6 +233,13 @@ impl Versions {
         }
         Ok(objects)
     }
+}
+
+/// Where a listing and the disk differ in a submodule.
+pub fn submodules(listing: &Listing) -> Vec<PathBuf> {
+    let found =
+        listing.iter().filter(|(path, stored)| **stored == Stored::Submodule || paths::is_repository(path));
+    found.map(|(path, _)| path.clone()).collect()
 }
 
 /// The first object in the output of `cat-file --batch`, and what follows it. `None` if it is missing.

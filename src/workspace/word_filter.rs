@@ -33,7 +33,10 @@ impl WordFilter {
     }
 
     fn of(text: &str) -> WordFilter {
-        let mut hashes: Vec<_> = words(text).map(stable_hash).collect();
+        // Code that is kept in a string, as a notebook's is, has escapes for its white space.
+        let escaped =
+            text.split('\\').skip(1).filter_map(|rest| words(rest.strip_prefix(['n', 'r', 't'])?).next());
+        let mut hashes: Vec<_> = words(text).chain(escaped).map(stable_hash).collect();
         hashes.sort_unstable();
         hashes.dedup();
         let mut bytes = vec![0_u8; hashes.len() * BITS_PER_WORD / 8 + 1];

@@ -4,8 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use crate::analysis::change::links::{self, Detours};
 use crate::analysis::change::reach;
-use crate::analysis::change::revision::{self, Revision, Revisions, on_disk};
+use crate::analysis::change::revision::{self, Revision, Revisions};
 use crate::dialect::Contents;
 use crate::error::Result;
 use crate::session::WorkspaceSession;
@@ -13,7 +14,7 @@ use crate::session::history::{Author, Conversation, Debt};
 use crate::wait::lock;
 use crate::workspace::store::stable_hash;
 use crate::workspace::tree::Change;
-use crate::workspace::versions::{Version, Versions};
+use crate::workspace::versions::{Version, Versions, WrittenLinks, on_disk};
 use crate::workspace::{Inbox, git, paths};
 
 /// Dropping it makes its changes due again, unless they were settled.
@@ -30,6 +31,8 @@ pub struct Changes {
     pub with_owed: bool,
     /// A file is gone whose text was never known, so nothing can be said of the earlier state.
     pub has_no_past: bool,
+    /// The symlinks as they are now, unless their changes are put off.
+    links: Option<WrittenLinks>,
     due: Inbox,
     taken: std::cell::RefCell<Vec<PathBuf>>,
 }
@@ -56,6 +59,8 @@ impl Changes {
         let asked: HashSet<_> = named.union(listed).cloned().collect();
         pending.retain(|path| !asked.contains(path));
         pending.extend(asked.iter().cloned());
+        let links = links::written(&session.workspace);
+        let detours = Detours::of(&session.workspace, &differing(&conversation.links, &links));
         let mut changes = Changes {
             revisions: Revisions::new(),
             earlier: conversation.unsettled.clone(),
@@ -64,17 +69,17 @@ impl Changes {
             named: named.iter().cloned().collect(),
             with_owed: with_changed,
             has_no_past: false,
+            links: if with_changed { Some(links) } else { None },
             due,
             taken: pending.clone().into(),
         };
 
-        let pending = revision::relevant(session, pending)?;
         let mut foreign = Revisions::new();
-        for (path, before) in last_versions(session, conversation, &pending)? {
+        for (path, before) in earlier_versions(session, conversation, pending, &detours)? {
             let was_as_committed = conversation.base.is_some()
                 && !conversation.has_looked_by_itself
                 && paths::repository_of(&path) == Some(&session.workspace.root);
-            let is_exact = was_as_committed || conversation.texts.contains_key(&path);
+            let is_exact = was_as_committed || conversation.texts.contains_key(&path) || detours.cover(&path);
             let revision = Revision { before, after: on_disk(&path), is_exact };
             if let Some(author) = author
                 && !is_own(session, author, &path, &revision.after, named.contains(&path))
@@ -107,6 +112,9 @@ impl Changes {
     /// Makes the present texts those of the last look.
     pub fn settle(&self, conversation: &mut Conversation) {
         self.taken.take();
+        if let Some(links) = &self.links {
+            conversation.links = links.clone();
+        }
         for (path, revision) in &self.revisions {
             conversation.unsettled.entry(path.clone()).or_insert_with(|| revision.before.clone());
             conversation.texts.insert(path.clone(), revision.after.clone());
@@ -128,18 +136,44 @@ fn begin(session: &WorkspaceSession, conversation: &mut Conversation) -> Result<
     session.workspace.collect();
     let versions = Versions::open(&session.workspace.root).ok();
     conversation.base = versions.as_ref().and_then(|versions| versions.commit("HEAD"));
+    conversation.links = links::written(&session.workspace);
     let mut changed: Vec<_> = lock(&session.edited).0.keys().cloned().collect();
     if let (Some(versions), Some(base)) = (&versions, &conversation.base) {
         // What was written and then committed or put back is of no concern, unless the conversation saw it.
         if conversation.seen.is_empty() {
             changed.clear();
         }
-        changed.extend(revision::as_committed(session, versions, base)?.into_keys());
+        let listing = versions.unlike_disk(base, |path| session.workspace.is_source(path))?;
+        conversation.links.extend(versions.links(&listing)?);
+        changed.extend(revision::contents_of(session, versions, &listing)?.into_keys());
     }
     for path in changed {
         lock(&due).add(path, Change::Changed);
     }
     Ok(conversation.due.insert(due).clone())
+}
+
+/// The links of `earlier` that are not as they are `now`.
+fn differing(earlier: &WrittenLinks, now: &WrittenLinks) -> WrittenLinks {
+    let target = |links: &WrittenLinks, link| links.get(link).cloned().flatten();
+    let changed =
+        earlier.keys().chain(now.keys()).filter(|link| target(earlier, *link) != target(now, *link));
+    changed.map(|link| (link.clone(), target(earlier, link))).collect()
+}
+
+/// What was there at the last look, for the relevant ones of `changed` and for the files behind `detours`.
+fn earlier_versions(
+    session: &WorkspaceSession,
+    conversation: &Conversation,
+    mut changed: Vec<PathBuf>,
+    detours: &Detours,
+) -> Result<Contents> {
+    // A file may have stood where a link is now. What shows through any other link has its own name.
+    changed.retain(|path| !paths::is_alias(path));
+    changed.extend(detours.present_files());
+    let mut versions = last_versions(session, conversation, &revision::relevant(session, changed)?)?;
+    versions.extend(detours.contents(&versions, |aliases| revision::relevant(session, aliases))?);
+    Ok(versions)
 }
 
 fn last_versions(

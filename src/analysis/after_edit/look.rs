@@ -16,6 +16,7 @@ use crate::analysis::change::states::{Diagnosed, Scrutiny};
 use crate::analysis::fates::is_breakdown;
 use crate::client::answer::{Diagnostic, Severity};
 use crate::config::catalogue::CATALOGUE;
+use crate::dialect::syntax_of;
 use crate::error::{Code, Error, Result};
 use crate::fate::Fate;
 use crate::session::coverage::Coverage;
@@ -65,7 +66,7 @@ fn scrutiny(wanted: HashSet<PathBuf>, named: HashSet<PathBuf>) -> Scrutiny {
 impl Look<'_> {
     pub fn run(&self, conversation: &Conversation) -> Result<Report> {
         let Look { job, session, changes, stop_at } = *self;
-        let scrutiny = scrutiny(changes.changed.clone(), changes.named.clone());
+        let scrutiny = scrutiny(self.wanted(), changes.named.clone());
         let (now, unreached) = diagnose_until(job, session, self.files(conversation)?, &scrutiny, stop_at)?;
         let Diagnosed { mut found, coverage, .. } = now;
         let mut report = Report { unreached, ..Report::default() };
@@ -108,6 +109,16 @@ impl Look<'_> {
             report.seen.insert(file, seen);
         }
         Ok(report)
+    }
+
+    /// A changed file is checked even if its project leaves it out, as it does a new one that no build lists
+    /// yet. One that the language's tools never read cannot break anything, and has to be named.
+    fn wanted(&self) -> HashSet<PathBuf> {
+        let Changes { changed, named, .. } = self.changes;
+        let is_never_built = |file: &Path| {
+            syntax_of(file).is_never_built(file.strip_prefix(&self.session.workspace.root).unwrap_or(file))
+        };
+        changed.iter().filter(|file| named.contains(*file) || !is_never_built(file)).cloned().collect()
     }
 
     fn faulty<'f>(&self, found: &'f Found) -> impl Iterator<Item = &'f PathBuf> {

@@ -1,11 +1,12 @@
 //! An audit from its start to its result.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::inquiry::{Effort, Inquiry};
 use super::ledger::{HitId, Ledger, State};
 use super::mention::{Audit, Kind, Mention, Site};
-use super::sources::{Family, mentioning};
+use super::patterns::{fragments, string_that_may_give};
+use super::sources::{Family, mentioning, mentioning_in_family};
 use super::verdict::Judge;
 use crate::client::answer::Location;
 use crate::dialect::syntax::{Declaration, Scope};
@@ -54,8 +55,7 @@ pub fn audit(job: &Job, start: Start, effort: Effort) -> Result<Audit> {
     };
     let is_unknown_to_server = listed.is_empty();
     inquiry.add_uses(listed);
-    let is_all_listed = inquiry.ledger.all_ids().iter().all(|id| *inquiry.ledger.state(*id) == State::Use);
-    if effort == Effort::ForWriting || !is_all_listed {
+    if effort == Effort::ForWriting || inquiry.ledger.has_open() {
         let is_defined = inquiry.identify(first)?;
         for overload in overloads {
             let number = inquiry.ledger.definition(overload);
@@ -63,12 +63,18 @@ pub fn audit(job: &Job, start: Start, effort: Effort) -> Result<Audit> {
         }
         inquiry.adopt_parameters_of_relatives()?;
         inquiry.sift();
-        match inquiry.run(!is_defined && is_unknown_to_server) {
-            Err(cause) if cause.code == Code::Timeout && effort == Effort::Quick => {}
-            outcome => outcome?,
+        // A twin's declaration is a mention too, so where all are settled there is none to find.
+        if effort == Effort::ForWriting || inquiry.ledger.has_open() {
+            match inquiry.run(!is_defined && is_unknown_to_server) {
+                Err(cause) if cause.code == Code::Timeout && effort == Effort::Quick => {}
+                outcome => outcome?,
+            }
         }
     }
-    let derived = inquiry.derived_mentions(first);
+    let mut derived = inquiry.derived_mentions(first);
+    if effort == Effort::ForWriting {
+        derived.extend(inquiry.patterns());
+    }
     Ok(inquiry.finish(derived))
 }
 
@@ -140,20 +146,36 @@ impl Inquiry<'_> {
     fn derived_mentions(&self, first: HitId) -> Vec<Mention> {
         let declared = self.own.iter().map(Declaration::word).chain([self.ledger.word(first)]);
         let names: BTreeSet<_> = declared.flat_map(|word| self.family.syntax.derived_names(word)).collect();
-        let mut found = Vec::new();
-        for name in names {
-            let mut sources = mentioning(self.job, &self.session, &name, &self.family, Vec::new());
-            sources.retain(|source| self.family.holds(&source.path));
-            for source in sources {
-                for start in mentions(source.as_str(), &name) {
-                    let site = Site { source: source.clone(), range: start..start + name.len() };
-                    if site.word().prose().is_none_or(|region| region.kind == Prose::String) {
-                        found.push(Mention { site, kind: Kind::Unresolved });
-                    }
-                }
+        let mut sites: Vec<_> = names.iter().flat_map(|name| self.sites_in_family(name)).collect();
+        sites.retain(|site| site.word().prose().is_none_or(|region| region.kind == Prose::String));
+        sites.into_iter().map(|site| Mention { site, kind: Kind::Unresolved }).collect()
+    }
+
+    /// The strings from which the program may put the name together and look it up.
+    fn patterns(&self) -> Vec<Mention> {
+        if self.own.iter().all(Declaration::is_local) {
+            return Vec::new();
+        }
+        let (name, mut found) = (&self.ledger.name, BTreeMap::new());
+        for Site { source, range } in fragments(name).into_iter().flat_map(|part| self.sites_in_family(part))
+        {
+            if let Some(string) = string_that_may_give(source.word(range.start, range.len()), name)
+                && self.family.syntax.may_look_up(string)
+            {
+                let site = Site { source: source.clone(), range: string.range() };
+                found.insert((source.path.clone(), string.start), Mention { site, kind: Kind::Unresolved });
             }
         }
-        found
+        found.into_values().collect()
+    }
+
+    fn sites_in_family(&self, name: &str) -> Vec<Site> {
+        let mut sites = Vec::new();
+        for source in mentioning_in_family(self.job, &self.session, name, &self.family) {
+            let ranges = mentions(source.as_str(), name).map(|start| start..start + name.len());
+            sites.extend(ranges.map(|range| Site { source: source.clone(), range }));
+        }
+        sites
     }
 
     fn finish(self, mut mentions: Vec<Mention>) -> Audit {

@@ -93,6 +93,11 @@ impl Ledger {
         (0..self.files.len()).flat_map(|file| self.ids(file)).collect()
     }
 
+    /// Whether some mention is yet to be put to a server.
+    pub fn has_open(&self) -> bool {
+        self.files.iter().flat_map(|file| &file.hits).any(|hit| hit.state == State::Open)
+    }
+
     pub fn state(&self, id: HitId) -> &State {
         &self.files[id.file].hits[id.hit].state
     }

@@ -10,6 +10,7 @@ use crate::dialect::syntax_of;
 use crate::error::Code;
 use crate::fate::Fate;
 use crate::session::{Job, WorkspaceSession};
+use crate::workspace::Workspace;
 use crate::workspace::search::for_each_file;
 use crate::workspace::text::{MAX_FILE_BYTES, Text, read_bytes};
 use crate::workspace::words::is_mentioned;
@@ -55,17 +56,38 @@ pub fn mentioning(
     family: &Family,
     also: Vec<PathBuf>,
 ) -> Vec<Arc<Source>> {
-    let workspace = &session.workspace;
-    let mut files = workspace.may_mention(name);
+    let mut files = session.workspace.may_mention(name);
     files.extend(also);
     files.sort_unstable();
     files.dedup();
+    search(job, &session.workspace, name, family, &files)
+}
+
+/// As `mentioning`, for the family's files alone.
+pub fn mentioning_in_family(
+    job: &Job,
+    session: &WorkspaceSession,
+    name: &str,
+    family: &Family,
+) -> Vec<Arc<Source>> {
+    let mut files = session.workspace.may_mention(name);
+    files.retain(|file| family.holds(file));
+    search(job, &session.workspace, name, family, &files)
+}
+
+fn search(
+    job: &Job,
+    workspace: &Workspace,
+    name: &str,
+    family: &Family,
+    files: &[PathBuf],
+) -> Vec<Arc<Source>> {
     for (path, fate) in workspace.omissions(&workspace.root, |file| family.holds(file)) {
         if matches!(fate, Fate::Failed(_)) {
             job.record(path, fate);
         }
     }
-    for_each_file(&files, |file| match Text::read(file) {
+    for_each_file(files, |file| match Text::read(file) {
         Ok(text) if is_mentioned(text.as_str(), name) => {
             Some(Arc::new(Source::new(file.into(), Arc::new(text))))
         }

@@ -104,7 +104,8 @@ pub fn find(job: &Job, revisions: &Revisions, origins: &Origins, errors: &[&Diag
         if edit.hunks.is_empty() {
             continue;
         }
-        let outline = outline_of(job, file);
+        // A file is opened under its own name only.
+        let outline = outline_of(job, &paths::real(file));
         causes.extend(edit.renames(&outline));
         vaguer.extend(edit.signatures(&outline, &quoted));
         vaguer.extend(edit.removals(errors));

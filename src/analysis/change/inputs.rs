@@ -1,4 +1,4 @@
-//! What decides the diagnostics of code without being imported: settings, what is read by name, symlinks.
+//! What decides the diagnostics of code without being imported: settings, and what is read by name.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
@@ -9,8 +9,8 @@ use crate::config::marker::glob;
 use crate::dialect::ambient::{self, Embeddings};
 use crate::error::Result;
 use crate::session::WorkspaceSession;
+use crate::workspace::search;
 use crate::workspace::words::{is_word_char, words};
-use crate::workspace::{paths, search};
 
 pub fn is_code(config: &Config, file: &Path) -> bool {
     config.knows(file) && !CATALOGUE.is_markup(file)
@@ -146,28 +146,4 @@ fn embedders(session: &WorkspaceSession, files: &[PathBuf]) -> Vec<(usize, PathB
         Some(Vec::from_iter(numbers.map(|number| (number, code.to_owned()))))
     });
     hits.concat()
-}
-
-/// The symlinks among the sources, each with where it leads.
-pub struct Links(Vec<(PathBuf, PathBuf)>);
-
-impl Links {
-    pub fn of(session: &WorkspaceSession) -> Links {
-        let mut links: Vec<_> =
-            session.workspace.links().into_iter().map(|link| (paths::real(&link), link)).collect();
-        // One that leads to a folder above itself would give every file there an alias.
-        links.retain(|(target, link)| !link.starts_with(target));
-        Links(links)
-    }
-
-    /// The other paths by which a file can be imported. An alias has none itself.
-    pub fn aliases_of(&self, file: &Path) -> Vec<PathBuf> {
-        if self.0.iter().any(|(_, link)| file.starts_with(link)) {
-            return Vec::new();
-        }
-        let alias = |(target, link): &(PathBuf, PathBuf)| {
-            Some(link.components().chain(file.strip_prefix(target).ok()?.components()).collect())
-        };
-        self.0.iter().filter_map(alias).collect()
-    }
 }

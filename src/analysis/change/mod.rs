@@ -6,6 +6,7 @@
 pub mod cause;
 pub mod comparison;
 pub mod inputs;
+pub mod links;
 pub mod reach;
 pub mod revision;
 pub mod states;

@@ -8,6 +8,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::inputs::{self, is_code};
+use super::links::Links;
 use super::revision::{Revision, Revisions, changed_lines, decode};
 use super::ties::Ties;
 use crate::analysis::dependents::Through;
@@ -18,6 +19,7 @@ use crate::dialect::{ambient, is_plain_script, signposts, syntax_of, visible_tex
 use crate::error::Result;
 use crate::session::WorkspaceSession;
 use crate::wait::lock;
+use crate::workspace::paths::is_alias;
 use crate::workspace::search;
 use crate::workspace::text::read_bytes;
 use crate::workspace::versions::Version;
@@ -44,8 +46,10 @@ pub fn affected(session: &WorkspaceSession, revisions: &Revisions) -> Result<Vec
     files.extend(extenders.into_iter().filter(|file| config.knows(file) && !is_alone(session, file)));
     files.extend(reach.spread([code, readers, shadowed, borrowers, whole_projects].concat()));
     files.extend(neighbours);
-    let is_own = |file: &PathBuf| revisions.contains_key(file) || session.workspace.is_source(file);
     // A file is diagnosed under its own name only.
+    let is_own = |file: &PathBuf| {
+        session.workspace.is_source(file) || (revisions.contains_key(file) && !is_alias(file))
+    };
     let is_plain = |file: &Path| file.symlink_metadata().is_ok_and(|own| !own.is_symlink());
     let mut listed = HashSet::new();
     files.retain(|file| listed.insert(file.clone()) && is_own(file) && is_plain(file));
@@ -123,7 +127,7 @@ impl<'a> Reach<'a> {
         let mut waiting = seeds;
         waiting.retain(|file| is_code(config, file) && !is_alone(session, file));
         let ignored = LazyCell::new(|| ignored_code(session, config));
-        let links = inputs::Links::of(session);
+        let links = Links::of(&session.workspace);
         while let Some(first) = waiting.first().cloned() {
             let ties = self.ties_of(&first);
             let mut files: Vec<_> =

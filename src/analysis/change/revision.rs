@@ -9,12 +9,13 @@ use std::time::{Duration, Instant};
 use similar::DiffTag;
 
 use super::inputs;
+use super::links::Detours;
 use crate::dialect::Contents;
 use crate::error::Result;
 use crate::session::WorkspaceSession;
 use crate::workspace::compare::compare;
-use crate::workspace::text::{MAX_FILE_BYTES, Text, read_bytes};
-use crate::workspace::versions::{Listing, Version, Versions};
+use crate::workspace::text::Text;
+use crate::workspace::versions::{Listing, Version, Versions, on_disk};
 use crate::workspace::words::is_word_char;
 
 /// After this a comparison of two texts gets coarser.
@@ -40,11 +41,6 @@ pub type Revisions = BTreeMap<PathBuf, Revision>;
 /// Where each moved file was, by its new path.
 pub type Origins = BTreeMap<PathBuf, PathBuf>;
 
-/// A file that cannot be read is as good as absent to those that use it.
-pub fn on_disk(path: &Path) -> Version {
-    read_bytes(path, MAX_FILE_BYTES).ok().map(Arc::new)
-}
-
 pub fn decode(version: &Version, path: &Path) -> Option<Arc<Text>> {
     Text::decode(version.as_ref()?.to_vec(), path).ok().map(Arc::new)
 }
@@ -64,16 +60,20 @@ pub fn relevant(session: &WorkspaceSession, paths: Vec<PathBuf>) -> Result<Vec<P
     let readers = inputs::readers(session, &others)?;
     let is_read = |path: &PathBuf| readers.contains_key(path) || inputs::is_any_setting(&config, path);
     known.extend(others.into_iter().filter(is_read));
-    known.retain(|path| !path.is_symlink() && !path.is_dir());
+    known.retain(|path| !path.is_dir());
     Ok(known)
 }
 
 /// What has to be laid over the disk to give the relevant files of `listing`.
 pub fn contents_of(session: &WorkspaceSession, versions: &Versions, listing: &Listing) -> Result<Contents> {
-    let wanted: HashSet<_> = relevant(session, listing.keys().cloned().collect())?.into_iter().collect();
+    let detours = Detours::of(&session.workspace, &versions.links(listing)?);
+    let mut wanted: HashSet<_> = relevant(session, listing.keys().cloned().collect())?.into_iter().collect();
+    // A link may give a file the name by which it is of interest.
+    wanted.extend(listing.keys().filter(|path| detours.lead_to(path)).cloned());
     let mut listing = listing.clone();
     listing.retain(|path, _| wanted.contains(path));
     let mut contents = versions.read(&listing)?;
+    contents.extend(detours.contents(&contents, |aliases| relevant(session, aliases))?);
     contents.retain(|path, version| *version != on_disk(path));
     Ok(contents)
 }

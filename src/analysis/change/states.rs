@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::inputs;
+use super::links::Links;
 use super::revision::text_in;
 use super::ties::Ties;
 use crate::analysis::check::check_share;
@@ -21,6 +22,7 @@ use crate::error::Result;
 use crate::fate::{Caveat, Fate, Fates};
 use crate::session::coverage::Coverage;
 use crate::session::{Examination, Job, WorkspaceCopy, WorkspaceSession};
+use crate::workspace::paths::is_alias;
 
 /// How closely to look.
 #[derive(Clone)]
@@ -88,8 +90,8 @@ fn unshowable(session: &WorkspaceSession, contents: &Contents) -> Result<Vec<Pat
     let (code, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|file| inputs::is_code(&config, file));
     found.extend(others);
     found.retain(|file| inputs::is_code(&config, file) || inputs::is_any_setting(&config, file));
-    let links = inputs::Links::of(session);
-    found.extend(contents.keys().filter(|file| !file.is_file()).cloned());
+    let links = Links::of(&session.workspace);
+    found.extend(contents.keys().filter(|file| !file.is_file() || is_alias(file)).cloned());
     found.extend(code.iter().flat_map(|file| links.aliases_of(file)));
 
     // An absent file is shown as an empty one, which is the same unless something imports it or it

@@ -6,7 +6,6 @@ use std::sync::Arc;
 
 use super::workbench::{Workbench, rewrite};
 use crate::analysis::change::cause::Cause;
-use crate::analysis::change::revision::on_disk;
 use crate::analysis::moves::{Moved, move_file};
 use crate::analysis::refusal::Stop;
 use crate::analysis::unresolved::Unresolved;
@@ -17,6 +16,7 @@ use crate::error::Result;
 use crate::fate::Caveat;
 use crate::session::WorkspaceCopy;
 use crate::workspace::text::Text;
+use crate::workspace::versions::on_disk;
 
 pub fn finish(bench: &mut Workbench) -> Result<()> {
     let mut origins = BTreeMap::<PathBuf, PathBuf>::new();

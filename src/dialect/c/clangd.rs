@@ -125,6 +125,12 @@ impl SyncRules for Clangd {
         self.database.as_ref().is_some_and(|database| database.path == path)
     }
 
+    fn would_keep_stray(&self, path: &Path) -> bool {
+        path.starts_with(&self.launch.root)
+            && self.launch.config.handles(path)
+            && !self.database.as_ref().is_some_and(|database| database.lists(path))
+    }
+
     fn announces_readiness(&self) -> bool {
         self.database.is_some()
     }
@@ -157,20 +163,22 @@ impl Dialect for Clangd {
         let Some(database) = &self.database else {
             return Ok(Some(Caveat::partial(self.lack_of_database(GUESSES))));
         };
-        let mut sources = lease.sources();
-        sources.retain(|file| file.starts_with(&self.launch.root));
+        let is_own = |file: &Path| file.starts_with(&self.launch.root);
         let mut index = lock(&self.index);
         let changed_headers = std::mem::take(&mut index.changed_headers);
-        if changed_headers.iter().any(|header| !header.starts_with(&self.launch.root)) {
-            // It may be included by way of other headers that are no sources.
-            index.outdated.extend(sources.iter().cloned());
-        } else if !changed_headers.is_empty() {
-            index.outdated.extend(includers(&sources, changed_headers.iter()));
+        if !changed_headers.is_empty() {
+            let mut sources = lease.sources();
+            sources.retain(|file| is_own(file));
+            // One from outside may be included by way of other headers that are no sources.
+            if changed_headers.iter().all(|header| is_own(header)) {
+                sources = Vec::from_iter(includers(&sources, changed_headers.iter()));
+            }
+            index.outdated.extend(sources);
         }
         let is_unparsed =
-            |file: &PathBuf| !database.lists(file) && !is_header(file) && !index.parsed.contains(file);
-        sources.retain(|file| index.outdated.contains(file) || is_unparsed(file));
-        let due = search.matching(lease, sources);
+            |file: &Path| !database.lists(file) && !is_header(file) && !index.parsed.contains(file);
+        let due = search
+            .matching(lease, |file| is_own(file) && (index.outdated.contains(file) || is_unparsed(file)));
         for file in &due {
             index.outdated.remove(file);
             index.parsed.insert(file.clone());

@@ -38,6 +38,10 @@ fn is_macro_parameter(word: Word) -> bool {
 }
 
 impl Syntax for C {
+    fn reflection(&self) -> &[&str] {
+        &["dlsym"]
+    }
+
     fn read_imports(&self, source: &Source) -> Vec<Import> {
         let text = source.as_str();
         let mut imports = Vec::new();

@@ -49,6 +49,10 @@ fn is_in_hidden_interface(word: Word) -> bool {
 }
 
 impl Syntax for Go {
+    fn reflection(&self) -> &[&str] {
+        &["MethodByName", "FieldByName"]
+    }
+
     fn companions(&self, own: &Declaration, workspace: &Workspace) -> Vec<(Arc<Source>, Range<usize>)> {
         examples::naming(own, workspace)
     }

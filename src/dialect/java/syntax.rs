@@ -46,6 +46,10 @@ fn ends_with_qualifier(before: &str, own: &Declaration) -> bool {
 }
 
 impl Syntax for Java {
+    fn reflection(&self) -> &[&str] {
+        &["getMethod", "getDeclaredMethod", "getField", "getDeclaredField"]
+    }
+
     /// jdtls lists the members of a local or anonymous class, so what else lies in a method is a variable.
     fn scope_inside(&self, _: Word, body: Range<usize>) -> Scope {
         Scope::Local(body)

@@ -19,7 +19,7 @@ impl Dialect for Jedi {
     fn prepare_search(&self, lease: &Lease, search: &Search) -> Result<Option<Caveat>> {
         let Search::Name(name) = search else { return Ok(None) };
         let sources = lease.sources();
-        let files = search.matching(lease, sources.clone()).len();
+        let files = search.matching(lease, |_| true).len();
         let may_skip_files = sources.len() > MAX_OPENED || name.chars().count() < SHORTEST_NAME;
         if files < MAX_PARSED && (files <= 1 || !may_skip_files) {
             return Ok(None);

@@ -1,6 +1,6 @@
 //! Notebooks and scripts, which servers know only while they are open.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
 use crate::client::Lease;
@@ -20,11 +20,8 @@ pub fn is_module(file: &Path) -> bool {
 
 /// Opens those of the project's sources that may hold a result, and that the server has not listed.
 pub fn open_unlisted(lease: &Lease, search: &Search, is_listed: impl Fn(&Path) -> bool) -> Result<()> {
-    let launch = &lease.server.launch;
-    let is_unlisted =
-        |file: &Path| !is_listed(file) && file.starts_with(&launch.root) && launch.config.handles(file);
-    let unlisted: Vec<PathBuf> = lease.server.workspace.sources(is_unlisted);
-    for file in search.matching(lease, unlisted) {
+    let root = &lease.server.launch.root;
+    for file in search.matching(lease, |file| file.starts_with(root) && !is_listed(file)) {
         lease.hold(&file)?;
     }
     Ok(())

@@ -63,6 +63,10 @@ fn may_be_in_protocol(name: &str, workspace: &Workspace) -> bool {
 }
 
 impl Syntax for Python {
+    fn reflection(&self) -> &[&str] {
+        &["getattr", "hasattr", "globals", "attrgetter", "methodcaller"]
+    }
+
     fn read_imports(&self, source: &Source) -> Vec<Import> {
         if is_notebook(&source.path) { notebooks::imports(source) } else { imports::read(source) }
     }

@@ -139,6 +139,16 @@ pub trait Syntax: Sync {
         word.whole_string().is_some()
     }
 
+    /// Whether a string that is filled in or added to may then be looked up as a name.
+    fn may_look_up(&self, string: Word) -> bool {
+        self.reflection().iter().any(|function| string.source.in_code(function).next().is_some())
+    }
+
+    /// The functions that find a symbol by a name that is given as a string.
+    fn reflection(&self) -> &[&str] {
+        &[]
+    }
+
     /// The parts of a file of another kind in which a mention may be a use.
     fn live_parts(&self, _own: &Declaration, _foreign: &Source, _workspace: &Workspace) -> Vec<Range<usize>> {
         Vec::new()

@@ -156,9 +156,9 @@ impl Dialect for TypeScript {
         self.projects.refresh();
         let mut loaded: HashSet<_> =
             self.projects_of(lease, &lease.open_files())?.into_iter().flatten().collect();
-        let mut unseen = lease.sources();
-        unseen.retain(|file| !self.projects.is_known_in(file, &loaded) || self.is_read_only_when_open(file));
-        let unseen = search.matching(lease, unseen);
+        let is_unseen =
+            |file: &Path| !self.projects.is_known_in(file, &loaded) || self.is_read_only_when_open(file);
+        let unseen = search.matching(lease, is_unseen);
         for (file, project) in unseen.iter().zip(self.projects_of(lease, &unseen)?) {
             if project.is_none_or(|config| loaded.insert(config)) || self.is_read_only_when_open(file) {
                 lease.hold(file)?;

@@ -168,6 +168,14 @@ fn may_take_export(own: &Declaration, word: Word) -> bool {
 }
 
 impl Syntax for Scripts {
+    /// It stands in a subscript, or is given a name that does.
+    fn may_look_up(&self, string: Word) -> bool {
+        let is_key = |word: Word| matches!(word.bracket(), Some(('[', Some(_))));
+        let line = string.source.line_start(string.start)..string.start;
+        let assigned = string.source.words_in_code(line).filter(|word| word.after().starts_with('=')).last();
+        is_key(string) || assigned.is_some_and(|name| string.source.in_code(name.as_str()).any(is_key))
+    }
+
     /// In a Svelte component, `$name` reads the store `name`.
     fn is_letter(&self, file: &Path, character: char) -> bool {
         is_word_char(character)

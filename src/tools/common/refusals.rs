@@ -90,6 +90,10 @@ fn hindrance_in_words(hindrance: &Hindrance) -> (&'static str, &'static str) {
         Hindrance::Displaces => {
             ("the new parameter would take another's argument", "Give a `value`, or add it further back.")
         }
+        Hindrance::PutTogether => (
+            "its name is put together while the program runs",
+            "Leave those lines out of `unresolved`, and mend them by hand.",
+        ),
         Hindrance::Unchangeable => (
             "it is used other than by a call whose arguments are plain to read",
             "Leave those lines out of `unresolved`, and mend them by hand.",

@@ -532,3 +532,51 @@ fn fix_finishes_the_move_of_a_folder_and_adds_a_missing_import() {
         assert!(project.read("lib/words/print.ts").contains("'./parse'"));
     });
 }
+
+#[test]
+fn a_change_to_a_symlink_is_a_change_to_the_files_behind_it() {
+    let files = "//- one/s.ts\nexport const s = 1;\n//- two/s.ts\nexport const s = '';\n\
+        //- src/own.ts\nexport const s = 1;\n\
+        //- src/a.ts\nimport { s } from './alias';\nexport const n: number = s;\n\
+        //- src/b.ts\nimport { s } from './folder/s';\nexport const n: number = s, old: string = 1;\n\
+        //- src/c.ts\nimport { s } from './chain/s';\nexport const n: number = s;\n\
+        //- src/d.ts\nimport { s } from './own';\nexport const n: number = s;";
+    let changes: [(&str, Option<&str>, &[&str]); 5] = [
+        ("src/alias.ts", Some("../two/s.ts"), &["src/a.ts"]),
+        ("src/alias.ts", None, &["src/a.ts"]),
+        ("src/folder", Some("../two"), &["src/b.ts", "src/c.ts"]),
+        ("src/folder", None, &["src/b.ts", "src/c.ts"]),
+        ("src/own.ts", Some("../two/s.ts"), &["src/d.ts"]),
+    ];
+    on_each(&["tsc"], &in_src(files), |project| {
+        link(project, "src/alias.ts", "../one/s.ts");
+        link(project, "src/folder", "../one");
+        link(project, "src/chain", "folder");
+        project.git(&["add", "-A"]);
+        project.git(&["commit", "-qm", "first"]);
+        for (path, target, expected) in changes {
+            let mut client = project.serve(&[]);
+            client.ok("lsp_after_edit", json!({}));
+            fs::remove_file(project.root.join(path)).unwrap();
+            if let Some(target) = target {
+                link(project, path, target);
+            }
+            let reply = client.ok("lsp_after_edit", json!({}));
+            assert_eq!(new_errors(project, &reply), expected, "{path} {target:?}: {reply}");
+            assert!(new_errors(project, &client.ok("lsp_after_edit", json!({}))).is_empty());
+            assert_breaks(project, expected);
+            project.git(&["checkout", "-q", "."]);
+        }
+    });
+}
+
+#[test]
+fn a_file_that_go_never_builds_is_checked_only_when_named() {
+    let fixture = "//- go.mod\nmodule app\ngo 1.21\n//- a.go\npackage app\n//- _tools/make.go\npackage main\nfunc main() {}";
+    on_committed(&["gopls"], fixture, |project| {
+        replace(project, "_tools/make.go", "{}", "{ nowhere() }");
+        assert!(new_errors(project, &project.serve(&[]).ok("lsp_after_edit", json!({}))).is_empty());
+        let reply = project.serve(&[]).ok("lsp_after_edit", json!({ "paths": ["_tools/make.go"] }));
+        assert_eq!(new_errors(project, &reply), ["_tools/make.go"]);
+    });
+}

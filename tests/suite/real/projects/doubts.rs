@@ -134,3 +134,21 @@ class Sine(Signal):\n    def $0greet(self): return 1
 //- b.py\nfrom a import Signal\nclass Noise(Signal):\n    def greet(self): return 2";
     on_each(&["ty", "pyright"], fixture, |project| assert_renames_all(project, &mut project.serve(&[])));
 }
+
+#[test]
+fn a_name_that_is_put_together_stops_a_rename_and_can_only_be_kept() {
+    let python = "//- a.py\nclass Walker:\n    def visit(self, kind):\n        name = 'visit_{}'.format(kind)
+        return getattr(self, name)()\n    def visit_call(self): ...\n    def leave_call(self): ...";
+    let script = "//- tsconfig.json\n{}\n//- a.ts\nexport class Walker {\nvisit(kind: string) {
+const name = `visit_${kind}`;\nreturn this[name](); }\nvisit_call() {}\nleave_call() {} }";
+    for (server, fixture) in [("ty", python), ("tsc", script)] {
+        on_each(&[server], fixture, |project| {
+            let mut client = project.serve(&[]);
+            client.ok("lsp_rename", json!({ "symbol": "Walker.leave_call", "newName": "leave" }));
+            assert!(refusal(&mut client, "Walker.visit_call", "other").contains(":3:"));
+            let change = json!({ "symbol": "Walker.visit_call", "newName": "other", "unresolved": "change" });
+            assert!(client.fails("edit_refused", "lsp_rename", change).contains("put together"));
+            settle(&mut client, "Walker.visit_call", "other", "keep");
+        });
+    }
+}

@@ -19,7 +19,7 @@ use super::installed;
 use crate::support::{Client, LSPIPE, PATIENCE, Project};
 use aftermath::Errors;
 use languages::{C, GO, Language, PYTHON, RUST, TYPESCRIPT};
-use questions::{Question, promised, questions};
+use questions::{Question, questions};
 use walk::Walk;
 
 fn setting(name: &str, default: usize) -> usize {
@@ -84,9 +84,9 @@ fn compare(server: &str, language: &Language, default_steps: usize) {
                 faults.push(format!("{asked}, cold: {fault}\n  {expected}"));
             }
             for (name, passes) in &warm {
-                let differs =
-                    |answer: &&Value| promised(&walk, server, answer) != promised(&walk, server, expected);
-                if let Some(answer) = passes.iter().map(|pass| &pass[index]).find(differs) {
+                if let Some(answer) =
+                    passes.iter().map(|pass| &pass[index]).find(|answer| *answer != expected)
+                {
                     faults.push(format!("{asked}, {name}:\n  warm {answer}\n  cold {expected}"));
                 }
             }

@@ -74,19 +74,6 @@ pub fn questions(walk: &Walk, server: &str) -> Vec<Question> {
     all
 }
 
-/// The part of a reply that must be the same warm and cold, which is nearly always all of it. Only clangd
-/// lists more when warm: the files of a nested repository that it has seen being written.
-pub fn promised(walk: &Walk, server: &str, reply: &Value) -> Value {
-    let list = ["locations", "symbols"].into_iter().find(|list| reply["data"][list].is_array());
-    match list {
-        Some(list) if server == "clangd" && walk.has_nested_repository() => {
-            let is_own = |item: &&Value| !walk.is_in_own_repository(&Place::of(walk.project, item).path);
-            json!([Vec::from_iter(items(reply, list).iter().filter(is_own)), reply["data"]["settled"]])
-        }
-        _ => reply.clone(),
-    }
-}
-
 fn compare<T: PartialEq + std::fmt::Debug>(found: T, expected: T) -> Result<(), String> {
     if found == expected { Ok(()) } else { Err(format!("found {found:?}, expected {expected:?}")) }
 }

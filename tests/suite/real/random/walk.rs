@@ -113,10 +113,6 @@ impl<'a> Walk<'a> {
         NESTED.clone().any(|number| self.path(number) == path)
     }
 
-    pub fn has_nested_repository(&self) -> bool {
-        self.is_in_own_repository(&self.path(NESTED.start))
-    }
-
     pub fn is_hub_broken(&self) -> bool {
         !self.project.read(self.language.hub_path).contains("Greet")
     }
