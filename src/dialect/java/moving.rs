@@ -171,6 +171,9 @@ fn update_code(source: &Arc<Source>, (before, after): &Change, changes: &[Change
             let end = if source.has_extension(&["java"]) { ";" } else { "" };
             let line = format!("import {}{end}", new.qualified());
             match header_end {
+                Some(offset) if source.words_in_code(offset..source.line_end(offset)).next().is_some() => {
+                    findings.insert(source, offset, format!(" {line}"))
+                }
                 Some(offset) => findings.insert_below(source, offset, &line),
                 None => findings.insert(source, 0, line + line_break),
             }

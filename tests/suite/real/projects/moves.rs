@@ -456,7 +456,7 @@ fn a_header_moves_with_its_includes() {
 #[ignore = "needs `tests/install-servers --all`"]
 fn a_java_class_and_a_package_move() {
     let fixture = "//- src/shop/cart/Item.java\npackage shop.cart;\npublic class Item { public Item() {} Cart cart; }\n\
-        //- src/shop/cart/Cart.java\npackage shop.cart;\npublic class Cart { Item item; }\n\
+        //- src/shop/cart/Cart.java\npackage shop.cart; public class Cart { Item item; }\n\
         //- src/shop/Main.java\npackage shop;\nimport shop.cart.*;\npublic class Main { Cart c; Item i = new shop.cart.Item(); }";
     on_each(&["jdtls"], fixture, |project| {
         project.configure(json!({ "jdtls": { "timeout": 120 } }));
