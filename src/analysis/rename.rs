@@ -81,8 +81,9 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
     }
     let mut audit = audit::audit(job, start, Effort::ForWriting)?;
     if let Some(objection) = objection {
+    let by_mentions = objection.is_some() && is_renamed_by_mentions(&audit);
         let has_more =
-            audit.declarations.len() > 1 || (is_turned_off && is_declared_here(&audit)) || is_macro(&audit);
+            audit.declarations.len() > 1 || (is_turned_off && is_declared_here(&audit)) || by_mentions;
         if !has_more {
             return Err(objection);
         }
@@ -103,7 +104,7 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
     let declared =
         audit.declarations.iter().map(|each| Site { source: each.source.clone(), range: each.range.clone() });
     for site in declared.chain(audit.uses.iter().cloned()) {
-        if !draft.touches(&site.source.path, &site.range) {
+        if !by_mentions && !draft.touches(&site.source.path, &site.range) {
             rename_at(job, &mut draft, &site, new)?;
         }
     }
@@ -124,8 +125,8 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
     Ok(Drafted { draft, audit, at })
 }
 
-fn is_macro(audit: &Audit) -> bool {
-    audit.declarations.iter().any(|own| syntax_of(&own.source.path).is_macro(own.word()))
+fn is_renamed_by_mentions(audit: &Audit) -> bool {
+    audit.declarations.iter().any(|own| syntax_of(&own.source.path).is_renamed_by_mentions(own.word()))
 }
 
 /// Whether the workspace declares the symbol, as opposed to only using it.
@@ -164,7 +165,7 @@ fn open(server: &LanguageServer, target: &Target, new: &str, mode: &EditMode) ->
                 Err(cause) => Stop::Failed(cause),
             };
             let unknown = spot.turned_off_word(server)?.or(spot.attached_member(server)?);
-            let (at, listed) = match (unknown, spot.macro_name(server)?) {
+            let (at, listed) = match (unknown, spot.name_renamed_by_mentions(server)?) {
                 (Some(at), _) => (at, Vec::new()),
                 (None, Some(at)) => (at, server.references(document, *offset, true)?),
                 (None, None) => return Err(objection),

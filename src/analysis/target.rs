@@ -126,8 +126,8 @@ impl Spot {
         Ok(if is_turned_off { Some(word.location()) } else { None })
     }
 
-    /// The word here, if it leads to a macro among the workspace's own files.
-    pub fn macro_name(&self, server: &LanguageServer) -> Result<Option<Location>> {
+    /// The word here, if it leads to a macro or the like among the workspace's own files.
+    pub fn name_renamed_by_mentions(&self, server: &LanguageServer) -> Result<Option<Location>> {
         let (source, syntax) = (Source::of(&self.document), syntax_of(&self.document.path));
         let Some(word) = syntax.name_at(&source, self.offset) else { return Ok(None) };
         if !syntax.may_be_turned_off(word) || !server.offers(Feature::DEFINITION) {
@@ -137,7 +137,7 @@ impl Spot {
             if server.workspace().is_source(&at.path) {
                 let home = Source::of(&server.open(&at.path)?);
                 let name = at.range_in(&home.text);
-                if syntax.is_macro(home.word(name.start, name.len())) {
+                if syntax.is_renamed_by_mentions(home.word(name.start, name.len())) {
                     return Ok(Some(word.location()));
                 }
             }

@@ -62,6 +62,7 @@ pub fn audit(job: &Job, start: Start, effort: Effort) -> Result<Audit> {
             inquiry.adopt(number)?;
         }
         inquiry.adopt_parameters_of_relatives()?;
+        inquiry.adopt_reopenings();
         inquiry.sift();
         // A twin's declaration is a mention too, so where all are settled there is none to find.
         if effort == Effort::ForWriting || inquiry.ledger.has_open() {

@@ -93,6 +93,18 @@ impl Inquiry<'_> {
         Ok(())
     }
 
+    /// Takes on the places that declare our symbol once more. Any of them may be given as its definition.
+    pub fn adopt_reopenings(&mut self) {
+        for id in self.ledger.all_ids() {
+            let word = self.ledger.word(id);
+            if self.own.iter().any(|own| self.family.syntax.reopens(own, word)) {
+                let number = self.ledger.definition(word.location());
+                self.ledger.definitions[number].standing = Standing::Ours;
+                self.ledger.set(id, State::Use);
+            }
+        }
+    }
+
     /// Adopts what our members override, and what overrides them.
     pub fn expand(&mut self) -> Result<()> {
         while let Some(member) = self.unexpanded.pop() {

@@ -7,7 +7,7 @@ use super::declarator::logical_line_start;
 use super::includes::included_by;
 use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Syntax, Word};
 use crate::workspace::Workspace;
-use crate::workspace::words::{is_mentioned, mentions, offset_in};
+use crate::workspace::words::{is_mentioned, is_word_char, mentions, offset_in, words};
 
 /// Files that are compiled, assembled or linked along with the sources.
 const BUILT_ALONG: [&str; 13] =
@@ -35,6 +35,28 @@ fn is_macro_parameter(word: Word) -> bool {
         return false;
     };
     !name.contains(char::is_whitespace) && is_mentioned(rest.split(')').next().unwrap_or(rest), word.as_str())
+}
+
+/// The names in the header that `text` ends in, such as `a` and `b` for `namespace a::b`.
+fn namespace_header(text: &str) -> Option<Vec<&str>> {
+    let start = text.trim_end_matches(|next| is_word_char(next) || next == ':' || next.is_whitespace()).len();
+    let mut names: Vec<_> = words(&text[start..]).filter(|name| *name != "inline").collect();
+    let keyword = names.iter().rposition(|name| *name == "namespace")?;
+    Some(names.split_off(keyword + 1))
+}
+
+/// The full name of the namespace whose block a word begins, outermost part first.
+fn namespace_opened_by(word: Word<'_>) -> Option<Vec<&str>> {
+    let source = word.source;
+    let rest = word.after().trim_start_matches(|next| is_word_char(next) || next == ':').trim_start();
+    if word.prose().is_some() || rest.starts_with([';', '=']) || macro_before(word).is_some() {
+        return None;
+    }
+    let mut name = namespace_header(&source.as_str()[..word.end])?;
+    for pair in source.brackets_around(word.start) {
+        name.splice(..0, namespace_header(source.code_before(pair.start)).unwrap_or_default());
+    }
+    Some(name)
 }
 
 impl Syntax for C {
@@ -66,8 +88,13 @@ impl Syntax for C {
         line.ends_with('\\')
     }
 
-    fn is_macro(&self, declared: Word) -> bool {
+    fn is_renamed_by_mentions(&self, declared: Word) -> bool {
         macro_before(declared).is_some_and(|text| text.trim_start() == declared.as_str())
+            || namespace_opened_by(declared).is_some()
+    }
+
+    fn reopens(&self, own: &Declaration, word: Word) -> bool {
+        namespace_opened_by(own.word()).is_some_and(|name| namespace_opened_by(word) == Some(name))
     }
 
     fn modules(&self, _: &Workspace) -> Option<Box<dyn Modules>> {
@@ -155,6 +182,15 @@ mod tests {
             Source::example("a.h", "#define A(x, y) \\\n  f(x)\n#define B (x)\n#define C(y) x\nint x;");
         let parameters: Vec<_> = source.in_code("x").map(is_macro_parameter).collect();
         assert_eq!(parameters, [true, true, false, false, false]);
+    }
+
+    #[test]
+    fn a_namespace_is_named_by_the_blocks_around_it() {
+        let text = "namespace x {} namespace a { namespace x::y {} } inline namespace a::x {}\n\
+            using namespace x; using namespace x::y; namespace x = a; namespace b = x; x::y z;";
+        let source = Source::example("a.cpp", text);
+        let names: Vec<_> = source.in_code("x").filter_map(namespace_opened_by).collect();
+        assert_eq!(names, [vec!["x"], vec!["a", "x"], vec!["a", "x"]]);
     }
 
     #[test]

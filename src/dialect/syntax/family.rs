@@ -32,8 +32,13 @@ pub trait Syntax: Sync {
         false
     }
 
-    /// Whether it declares a macro, which a server may follow and yet refuse to rename.
-    fn is_macro(&self, _declared: Word) -> bool {
+    /// Whether it declares what a server may follow and yet refuse to rename, such as a macro.
+    fn is_renamed_by_mentions(&self, _declared: Word) -> bool {
+        false
+    }
+
+    /// Whether a word declares the symbol once more, as each block of a namespace does.
+    fn reopens(&self, _own: &Declaration, _word: Word) -> bool {
         false
     }
 

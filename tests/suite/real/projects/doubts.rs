@@ -118,6 +118,19 @@ fn a_macro_is_renamed_by_its_mentions() {
 }
 
 #[test]
+fn a_namespace_is_renamed_in_all_its_blocks() {
+    let fixture = "//- a.h\nnamespace geo { int area(); }\nnamespace other::geo { int side(); }
+//- a.cpp\n#include \"a.h\"\nnamespace geo { int area() { return other::geo::side(); } }
+//- b.cpp\nnamespace geo::solid { int volume(); }\nusing namespace geo;\nint n = geo::solid::volume();
+//- c.cpp\n#include \"a.h\"\nint main() { return $0geo::area(); }";
+    on_each(&["clangd"], fixture, |project| {
+        installed::write_compilation_database(project, "build", &["a.cpp", "b.cpp", "c.cpp"]);
+        rename(project, &mut project.serve(&[]), "shapes");
+        assert_eq!((mentions(project, "shapes").len(), mentions(project, "geo").len()), (6, 2));
+    });
+}
+
+#[test]
 fn a_member_that_an_assignment_takes_apart_keeps_its_variable() {
     let fixture = "//- tsconfig.json\n{}\n//- a.ts\nexport interface Options { limit?: number }
 export function read(options: unknown) {\n  let limit;\n  ({ limit } = options as Options);\n  return limit;\n}";
