@@ -52,7 +52,7 @@ impl<'a> ImportGraph<'a> {
                         importers.entry(key).or_default().push((*number, *is_star));
                     }
                 }
-                if let Some(key) = modules.implied(file) {
+                for key in modules.seen_by(file) {
                     importers.entry(key).or_default().push((*number, false));
                 }
             }
@@ -132,7 +132,7 @@ impl<'a> ImportGraph<'a> {
         let imports_one = |source: Source| {
             let imports = syntax_of(&source.path).dependencies(&source).imports;
             let resolved = imports.iter().flat_map(|(module, _)| modules.resolve(&source.path, module));
-            resolved.chain(modules.implied(&source.path)).any(|key| keys.contains(&key))
+            resolved.chain(modules.seen_by(&source.path)).any(|key| keys.contains(&key))
         };
         importers.any(|(number, _)| !contents.contains_key(&*self.all[*number].0)) || sources.any(imports_one)
     }

@@ -16,6 +16,7 @@ use super::unresolved::Unresolved;
 use super::write::{self, EditMode};
 use crate::client::answer::Location;
 use crate::client::{Feature, Renamable};
+use crate::dialect::ambient::with_proxies;
 use crate::dialect::syntax::{Declaration, Scope, Source};
 use crate::dialect::{LanguageServer, syntax_of};
 use crate::edit::Draft;
@@ -60,7 +61,7 @@ pub fn rename(job: &Job, target: &Target, new: &str, comments: bool, mode: &Edit
             replace(&mut draft, &prose.site, new)?;
         }
     }
-    let plan = draft.plan(&workspace.root)?;
+    let plan = with_proxies(&draft)?.plan(&workspace.root)?;
     let verified = mode.commit(job, &plan, || {
         write::refuse_if_generated(workspace, &plan)?;
         verify_and_commit(job, &plan, &draft, &audit, &at, new, mode.dry_run)
@@ -80,8 +81,8 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
         return Ok(Drafted { draft, audit: Audit::empty(start.name), at });
     }
     let mut audit = audit::audit(job, start, Effort::ForWriting)?;
-    if let Some(objection) = objection {
     let by_mentions = objection.is_some() && is_renamed_by_mentions(&audit);
+    if let Some(objection) = objection {
         let has_more =
             audit.declarations.len() > 1 || (is_turned_off && is_declared_here(&audit)) || by_mentions;
         if !has_more {

@@ -5,6 +5,7 @@ use std::path::Path;
 use super::refusal::{Outcome, Refusal};
 use super::unresolved::{Unresolved, unsearched};
 use crate::dialect::LanguageServer;
+use crate::dialect::ambient::is_proxy;
 use crate::edit::Edit;
 use crate::edit::commit::Lock;
 use crate::edit::node::Node;
@@ -35,7 +36,8 @@ impl EditMode {
 
 /// An ignored file that changes along with sources would be generated anew, and then no longer match them.
 pub fn refuse_if_generated(workspace: &Workspace, plan: &Plan) -> Outcome<()> {
-    let (own, ignored): (Vec<_>, Vec<_>) = plan.files().partition(|each| workspace.is_source(&each.path));
+    let files = plan.files().filter(|each| !is_proxy(&each.path));
+    let (own, ignored): (Vec<_>, Vec<_>) = files.partition(|each| workspace.is_source(&each.path));
     match ignored.first() {
         Some(file) if !own.is_empty() => Err(Refusal::EditsGenerated(file.path.clone()).into()),
         _ => Ok(()),

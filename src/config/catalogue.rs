@@ -193,8 +193,10 @@ pub struct ServerSpec {
 #[serde(deny_unknown_fields)]
 pub struct Plugin {
     pub package: String,
+    /// The language whose files it lets the server read, as scripts import them.
+    pub reads: String,
     /// A program on `PATH` whose own package depends on it.
-    pub comes_with: String,
+    pub comes_with: Option<String>,
 }
 
 /// How a server shows that its answers cover the whole project.

@@ -72,7 +72,7 @@ impl LaunchPlan {
     /// The project's copy comes first, then one that was installed with a program, then lspipe's.
     fn plugin_folder(&self) -> Option<PathBuf> {
         let plugin = self.config.spec.plugin.as_ref()?;
-        let companion = which::which(&plugin.comes_with).ok();
+        let companion = plugin.comes_with.as_ref().and_then(|program| which::which(program).ok());
         let programs: Vec<_> =
             [&self.program].into_iter().chain(&companion).map(|file| paths::real(file)).collect();
         let own = installed_folder(self.config.spec).join("npm");

@@ -5,6 +5,7 @@ use std::path::Path;
 pub use super::c::is_header;
 pub use super::go::embed::Embeddings;
 use super::syntax::Source;
+pub use super::typescript::proxies::{is_proxy, with_proxies};
 pub use super::typescript::{Roots, loads_no_code};
 use crate::config::catalogue::CATALOGUE;
 

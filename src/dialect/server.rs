@@ -11,6 +11,7 @@ use super::plain::{Dialect, Search};
 use super::python::is_about_notebook_idiom;
 use super::registry::{dialect_for, import_name, syntax_of};
 use super::syntax::Declaration;
+use super::typescript::proxies;
 use crate::client::answer::{CallNode, Diagnostic, Location, Severity, Symbol};
 use crate::client::requests::commands::Command;
 use crate::client::requests::diagnostics::{self, Subject};
@@ -200,7 +201,9 @@ impl LanguageServer<'_> {
         if let Some(doubt) = self.running.dialect.doubt() {
             self.lease.note(doubt);
         }
-        navigate::go_to(&self.lease, feature, document, offset)
+        let mut found = navigate::go_to(&self.lease, feature, document, offset)?;
+        proxies::relocate(&self.lease, &mut found);
+        Ok(found)
     }
 
     pub fn references(
@@ -210,12 +213,20 @@ impl LanguageServer<'_> {
         include_declaration: bool,
     ) -> Result<Vec<Location>> {
         self.prepare_search_at(document, offset)?;
-        self.running.dialect.references(&self.lease, document, offset, include_declaration)
+        let mut found =
+            self.running.dialect.references(&self.lease, document, offset, include_declaration)?;
+        proxies::relocate(&self.lease, &mut found);
+        found.retain(|at| !proxies::is_proxy(&at.path));
+        Ok(found)
     }
 
     /// The definitions at each offset, as far as the server is sure of them.
     pub fn definitions(&self, document: &Document, offsets: &[usize]) -> Result<Vec<Vec<Location>>> {
-        self.running.dialect.definitions(&self.lease, document, offsets)
+        let mut found = self.running.dialect.definitions(&self.lease, document, offsets)?;
+        for definitions in &mut found {
+            proxies::relocate(&self.lease, definitions);
+        }
+        Ok(found)
     }
 
     /// The members that this one overrides or implements, and those that do so for it.
@@ -236,7 +247,9 @@ impl LanguageServer<'_> {
     /// The direct ones.
     pub fn callers(&self, document: &Document, offset: usize) -> Result<Vec<CallNode>> {
         let prepare = |name: &str| self.prepare_search(Search::Name(name.to_owned()));
-        calls::callers(&self.lease, document, offset, &prepare)
+        let mut callers = calls::callers(&self.lease, document, offset, &prepare)?;
+        callers.retain(|caller| !proxies::is_proxy(&caller.symbol.at.path));
+        Ok(callers)
     }
 
     /// With their own down to `depth`, for those whose file passes `follows`.
@@ -279,7 +292,8 @@ impl LanguageServer<'_> {
     /// Renames the symbol itself, even where the server would only give it a local alias.
     pub fn rename(&self, document: &Document, offset: usize, old: &str, new: &str) -> Result<Edit> {
         self.prepare_search(Search::Name(old.to_owned()))?;
-        let edit = self.running.dialect.rename(&self.lease, document, offset, old, new)?;
+        let mut edit = self.running.dialect.rename(&self.lease, document, offset, old, new)?;
+        proxies::relocate_edits(&self.lease, &mut edit);
         rename::ensure_replaces_old_name(&self.lease, &edit, old, new)?;
         Ok(edit)
     }

@@ -104,7 +104,7 @@ impl<'a> Ties<'a> {
         let (mut found, mut is_any_global) = (Vec::new(), false);
         for (file, dependencies) in ignored.iter().filter(|(file, _)| self.family.holds(file)) {
             let imported = dependencies.imports.iter().flat_map(|(module, _)| modules.resolve(file, module));
-            if imported.chain(modules.implied(file)).any(|key| keys.contains(&key)) {
+            if imported.chain(modules.seen_by(file)).any(|key| keys.contains(&key)) {
                 found.push(file.clone());
                 is_any_global |= dependencies.is_global;
             }

@@ -20,6 +20,7 @@ use crate::analysis::target::Target;
 use crate::analysis::usage::{Refactored, Usage, definitions_in};
 use crate::analysis::write::EditMode;
 use crate::client::answer::Location;
+use crate::dialect::ambient::with_proxies;
 use crate::dialect::grammar::{Entry, Grammar, List, Parameter, Receiver, Rewrite, tokens};
 use crate::dialect::syntax::{Scope, Source};
 use crate::edit::Draft;
@@ -72,7 +73,7 @@ pub fn change_signature(job: &Job, target: &Target, change: &Change, mode: &Edit
     let is_generic = work.headers.iter().any(|header| work.grammar.is_generic(header.name()));
     let mut new_names = NewNames::of(change);
     let (plan, verified) = loop {
-        let plan = draft.plan(&job.workspace_of(&target.file).workspace.root)?;
+        let plan = with_proxies(&draft)?.plan(&job.workspace_of(&target.file).workspace.root)?;
         match usage.commit(job, &plan, is_generic || is_constructor(&usage), mode) {
             Err(Stop::Refused(Refusal::AddsErrors(errors))) => {
                 match new_names.import(job, &draft, &errors)? {

@@ -323,9 +323,14 @@ pub trait Modules: Sync {
         true
     }
 
-    /// What a file sees without importing it.
+    /// The key of a file's package, if the files of one see each other without imports.
     fn implied(&self, _importer: &Path) -> Option<PathBuf> {
         None
+    }
+
+    /// The keys of all that a file sees without importing it.
+    fn seen_by(&self, importer: &Path) -> Vec<PathBuf> {
+        Vec::from_iter(self.implied(importer))
     }
 }
 

@@ -4,8 +4,9 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::rename::drop_aliases;
-use super::{astro, packages};
-use crate::client::answer::Symbol;
+use super::{astro, packages, sveltekit};
+use crate::client::answer::{Diagnostic, Severity, Symbol};
+use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::requests::{rename, symbols};
 use crate::client::{Document, Lease, SyncRules};
 use crate::config::component::Framework;
@@ -13,6 +14,7 @@ use crate::dialect::plain::Dialect;
 use crate::dialect::syntax::Source;
 use crate::edit::Edit;
 use crate::error::Result;
+use crate::fate::Fate;
 
 pub struct FrameworkServer(pub Framework);
 
@@ -26,6 +28,21 @@ impl SyncRules for FrameworkServer {
 impl Dialect for FrameworkServer {
     fn defects(&self, lease: &Lease) -> Result<Vec<String>> {
         Ok(Vec::from_iter(packages::defect(&lease.server.launch)))
+    }
+
+    fn diagnose(
+        &self,
+        lease: &Lease,
+        subjects: &[Subject],
+        _: Severity,
+    ) -> Result<Vec<Fate<Vec<Diagnostic>>>> {
+        let mut fates = diagnostics::diagnose(lease, subjects)?;
+        for (fate, subject) in fates.iter_mut().zip(subjects) {
+            if let Fate::Checked(found) = fate {
+                sveltekit::excuse_outdated_types(lease, &subject.path, found);
+            }
+        }
+        Ok(fates)
     }
 
     /// Without the elements and style rules, and so with what a script declares at the top level.

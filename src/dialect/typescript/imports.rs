@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use super::sveltekit;
 use crate::dialect::syntax::{Import, Modules, Source};
 use crate::workspace::{Workspace, paths, search};
 
@@ -67,6 +68,7 @@ struct Manifest {
     peer_dependencies: BTreeMap<String, IgnoredAny>,
     compiler_options: CompilerOptions,
     exports: Value,
+    imports: BTreeMap<String, Value>,
 }
 
 #[derive(Default, Deserialize)]
@@ -82,7 +84,7 @@ pub struct Layout {
     root: PathBuf,
     /// Each package's folder, and its name if it has one.
     packages: HashMap<PathBuf, Option<String>>,
-    /// A pattern of `paths`, and one that it stands for.
+    /// A pattern of `paths` or `imports`, and one that it stands for.
     aliases: Vec<(String, String)>,
     dependencies: HashSet<String>,
     /// The prefixes by which others name the folders of packages, as `shop/` does in `shop/cart`.
@@ -108,6 +110,7 @@ impl Layout {
                 dev_dependencies,
                 peer_dependencies,
                 exports,
+                imports,
             } = manifest;
             let listed = [dependencies, dev_dependencies, peer_dependencies];
             layout.dependencies.extend(listed.into_iter().flat_map(BTreeMap::into_keys));
@@ -115,6 +118,10 @@ impl Layout {
             if path.ends_with("package.json") {
                 layout.subpaths.extend(name.iter().flat_map(|name| subpaths(name, folder, &exports)));
                 layout.packages.insert(folder.to_owned(), name);
+            }
+            for (pattern, target) in imports {
+                let target = target.as_str().map(|target| paths::normalized(&folder.join(target)));
+                layout.aliases.extend(target.map(|target| (pattern, target.to_string_lossy().into_owned())));
             }
             let base = folder.join(compiler_options.base_url.unwrap_or_default());
             for (pattern, targets) in compiler_options.paths {
@@ -207,6 +214,10 @@ impl Modules for Layout {
         }
         keys.extend(self.package_of(file).map(whole_package));
         keys
+    }
+
+    fn seen_by(&self, importer: &Path) -> Vec<PathBuf> {
+        sveltekit::loaders_of(importer)
     }
 
     /// Any other may be a bundler's alias.

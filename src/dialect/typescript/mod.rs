@@ -11,6 +11,7 @@ mod moving;
 mod navtree;
 mod packages;
 mod projects;
+pub mod proxies;
 mod refactor;
 mod rename;
 mod roots;

@@ -11,10 +11,10 @@ use crate::workspace::text::Text;
 const LOCK_FILES: [(&str, &str); 3] =
     [("pnpm-lock.yaml", "pnpm"), ("yarn.lock", "yarn"), ("bun.lock", "bun")];
 
-/// A framework's package, a file among the types that it generates for a project, and the command for that.
+/// A framework's package, a path among the types that it generates for a project, and the command for that.
 const GENERATORS: [(&str, &str, &str); 3] = [
     ("astro", ".astro/types.d.ts", "npx astro sync"),
-    ("@sveltejs/kit", ".svelte-kit/tsconfig.json", "npx svelte-kit sync"),
+    ("@sveltejs/kit", super::proxies::TYPES, "npx svelte-kit sync"),
     ("nuxt", ".nuxt/tsconfig.json", "npx nuxt prepare"),
 ];
 

@@ -5,6 +5,7 @@
 
 use std::collections::HashSet;
 
+use super::components::is_left_to_its_server;
 use crate::client::answer::Location;
 use crate::client::requests::{locate, navigate, rename};
 use crate::client::{Document, Feature, Lease};
@@ -18,7 +19,7 @@ pub fn rename_everywhere(
     old: &str,
     new: &str,
 ) -> Result<Edit> {
-    let edit = rename::rename(lease, document, offset, new)?;
+    let mut edit = rename::rename(lease, document, offset, new)?;
     let aliases = [format!("{old} as {new}"), format!("{new} as {old}")];
     let makes_alias = |edit: &Edit| edit.text_edits().any(|(_, each)| aliases.contains(&each.text));
     if !edit.only_edits_text() || !makes_alias(&edit) {
@@ -29,13 +30,17 @@ pub fn rename_everywhere(
     let Some(declared) = definitions.into_iter().find(|found| found.spanned() == old) else {
         return Ok(edit);
     };
+    if is_left_to_its_server(lease, &declared.path) {
+        drop_aliases(&mut edit, &aliases, new);
+        return Ok(edit);
+    }
 
     let home = lease.hold(&declared.path)?;
     let offset = home.text.offset_of(declared.start());
     let mut whole = rename::rename(lease, &home, offset, new)?;
     let mut uses =
         if makes_alias(&whole) { navigate::references(lease, &home, offset, true)? } else { Vec::new() };
-    uses.retain(|found| found.spanned() == old);
+    uses.retain(|found| found.spanned() == old && !is_left_to_its_server(lease, &found.path));
     drop_aliases(&mut whole, &aliases, new);
     while let Some((document, offset)) = next_unrenamed(lease, &mut uses, &whole)? {
         let mut part = rename::rename(lease, &document, offset, new)?;

@@ -20,7 +20,7 @@ use crate::config::marker::upwards;
 use crate::dialect::outside::OutsideInputs;
 use crate::dialect::plain::{Dialect, Search};
 use crate::dialect::syntax::Source;
-use crate::edit::Edit;
+use crate::edit::{Edit, Step};
 use crate::error::{Error, Result};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::wait::lock;
@@ -43,6 +43,8 @@ pub struct TypeScript {
     /// The files that were in no project when it was last asked.
     loose: Mutex<HashSet<PathBuf>>,
     outside: OutsideInputs,
+    /// The changed files to which Svelte's plugin adds types.
+    changed_routes: Mutex<BTreeSet<PathBuf>>,
 }
 
 impl TypeScript {
@@ -55,8 +57,14 @@ impl TypeScript {
     }
 
     fn new(launch: &Arc<LaunchPlan>, wraps_tsserver: bool) -> TypeScript {
-        let (projects, outside) = (Projects::new(wraps_tsserver), OutsideInputs::default());
-        TypeScript { launch: launch.clone(), wraps_tsserver, projects, loose: Mutex::default(), outside }
+        TypeScript {
+            launch: launch.clone(),
+            wraps_tsserver,
+            projects: Projects::new(wraps_tsserver),
+            loose: Mutex::default(),
+            outside: OutsideInputs::default(),
+            changed_routes: Mutex::default(),
+        }
     }
 
     fn projects_of(&self, lease: &Lease, files: &[PathBuf]) -> Result<Vec<Project>> {
@@ -77,7 +85,21 @@ impl TypeScript {
     }
 
     fn reads_vue(&self) -> bool {
-        self.launch.config.spec.plugin.is_some()
+        components::plugin_reads(&self.launch, "vue")
+    }
+
+    fn reads_svelte(&self) -> bool {
+        components::plugin_reads(&self.launch, "svelte")
+    }
+
+    /// Svelte's plugin keeps the text of a route, for all that import it, until asked about that route.
+    fn refresh_routes(&self, lease: &Lease) -> Result<()> {
+        let changed = lock(&self.changed_routes).clone();
+        for file in changed {
+            tsserver::parse(lease, &file)?;
+            lock(&self.changed_routes).remove(&file);
+        }
+        Ok(())
     }
 
     fn is_read_only_when_open(&self, file: &Path) -> bool {
@@ -122,6 +144,9 @@ impl SyncRules for TypeScript {
         }
         if !self.wraps_tsserver {
             self.outside.note_change(path);
+        }
+        if is_source && self.reads_svelte() && sveltekit::has_implied_types(path) {
+            lock(&self.changed_routes).insert(path.to_owned());
         }
     }
 
@@ -241,6 +266,7 @@ impl Dialect for TypeScript {
         subjects: &[Subject],
         mildest: Severity,
     ) -> Result<Vec<Fate<Vec<Diagnostic>>>> {
+        self.refresh_routes(lease)?;
         let mut fates = if self.wraps_tsserver {
             tsserver::diagnose(lease, subjects, mildest)?
         } else {
@@ -248,8 +274,11 @@ impl Dialect for TypeScript {
         };
         for (fate, subject) in fates.iter_mut().zip(subjects) {
             if let Fate::Checked(found) = fate {
-                components::excuse_imports(lease, found);
-                sveltekit::excuse_implied_types(lease, subject, found);
+                components::excuse_imports(lease, subject, found);
+                sveltekit::excuse_outdated_types(lease, &subject.path, found);
+                if !self.reads_svelte() {
+                    sveltekit::excuse_implied_types(lease, subject, found);
+                }
             }
         }
         let files: Vec<_> = subjects.iter().map(|subject| subject.path.to_path_buf()).collect();
@@ -281,6 +310,10 @@ impl Dialect for TypeScript {
         new: &str,
     ) -> Result<Edit> {
         let mut edit = rename::rename_everywhere(lease, document, offset, old, new)?;
+        edit.steps.retain(|step| match step {
+            Step::Text { path, .. } => !components::is_left_to_its_server(lease, path),
+            _ => true,
+        });
         if self.reads_vue() && edit.only_edits_text() && edit.text_edits().next().is_some() {
             let attributes = vue::attributes_naming(lease, document, offset)?;
             vue::respell(lease, &mut edit, &attributes, old, new)?;
@@ -296,6 +329,7 @@ impl Dialect for TypeScript {
         include_declaration: bool,
     ) -> Result<Vec<Location>> {
         let mut found = navigate::references(lease, document, offset, include_declaration)?;
+        found.retain(|at| !components::is_left_to_its_server(lease, &at.path));
         if self.reads_vue() {
             found.extend(vue::attributes_naming(lease, document, offset)?);
             Location::sort(&mut found);

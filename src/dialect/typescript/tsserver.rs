@@ -162,6 +162,12 @@ pub fn ask<T: DeserializeOwned>(lease: &Lease, name: &str, arguments: Value) -> 
     body(lease, &lease.accept(response)?)
 }
 
+/// Has it read a file's present text. That it refuses a file which is gone or in no project is no failure.
+pub fn parse(lease: &Lease, file: &Path) -> Result<()> {
+    let question = command("syntacticDiagnosticsSync", json!({ "file": file.to_string_lossy() }));
+    lease.try_ask_all::<Passed>(Reach::File, [question]).map(drop)
+}
+
 pub fn is_too_large_to_read(file: &Path) -> bool {
     let is_script = file.extension().is_some_and(|extension| extension.to_string_lossy().contains("js"));
     is_script && file.metadata().is_ok_and(|metadata| metadata.len() > MAX_SCRIPT_BYTES)

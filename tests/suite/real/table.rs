@@ -117,6 +117,8 @@ table! {
     #[ignore] vue "vue-language-server" { sample: &web::VUE, runs: COMPONENTS }
     #[ignore] vue_typescript "vue-typescript" { sample: &web::VUE, runs: COMPONENTS }
     #[ignore] astro "astro-ls" { sample: &web::ASTRO, runs: COMPONENTS }
+    #[ignore] svelte_typescript "svelte-typescript" { sample: &web::SCRIPTS_OF_SVELTE }
+    #[ignore] astro_typescript "astro-typescript" { sample: &web::SCRIPTS_OF_ASTRO }
     #[ignore] eslint "eslint" { sample: &web::ESLINT, beside: Some("tsc"), runs: LINTING }
     #[ignore] biome "biome" { sample: &web::BIOME, beside: Some("tsc"), runs: LINTING }
     #[ignore] oxlint "oxlint" { sample: &web::OXLINT, beside: Some("tsc"), runs: LINTING }

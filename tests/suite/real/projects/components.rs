@@ -49,6 +49,9 @@ fn import_of_a_component_that_the_server_cannot_read_is_a_gap_and_no_error() {
     on_each(&["tsc", "typescript-language-server"], fixture, |project| {
         let done = project.run(&["check", "main.ts"]);
         assert!(done.code == Some(2) && done.stderr.contains("vue-typescript"), "{done:?}");
+        project.write("shims.d.ts", "declare module \"*.vue\";\n");
+        assert_eq!(project.run(&["check", "main.ts"]).code, Some(2));
+        fs::remove_file(project.root.join("shims.d.ts")).unwrap();
         fs::remove_file(project.root.join("App.vue")).unwrap();
         assert_eq!(project.run(&["check", "main.ts"]).code, Some(1));
     });
@@ -215,7 +218,7 @@ fn types_that_sveltekit_implies_are_a_gap_and_no_error() {
         assert_eq!(project.run(&["check", file]).code, Some(1));
         project.write("node_modules/@sveltejs/kit/package.json", "{}");
         let done = project.run(&["check", file]);
-        assert!(done.code == Some(2) && done.stderr.contains("svelte-check"), "{done:?}");
+        assert!(done.code == Some(2) && done.stderr.contains("svelte-typescript"), "{done:?}");
         project.write(file, project.read(file) + "function helper(value) { return value; }\n");
         let done = project.run(&["check", file]);
         assert!(done.stdout.contains("'value'") && !done.stdout.contains("'request'"), "{done:?}");
@@ -271,4 +274,29 @@ fn a_rename_in_a_script_reaches_vue_s_own_server() {
     let fixture = VUE.replace(r#"{ "dependencies": { "vue": "3" } }"#, "{}");
     let Some(project) = installed::project(&["tsc", "vue-language-server"], &fixture) else { return };
     assert_renames_all(&project, &mut project.serve(&[]));
+}
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn what_a_script_imports_from_an_astro_component_is_checked() {
+    let fixture = r#"
+//- package.json
+{ "dependencies": { "astro": "7" } }
+//- tsconfig.json
+{ "compilerOptions": { "module": "esnext", "moduleResolution": "bundler", "jsx": "preserve" } }
+//- A.astro
+---
+export function $0greet(name: string) {}
+---
+//- main.ts
+import { greet } from "./A.astro";
+greet("you");
+"#;
+    let Some(project) = installed::project(&["astro-typescript", "astro-ls"], fixture) else { return };
+    let mut client = project.serve(&[]);
+    assert_eq!(errors(&mut client, "main.ts"), "");
+    assert_finds_all(&project, &mut client);
+    assert_renames_all(&project, &mut client);
+    project.write("A.astro", project.read("A.astro").replace("string", "number"));
+    assert_error(&mut client, "main.ts", "not assignable");
 }

@@ -22,6 +22,7 @@ mod reading;
 mod refactoring;
 mod rust;
 mod signatures;
+mod sveltekit;
 mod typescript;
 
 use std::fs;

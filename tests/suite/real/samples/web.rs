@@ -1,6 +1,7 @@
 //! Samples for JavaScript's other runtimes, component formats and linters.
 
-use super::{BARE, Change, Sample};
+use super::{BARE, Change, Sample, main};
+use crate::real::installed;
 
 pub const DENO: Sample = Sample {
     files: r#"
@@ -87,6 +88,22 @@ pub const SVELTE: Sample = Sample {
         "<script lang=\"ts\">\nimport { greet } from \"./Words.svelte\";\ngreet(\"new\");\n</script>\n",
     )],
     ..BARE
+};
+
+/// The plugin stays idle in a project that has not installed Svelte.
+pub const SCRIPTS_OF_SVELTE: Sample = Sample {
+    prepare: |project| {
+        project.write("svelte.config.js", "export default {};\n");
+        let svelte = installed::folder_of("svelte-typescript").join("framework/node_modules/svelte");
+        std::fs::create_dir(project.root.join("node_modules")).unwrap();
+        std::os::unix::fs::symlink(svelte, project.root.join("node_modules/svelte")).unwrap();
+    },
+    ..main::TYPESCRIPT
+};
+
+pub const SCRIPTS_OF_ASTRO: Sample = Sample {
+    prepare: |project| project.write("package.json", r#"{ "dependencies": { "astro": "7" } }"#),
+    ..main::TYPESCRIPT
 };
 
 /// Templates cannot be checked without the framework's package, so the uses are in scripts.
