@@ -11,6 +11,7 @@ use super::{navigate, symbols};
 use crate::client::Feature;
 use crate::client::answer::Location;
 use crate::dialect::syntax::Declaration;
+use crate::dialect::syntax_of;
 use crate::error::{Code, Result};
 use crate::fate::Caveat;
 use crate::session::Job;
@@ -81,8 +82,8 @@ fn describe(job: &Job, target: &Target) -> Result<(Inspection, Option<Location>)
     inspection.folds = folding::folds(job, &definition.lines, &definition.text)?;
     let symbol = definition.symbol.as_ref();
     let is_type = symbol.is_some_and(|symbol| symbol.is_type());
-    if is_type || symbol.is_some_and(|symbol| symbol.kind == "method" || symbol.container.is_some()) {
-        let name = &definition.name;
+    let name = &definition.name;
+    if symbol.is_some_and(|symbol| syntax_of(&name.path).may_be_implemented(symbol)) {
         let found = job.ask(&name.path, Feature::IMPLEMENTATION, Access::Shared, |server| {
             let document = server.open(&name.path)?;
             server.go_to(Feature::IMPLEMENTATION, &document, document.text.offset_of(name.start()))

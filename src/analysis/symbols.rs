@@ -82,8 +82,24 @@ pub struct Definition {
     pub text: String,
 }
 
+impl Definition {
+    /// Whether it is plainly the symbol's definition, and not a prototype or an import.
+    fn has_body(&self) -> bool {
+        let is_block = self.symbol.as_ref().is_some_and(|own| own.is_callable() || own.is_type());
+        is_block && self.lines.end_line > self.lines.line && !self.text.trim_end().ends_with(';')
+    }
+}
+
 pub fn definition(job: &Job, target: &Target) -> Result<Found<Option<Definition>>> {
     target.find(job, Feature::DEFINITION, Option::is_none, |server, spot| {
+        let text = &spot.document.text;
+        let here = match word_at(text.as_str(), spot.offset) {
+            Some(word) => source_at(server, &Location::new(spot.document.path.clone(), text, word), false)?,
+            None => None,
+        };
+        if here.as_ref().is_some_and(Definition::has_body) && target.definition.is_none() {
+            return Ok(here);
+        }
         let definitions = match &target.definition {
             Some(known) => vec![known.clone()],
             None => server.go_to(Feature::DEFINITION, &spot.document, spot.offset)?,
@@ -93,10 +109,7 @@ pub fn definition(job: &Job, target: &Target) -> Result<Found<Option<Definition>
             sources.extend(source_at(server, place, index == 0)?);
         }
         // Asked at a body, some servers lead to its prototype, and others nowhere.
-        let text = &spot.document.text;
-        if let Some(word) = word_at(text.as_str(), spot.offset) {
-            sources.extend(source_at(server, &Location::new(spot.document.path.clone(), text, word), false)?);
-        }
+        sources.extend(here);
         Ok(sources.into_iter().min_by_key(|each| Reverse(each.lines.end_line - each.lines.line)))
     })
 }

@@ -4,7 +4,7 @@ use std::hash::Hash;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::answer::{Diagnostic, Severity};
+use super::answer::{Diagnostic, Severity, Symbol};
 use crate::cache::BoundedCache;
 use crate::rpc::Payload;
 use crate::workspace::text::Text;
@@ -23,6 +23,8 @@ pub struct AnswerCache {
     pub replies: ForOneEra<String, Arc<Payload>, { 1 << 20 }>,
     /// By file and mildest severity. Only a change to some text ends their era.
     pub diagnostics: ForOneEra<(PathBuf, Severity), Vec<Diagnostic>, { 4 << 20 }>,
+    /// By the document's version, since an outline follows from that alone.
+    pub outlines: BoundedCache<i32, Vec<Symbol>>,
     /// Files that are not open, but that replies have pointed into. Each is dropped when it changes.
     pub closed_texts: BoundedCache<PathBuf, Arc<Text>>,
 }

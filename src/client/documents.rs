@@ -45,6 +45,10 @@ impl Document {
         Document { path: path.into(), text: Arc::new(text), version: 0, notebook: None, held: Arc::default() }
     }
 
+    pub(super) fn is_sent(&self) -> bool {
+        self.version != 0
+    }
+
     fn text_for_server(&self) -> String {
         self.notebook.as_ref().map_or(&*self.text, |notebook| &*notebook.code).as_str().to_owned()
     }

@@ -6,7 +6,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use super::inquiry::Inquiry;
+use super::inquiry::{Effort, Inquiry};
 use super::ledger::{HitId, Standing, State};
 use crate::client::Feature;
 use crate::dialect::syntax::{Declaration, Scope, Source};
@@ -107,6 +107,11 @@ impl Inquiry<'_> {
 
     /// Adopts what our members override, and what overrides them.
     pub fn expand(&mut self) -> Result<()> {
+        // Only a tool that writes needs to know of relatives in dependencies.
+        let may_relate = |id| self.family.syntax.may_relate_members(self.ledger.word(id));
+        if self.effort != Effort::ForWriting && !self.ledger.all_ids().into_iter().any(may_relate) {
+            return Ok(());
+        }
         while let Some(member) = self.unexpanded.pop() {
             let relatives =
                 self.ask(&member.source.path, Feature::OUTLINE, |server| server.relatives(&member))?;

@@ -21,6 +21,7 @@ use crate::client::wire::{self, List, question};
 use crate::config::marks::{marks_of, regions};
 use crate::error::Result;
 use crate::fate::Caveat;
+use crate::wait::lock;
 use crate::workspace::text::{Span, Text};
 use crate::workspace::words::{is_word_char, mentions};
 
@@ -150,12 +151,18 @@ fn find_name(path: &Path, text: &Text, definition: Range<usize>, name: &str) -> 
 
 /// In source order, members included.
 pub fn outline(lease: &Lease, document: &Document) -> Result<Vec<Symbol>> {
-    let params = outline_params(wire::identifier(&document.path));
-    Ok(flatten(
-        lease,
-        &document.path,
-        lease.ask::<DocumentSymbolRequest>(Reach::File, params)?.read(lease)?.0,
-    ))
+    if let Some(known) = lock(&lease.server.answers).outlines.get(&document.version) {
+        return Ok(known);
+    }
+    let reply =
+        lease.ask::<DocumentSymbolRequest>(Reach::File, outline_params(wire::identifier(&document.path)))?;
+    let symbols = flatten(lease, &document.path, reply.read(lease)?.0);
+    if document.is_sent() && lease.is_predictable() {
+        let bytes =
+            symbols.iter().map(|each| size_of::<Symbol>() + each.name.len() + each.at.text.len()).sum();
+        lock(&lease.server.answers).outlines.keep(document.version, &symbols, bytes);
+    }
+    Ok(symbols)
 }
 
 /// As `outline`, going by another text, in which each symbol has the same place as in the document.

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use super::examples;
+use crate::client::answer::Symbol;
 use crate::dialect::syntax::{Declaration, Import, Meeting, Modules, Scope, Source, Syntax, Word};
 use crate::workspace::lexer::Prose;
 use crate::workspace::{Workspace, search};
@@ -99,6 +100,16 @@ impl Syntax for Go {
     /// The go command passes over `testdata`, and names that begin with `_` or a dot.
     fn is_never_built(&self, path: &Path) -> bool {
         path.iter().any(|name: &OsStr| name == "testdata" || name.to_string_lossy().starts_with(['_', '.']))
+    }
+
+    fn may_relate_members(&self, word: Word) -> bool {
+        let around = word.source.brackets_around(word.start).next();
+        around.is_some_and(|pair| word.source.word(pair.start, 0).follows(&["interface"]))
+    }
+
+    /// An interface, or one of its methods, which alone are named without a receiver.
+    fn may_be_implemented(&self, symbol: &Symbol) -> bool {
+        symbol.kind == "interface" || (symbol.kind == "method" && !symbol.name.starts_with('('))
     }
 
     fn scope_inside(&self, word: Word, body: Range<usize>) -> Scope {

@@ -10,7 +10,7 @@ use crate::dialect::grammar::tokens::{self, Token};
 use crate::dialect::grammar::{Argument, Clause, Construction, Grammar, List, Parameter, Receiver, Role};
 use crate::dialect::syntax::{Source, Word};
 use crate::workspace::Workspace;
-use crate::workspace::words::{is_word_char, words};
+use crate::workspace::words::{is_mentioned, is_word_char, offset_in, words};
 
 /// Decorators that neither register what they decorate nor change how it is called.
 const PLAIN_DECORATORS: &str = "staticmethod classmethod abstractmethod overload override final deprecated \
@@ -166,8 +166,22 @@ impl Grammar for Python {
         Some(format!("{name}="))
     }
 
+    /// Its result's type has a type variable: one that the file declares, or any name that it shares with
+    /// a parameter's type and that is neither built in nor a class of the file.
     fn is_generic(&self, name: Word) -> bool {
-        name.after().starts_with('[') || name.source.in_code("TypeVar").next().is_some()
+        let source = name.source;
+        let open = offset_in(source.as_str(), name.after());
+        let Some(close) = source.closing(open).filter(|_| name.has_arguments()) else { return true };
+        let is_end = |token: &Token| token.text == ":";
+        let end = tokens::after(source, close + 1).find(is_end).map_or(close, |colon| colon.start);
+        let parameters = &source.as_str()[open..close];
+        words(&source.as_str()[close..end]).any(|part| {
+            let is_assigned = |word: Word| word.after().starts_with('=') && word.line().starts_with(part);
+            let is_shared =
+                is_mentioned(parameters, part) && part.contains(char::is_uppercase) && part != "None";
+            source.in_code(part).any(is_assigned)
+                || (is_shared && !source.in_code(part).any(|word| word.follows(&["class"])))
+        })
     }
 
     fn is_function_literal(&self, source: &Source, code: Range<usize>) -> bool {
@@ -244,5 +258,28 @@ impl Grammar for Python {
 
     fn bound_name<'a>(&self, item: &'a str) -> Option<&'a str> {
         words(item.rsplit(" as ").next()?).next()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_function_is_generic_if_its_result_may_have_a_type_variable() {
+        let cases = [
+            ("[U](a: U) -> U", true),
+            ("(a: int) -> list[T]", true),
+            ("(a: Imported) -> \"Imported\"", true),
+            ("(a: str, b: T) -> list[str]", false),
+            ("(a: Own | None) -> Own | None", false),
+            ("(a: int) -> Imported", false),
+            ("(a)", false),
+        ];
+        for (header, expected) in cases {
+            let code = format!("T = TypeVar('T')\nclass Own: ...\ndef run{header}:\n    b: T = a\n");
+            let source = Source::of_text("a.py".as_ref(), code);
+            assert_eq!(Python.is_generic(source.in_code("run").next().unwrap()), expected, "{header}");
+        }
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
+use crate::client::answer::Symbol;
 use crate::dialect::syntax::{Declaration, Scope, Source, Syntax, Word};
 use crate::workspace::lexer::Prose;
 use crate::workspace::words::{is_mentioned, is_word_char, offset_in, words};
@@ -108,6 +109,13 @@ fn names_another_type(own: &[Declaration], qualifier: &str, workspace: &Workspac
 }
 
 impl Syntax for Rust {
+    /// A type has its `impl` blocks, and a trait's items have those in them.
+    fn may_be_implemented(&self, symbol: &Symbol) -> bool {
+        let is_inherent = |owner: &String| owner.starts_with("impl") && !owner.contains(" for ");
+        let is_item = !matches!(symbol.kind.as_str(), "field" | "enum_member");
+        symbol.is_type() || (is_item && symbol.container.as_ref().is_some_and(|owner| !is_inherent(owner)))
+    }
+
     fn begins_import(&self, line: &str) -> bool {
         let is_restricted = line.starts_with("pub(") && line.contains(") use ");
         line.starts_with("use ") || line.starts_with("pub use ") || is_restricted

@@ -244,6 +244,17 @@ pub trait Syntax: Sync {
         Ok(found)
     }
 
+    /// Whether a mention may declare what ties the members of different types together. If none does,
+    /// a member has no relatives in the workspace.
+    fn may_relate_members(&self, _word: Word) -> bool {
+        true
+    }
+
+    /// Whether other declarations can implement, extend or override this one.
+    fn may_be_implemented(&self, symbol: &Symbol) -> bool {
+        symbol.is_type() || symbol.kind == "method" || symbol.container.is_some()
+    }
+
     /// Whether `relatives` gives only what a member overrides, so that each namesake must be asked in turn.
     fn relates_upwards_only(&self) -> bool {
         false
