@@ -118,6 +118,9 @@ impl Syntax for Python {
         if is_notebook(&word.source.path) {
             return matches!(own.scope, Scope::Local(_)) && own.is_hidden_from(word);
         }
+        if word.touches_quote() {
+            return true;
+        }
         let syntax: &dyn Syntax = &Python;
         let brings_it_in = |import: &Import| {
             import.is_star || is_mentioned(&word.source.as_str()[import.statement.clone()], word.as_str())

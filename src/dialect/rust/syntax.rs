@@ -143,6 +143,9 @@ impl Syntax for Rust {
     }
 
     fn cannot_mean(&self, own: &Declaration, word: Word) -> bool {
+        if word.touches_quote() && word.prose().is_none() {
+            return true;
+        }
         let is_access = word.is_member_access() && !word.before().ends_with("->");
         own.is_hidden_from(word) || (own.scope == Scope::TopLevel && is_access)
     }

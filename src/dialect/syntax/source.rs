@@ -234,6 +234,11 @@ impl<'a> Word<'a> {
             || self.source.as_str()[..self.start].ends_with("->")
     }
 
+    /// Whether a quote comes right after it, as after the prefix in `f"..."`.
+    pub fn touches_quote(&self) -> bool {
+        self.source.as_str()[self.end..].starts_with(['"', '\''])
+    }
+
     /// Whether a round bracket comes next, as in a call or a function's declaration.
     pub fn has_arguments(&self) -> bool {
         self.after().starts_with('(')

@@ -500,3 +500,14 @@ fn a_field_is_renamed_in_a_shorthand() {
         assert!(project.read("src/lib.rs").contains("Cart { size: count }.total()"));
     });
 }
+
+#[test]
+fn the_prefix_of_a_string_is_no_name() {
+    let fixture = "//- a.py\ndef long(): ...\n//- b.py\nfrom a import long as f\nf()\nprint(f'{1}')";
+    on_each(&["ty"], fixture, |project| {
+        project
+            .serve(&[])
+            .ok("lsp_change_signature", json!({ "symbol": "a.py:long", "add": "x", "value": "0" }));
+        assert!(project.read("b.py").contains("f(0)\nprint(f'{1}')"));
+    });
+}
