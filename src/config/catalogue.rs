@@ -30,16 +30,24 @@ pub static CATALOGUE: LazyLock<Catalogue> = LazyLock::new(|| {
         all.languages.extend(part.languages);
         all.servers.extend(part.servers);
     }
-    for (number, language) in all.languages.iter().enumerate() {
-        for name in language.file_names.keys() {
-            all.by_file_name.entry(name.clone()).or_insert(number);
-        }
-        for extension in language.extensions.keys() {
-            all.by_extension.entry(extension.clone()).or_insert(number);
-        }
-    }
+    all.by_file_name = index(&all.languages, |language| &language.file_names);
+    all.by_extension = index(&all.languages, |language| &language.extensions);
     all
 });
+
+/// For each key, the number of the first language that claims it.
+fn index(
+    languages: &[Language],
+    claims: fn(&Language) -> &HashMap<String, String>,
+) -> HashMap<String, usize> {
+    let mut numbers = HashMap::with_capacity(languages.iter().map(|language| claims(language).len()).sum());
+    for (number, language) in languages.iter().enumerate() {
+        for key in claims(language).keys() {
+            numbers.entry(key.clone()).or_insert(number);
+        }
+    }
+    numbers
+}
 
 /// Read at every start, so by the quickest parser. Comments stand on lines of their own.
 pub fn parse<T: serde::de::DeserializeOwned>(source: &str) -> T {
@@ -53,7 +61,7 @@ pub struct Catalogue {
     pub languages: Vec<Language>,
     /// Among servers for one language, the earlier is preferred.
     pub servers: Vec<ServerSpec>,
-    /// The number in `languages` of the first that claims it.
+    /// Numbers in `languages`.
     #[serde(skip)]
     by_file_name: HashMap<String, usize>,
     /// As `by_file_name`.
@@ -84,7 +92,7 @@ pub struct Language {
 }
 
 /// A server as shipped. The default value describes a server that we know nothing about.
-#[derive(Debug, Default, Deserialize, PartialEq)]
+#[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct ServerSpec {
     pub name: String,
@@ -189,7 +197,14 @@ pub struct ServerSpec {
     pub crash_says: Vec<String>,
 }
 
-#[derive(Debug, Deserialize, PartialEq)]
+/// No two have one name. A background process compares them all for each caller.
+impl PartialEq for ServerSpec {
+    fn eq(&self, other: &ServerSpec) -> bool {
+        self.name == other.name
+    }
+}
+
+#[derive(Debug, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Plugin {
     pub package: String,

@@ -18,7 +18,7 @@ const MAX_CONFIG_BYTES: u64 = 1 << 20;
 pub struct ConfigFile {
     pub path: PathBuf,
     /// False for what came with the project.
-    trusted: bool,
+    pub trusted: bool,
 }
 
 pub enum Contents {

@@ -3,8 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use super::files::{self, Contents};
+use super::files::Contents;
 use super::layering;
+use super::layers::Layers;
 use super::marker::nearest;
 use super::server::ServerConfig;
 use crate::error::Result;
@@ -23,9 +24,9 @@ pub struct Config {
 
 impl Config {
     pub fn load(workspace: &Path, working_directory: &Path, explicit: Option<&Path>) -> Result<Config> {
-        let mut warnings = Vec::new();
         // Names of files and keys may be a stranger's, and must not start a line of their own.
-        let servers = read_servers(workspace, working_directory, explicit, &mut warnings)
+        let (servers, warnings) = Layers::read(workspace, working_directory, explicit)
+            .and_then(lay_over_catalogue)
             .map_err(|error| error.code.because(printable(&error.message)))?;
         Ok(Config {
             servers: servers.into_iter().map(Arc::new).collect(),
@@ -35,39 +36,20 @@ impl Config {
         })
     }
 
-    /// Whether both would start the same servers, whatever their working directories.
-    pub fn acts_like(&self, other: &Config) -> bool {
-        self.servers == other.servers
-            && self.servers.iter().all(|server| {
-                self.allows_start(server) == other.allows_start(server)
-                    && self.local_program(server) == other.local_program(server)
-            })
-    }
-
     /// From a subfolder the markers above it count, so that a command works alike anywhere in a project.
     pub(super) fn allows_start(&self, server: &ServerConfig) -> bool {
         server.start_markers.is_empty()
             || nearest(&server.start_markers, &self.working_directory, &self.workspace).is_some()
     }
-
-    /// The program that a command with a path leads to from the working directory.
-    fn local_program(&self, server: &ServerConfig) -> Option<PathBuf> {
-        let name = server.command.first()?;
-        let program = self.working_directory.join(name);
-        if name.contains('/') && program.exists() { Some(program) } else { None }
-    }
 }
 
-fn read_servers(
-    workspace: &Path,
-    working_directory: &Path,
-    explicit: Option<&Path>,
-    warnings: &mut Vec<String>,
-) -> Result<Vec<ServerConfig>> {
+/// The servers, and all warnings.
+fn lay_over_catalogue(layers: Layers) -> Result<(Vec<ServerConfig>, Vec<String>)> {
+    let Layers { files, mut warnings, .. } = layers;
     let mut servers = ServerConfig::built_in();
     let mut disabled_all = None;
-    for file in files::find(workspace, working_directory, explicit, warnings) {
-        match file.read(warnings)? {
+    for (file, contents) in files {
+        match contents {
             Contents::AllDisabled => {
                 for server in &mut servers {
                     server.disabled = true;
@@ -77,7 +59,7 @@ fn read_servers(
             }
             Contents::Entries(entries) => {
                 for entry in &entries {
-                    layering::apply(&mut servers, entry, warnings)?;
+                    layering::apply(&mut servers, entry, &mut warnings)?;
                 }
             }
         }
@@ -87,5 +69,5 @@ fn read_servers(
     {
         warnings.push(format!("{}: `\"lsp\": false` disables every server", file.display()));
     }
-    Ok(servers)
+    Ok((servers, warnings))
 }

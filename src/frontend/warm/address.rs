@@ -6,15 +6,19 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::environment::Environment;
+use crate::config::Layers;
 use crate::platform::{files, sockets};
 use crate::session::Setup;
 use crate::workspace::paths;
 use crate::workspace::stamp::Stamp;
 use crate::workspace::store::{create_private, key_of};
 
-pub struct Address {
+pub struct Address<'a> {
     folder: PathBuf,
-    setup: Setup,
+    setup: &'a Setup,
+    workspace: &'a Path,
+    /// Of this program.
+    build: Option<Stamp>,
     /// Of the workspace, and of the build and setup. The name ends with that of the environment.
     keys: [String; 2],
 }
@@ -25,25 +29,27 @@ fn digest(value: impl Hash) -> String {
     format!("{:08x}", hasher.finish() >> 32)
 }
 
-impl Address {
-    pub fn of(setup: &Setup) -> Address {
+impl Address<'_> {
+    pub fn of(setup: &Setup) -> Address<'_> {
+        let workspace = setup.workspace();
         let build =
             std::env::current_exe().and_then(std::fs::metadata).ok().map(|program| Stamp::of(&program));
         // A workspace that was deleted and made again has lost its watches.
-        let birth = (
-            paths::identity(setup.workspace()),
-            setup.workspace().metadata().and_then(|top| top.created()).ok(),
-        );
-        Address {
-            folder: sockets::folder(),
-            setup: setup.clone(),
-            keys: [key_of(setup.workspace()), digest((build, birth, &setup.config, setup.trust, &setup.log))],
-        }
+        let birth = (paths::identity(workspace), workspace.metadata().and_then(|top| top.created()).ok());
+        let keys = [key_of(workspace), digest((build, birth, &setup.config, setup.trust, &setup.log))];
+        Address { folder: sockets::folder(), setup, workspace, build, keys }
     }
 
-    pub fn socket(&self) -> PathBuf {
-        let environment = digest((&self.setup.root, &self.setup.build, Environment::of(&self.setup)));
-        self.folder.join(format!("{}-{environment}", self.keys.join("-")))
+    /// The setup of the process that serves this one, and its socket. That process runs from the top of
+    /// the workspace, unless the config depends on where in it the root lies.
+    pub fn resolve(&self) -> (Setup, PathBuf) {
+        let mut setup = self.setup.clone();
+        let config = Layers::read(self.workspace, &setup.root, setup.config.as_deref()).ok();
+        if config.as_ref().is_some_and(Layers::hold_at_the_top) {
+            setup.root = self.workspace.to_owned();
+        }
+        let environment = digest((&setup.root, &setup.build, Environment::of(config.as_ref(), self.build)));
+        (setup, self.folder.join(format!("{}-{environment}", self.keys.join("-"))))
     }
 
     /// The sockets of this workspace, whatever their setup.

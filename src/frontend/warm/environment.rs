@@ -3,13 +3,14 @@
 //! A harness starts the MCP server, the hook and the shell with different variables. They can share servers
 //! all the same if the same programs, config and toolchain settings result.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::config::Config;
-use crate::config::toolchains::{TOOLCHAINS, toolchain_variables};
-use crate::session::Setup;
+use super::listings;
+use crate::config::Layers;
+use crate::config::toolchains::toolchain_variables;
+use crate::workspace::stamp::Stamp;
 use crate::workspace::store::base_folder;
 
 const BASE_FOLDERS: [(&str, &str); 4] = [
@@ -24,46 +25,39 @@ pub struct Environment {
     base_folders: [PathBuf; 4],
     variables: BTreeMap<OsString, OsString>,
     /// Each server and toolchain that is on `PATH`, with the folder in which it is found first.
-    programs: BTreeMap<OsString, PathBuf>,
+    programs: BTreeMap<String, PathBuf>,
 }
 
 impl Environment {
-    pub fn of(setup: &Setup) -> Environment {
-        let config = Config::load(setup.workspace(), &setup.root, setup.config.as_deref()).ok();
-        let servers = config.iter().flat_map(|config| &config.servers);
-        let names = servers.filter_map(|server| server.command.first()).map(String::as_str).chain(TOOLCHAINS);
+    /// `config` is `None` if it is broken. `build` is the stamp of this program.
+    pub fn of(config: Option<&Layers>, build: Option<Stamp>) -> Environment {
+        let of_toolchains: Vec<_> = toolchain_variables().collect();
+        let shapes_answers = |name: &str| name.starts_with("LSPIPE_") || of_toolchains.contains(&name);
+        let configured = config.iter().flat_map(|config| config.programs());
         Environment {
             base_folders: BASE_FOLDERS.map(|(variable, default)| base_folder(variable, default)),
             variables: std::env::vars_os()
                 .filter(|(name, _)| name.to_str().is_some_and(shapes_answers))
                 .collect(),
-            programs: locate(names.collect()),
+            programs: locate(configured.filter(|name| !name.contains('/')).collect(), build),
         }
     }
 }
 
-fn shapes_answers(name: &str) -> bool {
-    name.starts_with("LSPIPE_") || toolchain_variables().any(|known| known == name)
-}
+/// Looks for the programs that lspipe knows, and those that are `configured`.
+fn locate(configured: Vec<&str>, build: Option<Stamp>) -> BTreeMap<String, PathBuf> {
+    let path = std::env::var_os("PATH").unwrap_or_default();
+    // Version managers give each shell a link of its own to one folder.
+    let mut folders: Vec<_> =
+        std::env::split_paths(&path).filter_map(|folder| folder.canonicalize().ok()).collect();
+    let mut seen = HashSet::new();
+    folders.retain(|folder| seen.insert(folder.clone()));
 
-/// One listing of each folder costs less than a look for each name in it.
-fn locate(mut names: BTreeSet<&str>) -> BTreeMap<OsString, PathBuf> {
     let mut found = BTreeMap::new();
-    let mut seen = BTreeSet::new();
-    for folder in std::env::split_paths(&std::env::var_os("PATH").unwrap_or_default()) {
-        // Version managers give each shell a link of its own to one folder.
-        let Ok(folder) = folder.canonicalize() else { continue };
-        if !seen.insert(folder.clone()) {
-            continue;
-        }
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
-            let name = entry.file_name();
-            if let Some(text) = name.to_str()
-                && names.contains(text)
-                && which::which(entry.path()).is_ok()
-            {
-                names.remove(text);
-                found.insert(name, folder.clone());
+    for (folder, known) in folders.iter().zip(listings::known_programs(&folders, build)) {
+        for name in known.iter().map(String::as_str).chain(configured.iter().copied()) {
+            if !found.contains_key(name) && which::which(folder.join(name)).is_ok() {
+                found.insert(name.to_owned(), folder.clone());
             }
         }
     }

@@ -38,16 +38,17 @@ fn cannot_start(cause: io::Error) -> Error {
 impl Link {
     /// `None` unless a process with this very setup is running.
     pub fn open(setup: &Setup, hello: &Hello) -> Option<Link> {
+        let address = Address::of(setup);
         // Usually none runs, and then no config need be read to find the right one.
-        Address::of(setup).all_sockets().first()?;
-        Link::greet(&Address::of(&setup.widened()).socket(), hello).ok()
+        address.all_sockets().first()?;
+        let (_, socket) = address.resolve();
+        Link::greet(&socket, hello).ok()
     }
 
     pub fn open_or_start(setup: &Setup, hello: &Hello) -> Result<Link> {
-        let setup = setup.widened();
-        let address = Address::of(&setup);
+        let address = Address::of(setup);
         address.prepare().map_err(cannot_start)?;
-        let socket = address.socket();
+        let (setup, socket) = address.resolve();
         let start_and_greet = || {
             start(&setup, &socket)?;
             for old in address.superseded_sockets() {

@@ -5,6 +5,7 @@ mod environment;
 pub mod hook_checks;
 pub mod keeper;
 pub mod link;
+mod listings;
 pub mod messages;
 
 use std::io::{self, Read, Write};

@@ -50,6 +50,51 @@ fn servers_are_shared_as_long_as_the_same_programs_and_settings_result() {
 }
 
 #[test]
+fn a_remembered_listing_of_the_path_hides_no_change() {
+    let lab = Lab::new(GREETING, &[]);
+    let starts = || {
+        lab.exits(0, "hover greet --keep-warm");
+        lab.starts()
+    };
+    let memory = lab.folder("XDG_CACHE_HOME").join("lspipe/programs.json");
+    let remembered = |name: &str| {
+        eventually("the listing to be kept", || {
+            starts();
+            fs::read_to_string(&memory).ok()?.find(name)
+        })
+    };
+    remembered("names");
+    let (node, target) = (lab.folder("PATH").join("node"), lab.base.join("node"));
+    link(&target, node);
+    remembered("\"node\"");
+    assert_eq!(starts(), 1, "the link leads nowhere");
+    link(server_program(), &target);
+    assert_eq!(starts(), 2);
+    lab.install("gopls");
+    assert_eq!(starts(), 3);
+    lab.write(&memory, "{ cut short");
+    assert_eq!(starts(), 3);
+}
+
+#[test]
+fn a_subfolder_shares_the_servers_unless_its_config_differs() {
+    let lab = Lab::new("//- sub/a.tiny\nfn greet\n//- sub/opencode.json\n{}\n//- sub/mark\n", &[]);
+    let starts_in = |folder: &str| {
+        succeeds(lab.command(LSPIPE).current_dir(lab.root.join(folder)), "hover greet --keep-warm");
+        lab.starts()
+    };
+    assert_eq!((starts_in(""), starts_in("sub")), (1, 1));
+    lab.write("sub/opencode.json", r#"{ "lsp": { "tiny": { "priority": 2 } } }"#);
+    assert_eq!((starts_in(""), starts_in("sub")), (1, 2));
+
+    lab.exits(0, "stop");
+    lab.write("sub/opencode.json", "{}");
+    lab.write("opencode.json", r#"{ "lsp": { "tiny": { "root_markers": ["mark"] } } }"#);
+    assert_eq!(starts_in("sub"), 3);
+    lab.exits(2, "hover sub/a.tiny:1:4");
+}
+
+#[test]
 fn without_sockets_every_frontend_runs_cold() {
     let lab = Lab::new(GREETING, &[]);
     lab.commit();
