@@ -3,6 +3,7 @@
 //! What must hold: the file may be a stranger's and the values secrets. So here the text is parsed first,
 //! only the entries of servers are filled in, and messages show an entry as it is written.
 
+use std::ops::Range;
 use std::path::Path;
 
 use serde_json::Value;
@@ -16,28 +17,62 @@ const FILE: &str = "{file:";
 /// Begins a string that stands for a placeholder outside quotes, whose value is therefore JSON.
 const BARE: char = '\u{fffc}';
 
-/// Puts the placeholders that stand outside strings and comments in quotes, so that the text parses.
+/// Puts the values that hold a placeholder outside quotes in quotes, so that the text parses.
 pub fn quote_bare(text: &str) -> String {
     let mut quoted = String::new();
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
-        let through = |end: &str| rest[1..].find(end).map_or(rest.len(), |at| 1 + at + end.len());
+    let mut end = 0;
+    for span in bare_values(text) {
+        quoted.extend([&text[end..span.start], &quote(&text[span.clone()])]);
+        end = span.end;
+    }
+    quoted + &text[end..]
+}
+
+/// Undoes `quote_bare(original)`, in a text that may have been edited since.
+pub fn unquote_bare(quoted: &str, original: &str) -> String {
+    let mut text = quoted.to_owned();
+    for span in bare_values(original) {
+        text = text.replacen(&quote(&original[span.clone()]), &original[span], 1);
+    }
+    text
+}
+
+fn quote(bare: &str) -> String {
+    Value::from(format!("{BARE}{bare}")).to_string()
+}
+
+/// The values outside strings and comments that are a placeholder, or hold one as `{env:SECONDS}000` does.
+fn bare_values(text: &str) -> Vec<Range<usize>> {
+    let mut values = Vec::new();
+    let mut at = 0;
+    while let Some(first) = text[at..].chars().next() {
+        let rest = &text[at..];
+        let through = |end: &str| rest[2..].find(end).map_or(rest.len(), |found| 2 + found + end.len());
         let length = match first {
             '"' | '\'' => string_length(rest, first),
             '/' if rest.starts_with("//") => through("\n"),
             '/' if rest.starts_with("/*") => through("*/"),
-            '{' if rest.starts_with(ENV) || rest.starts_with(FILE) => through("}"),
-            _ => first.len_utf8(),
+            _ => literal_length(rest).max(first.len_utf8()),
         };
-        let (token, after) = rest.split_at(length);
-        if first == '{' && length > 1 {
-            quoted += &Value::from(format!("{BARE}{token}")).to_string();
-        } else {
-            quoted += token;
+        if !"\"'/".contains(first) && rest[..length].contains('{') && length > 1 {
+            values.push(at..at + length);
         }
-        rest = after;
+        at += length;
     }
-    quoted
+    values
+}
+
+/// The length of the letters, digits and placeholders that `text` begins with.
+fn literal_length(text: &str) -> usize {
+    let mut rest = text;
+    loop {
+        rest = rest.trim_start_matches(|next: char| next.is_ascii_alphanumeric() || "+-.".contains(next));
+        let is_placeholder = rest.starts_with(ENV) || rest.starts_with(FILE);
+        match if is_placeholder { rest.split_once('}') } else { None } {
+            Some((_, after)) => rest = after,
+            None => return text.len() - rest.len(),
+        }
+    }
 }
 
 /// The length of the string that `text` begins with, quotes included.

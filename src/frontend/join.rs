@@ -9,6 +9,7 @@ use crate::error::{Result, fail};
 use crate::printing::{print_exactly, print_json, print_text, printable, tell};
 use crate::setup::join::Amendments;
 use crate::setup::join::harness::{Harness, Owner};
+use crate::setup::join::servers::OUR_NAME;
 use crate::tools::common::command::subcommand;
 use crate::tools::common::output::Status;
 use crate::workspace::paths;
@@ -71,10 +72,16 @@ pub fn run(command: &Join, options: &Options) -> Result<Status> {
     }
     for path in &changes.adjusted {
         let path = path.to_string_lossy();
-        tell(format_args!(
-            "lspipe: left an entry in {}, since it is not as setup writes it",
-            printable(&path)
-        ));
+        tell(format_args!("lspipe: left an entry in {}, since it may be your own", printable(&path)));
+    }
+    for (harness, server) in &changes.adopted {
+        let (title, file) = (harness.title(), server.file.display());
+        let mut note =
+            format!("{title} runs lspipe as `{}`, from {file}, so it gets no other entry.", server.name);
+        if !server.is_in_scope && [Harness::Codex, Harness::Gemini].contains(harness) {
+            note += &format!(" `lspipe setup {} --user` approves its tools.", harness.name());
+        }
+        tell(format_args!("lspipe: {}", printable(&note)));
     }
     if !command.remove && which::which("lspipe").is_err() {
         tell("lspipe: warning: the agents will look for `lspipe` on PATH, and it is not there");
@@ -121,12 +128,13 @@ fn describe(changes: &Amendments, harnesses: &[Harness], command: &Join) -> Stri
         return text;
     }
     if harnesses.iter().any(|harness| ![Harness::Cursor, Harness::Copilot].contains(harness)) {
-        text +=
-            "\nlspipe's tools, such as rename, are approved to change the project's files without asking.";
+        text += "\nUnless you have set otherwise, lspipe's tools, such as rename, \
+                 change the project's files without asking.";
     }
     for harness in harnesses {
-        if let Some(consent) = harness.consent() {
-            text += &format!("\nIn {}, {consent}.", harness.title());
+        let adopted = changes.adopted.iter().find(|(own, _)| own == harness);
+        if let Some(consent) = harness.consent(adopted.map_or(OUR_NAME, |(_, server)| &server.name)) {
+            text += &format!("\nIn {}, {}.", harness.title(), printable(&consent));
         }
     }
     text

@@ -10,21 +10,24 @@ use jsonc_parser::ast::Value as Node;
 use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{CollectOptions, ParseOptions, Scanner};
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
+
+use super::invocation::runs_lspipe;
+use super::servers::OUR_NAME;
 
 /// Why a file cannot be changed.
 pub type Cause = String;
 
-const OUR_KEY: &str = "lspipe";
-const OUR_HOOK: &str = "lspipe hook";
-
 /// A part of a template.
-struct Entry<'a> {
+#[derive(Clone, Deserialize, PartialEq, Serialize)]
+pub struct Entry {
     /// The keys that lead to the object or array that holds it.
     holder: Vec<String>,
     /// `None` in an array.
     key: Option<String>,
-    value: &'a str,
+    /// As it is written.
+    value: String,
 }
 
 /// An object or array in a text.
@@ -45,14 +48,18 @@ pub fn newline_of(text: &str) -> &'static str {
     if text.contains("\r\n") { "\r\n" } else { "\n" }
 }
 
-pub fn add(text: &str, template: &str) -> Result<String, Cause> {
+pub fn decode(text: &str) -> Option<Value> {
+    jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).ok()
+}
+
+pub fn add(text: &str, entries: &[Entry]) -> Result<String, Cause> {
     let mut text = text.to_owned();
     if parse(&text)?.is_none() {
         let newline = newline_of(&text);
         let gap = if text.is_empty() || text.ends_with('\n') { "" } else { newline };
         text += &format!("{gap}{{}}{newline}");
     }
-    for entry in entries(template)? {
+    for entry in entries {
         let mut depth = 0;
         while let Some(container) = find(&text, &entry.holder[..depth])? {
             let is_holder = depth == entry.holder.len();
@@ -61,7 +68,7 @@ pub fn add(text: &str, template: &str) -> Result<String, Cause> {
             }
             if is_holder {
                 if !container.items.iter().any(|item| entry.is_covered_by(item, &text)) {
-                    insert(&mut text, &container, entry.key.as_deref(), entry.value);
+                    insert(&mut text, &container, entry.key.as_deref(), &entry.value);
                 }
                 break;
             }
@@ -77,9 +84,9 @@ pub fn add(text: &str, template: &str) -> Result<String, Cause> {
 }
 
 /// Empty if the file has nothing else in it.
-pub fn remove(original: &str, template: &str) -> Result<String, Cause> {
+pub fn remove(original: &str, entries: &[Entry]) -> Result<String, Cause> {
     let mut text = original.to_owned();
-    let (plain, entries): (Vec<_>, Vec<_>) = entries(template)?.into_iter().partition(Entry::is_plain);
+    let (plain, entries): (Vec<_>, Vec<_>) = entries.iter().partition(|entry| entry.is_plain());
     for entry in &entries {
         let Some(container) = find(&text, &entry.holder)? else { continue };
         let Some(index) = container.items.iter().position(|item| entry.equals(item, &text)) else { continue };
@@ -109,32 +116,50 @@ pub fn remove(original: &str, template: &str) -> Result<String, Cause> {
     Ok(text)
 }
 
-pub fn has_any(text: &str, template: &str) -> bool {
-    entries(template).unwrap_or_default().iter().filter(|entry| !entry.is_plain()).any(|entry| {
-        let container = find(text, &entry.holder).ok().flatten();
-        container.is_some_and(|container| container.items.iter().any(|item| entry.is_covered_by(item, text)))
-    })
+pub fn has_any(text: &str, entries: &[Entry]) -> bool {
+    entries.iter().any(|entry| !entry.is_plain() && entry.is_in(text))
 }
 
-impl Entry<'_> {
+impl Entry {
+    pub fn member(holder: &[&str], key: &str, value: &Value) -> Entry {
+        Entry { key: Some(key.to_owned()), ..Entry::element(holder, value) }
+    }
+
+    pub fn element(holder: &[&str], value: &Value) -> Entry {
+        Entry {
+            holder: holder.iter().map(ToString::to_string).collect(),
+            key: None,
+            value: value.to_string(),
+        }
+    }
+
+    /// As we write it, or in the user's own words.
+    pub fn is_in(&self, text: &str) -> bool {
+        let container = find(text, &self.holder).ok().flatten();
+        container.is_some_and(|container| container.items.iter().any(|item| self.is_covered_by(item, text)))
+    }
+
     fn is_plain(&self) -> bool {
         self.holder.is_empty()
     }
 
     fn equals(&self, item: &Item, text: &str) -> bool {
-        let decode = |text| jsonc_parser::parse_to_serde_value::<Value>(text, &ParseOptions::default()).ok();
-        item.key == self.key && decode(&text[item.value.clone()]) == decode(self.value)
+        item.key == self.key && decode(&text[item.value.clone()]) == decode(&self.value)
     }
 
     /// Whether the item does its job, even if the user has adjusted it.
     fn is_covered_by(&self, item: &Item, text: &str) -> bool {
-        match self.key {
-            Some(_) => item.key == self.key,
-            None if self.value.contains(OUR_HOOK) => text[item.value.clone()].contains(OUR_HOOK),
-            // Any rule for one of its tools shows that the user has chosen which to approve.
-            None if self.value == "\"mcp__lspipe\"" => text[item.value.clone()].contains("mcp__lspipe"),
-            None => self.equals(item, text),
+        let written = &text[item.value.clone()];
+        if self.key.is_some() {
+            return item.key == self.key;
         }
+        if runs_lspipe(&self.value, "hook") {
+            return runs_lspipe(written, "hook");
+        }
+        // Any rule for one of a server's tools shows that the user has chosen which to approve.
+        let is_for_one_tool = self.value.starts_with("\"mcp__")
+            && written.starts_with(&format!("{}__", self.value.trim_end_matches('"')));
+        is_for_one_tool || self.equals(item, text)
     }
 }
 
@@ -195,24 +220,22 @@ fn unexpected(keys: &[String]) -> Cause {
     }
 }
 
-fn entries(template: &str) -> Result<Vec<Entry<'_>>, Cause> {
-    fn collect<'a>(template: &'a str, holder: &[String], all: &mut Vec<Entry<'a>>) -> Result<(), Cause> {
-        for Item { key, value, .. } in
-            find(template, holder)?.into_iter().flat_map(|container| container.items)
-        {
+pub fn entries(template: &str) -> Vec<Entry> {
+    fn collect(template: &str, holder: &[String], all: &mut Vec<Entry>) {
+        let Ok(Some(container)) = find(template, holder) else { return };
+        for Item { key, value, .. } in container.items {
             let value = &template[value];
             match key {
-                Some(key) if key != OUR_KEY && value.starts_with(['{', '[']) => {
-                    collect(template, &[holder, &[key]].concat(), all)?;
+                Some(key) if key != OUR_NAME && value.starts_with(['{', '[']) => {
+                    collect(template, &[holder, &[key]].concat(), all);
                 }
-                _ => all.push(Entry { holder: holder.to_owned(), key, value }),
+                _ => all.push(Entry { holder: holder.to_owned(), key, value: value.to_owned() }),
             }
         }
-        Ok(())
     }
     let mut all = Vec::new();
-    collect(template, &[], &mut all)?;
-    Ok(all)
+    collect(template, &[], &mut all);
+    all
 }
 
 /// Whether it is only brackets, without even a comment.
@@ -327,7 +350,7 @@ mod tests {
 
     fn decode(text: &str) -> Value {
         parse(text).unwrap_or_else(|cause| panic!("{cause}\n{text}"));
-        jsonc_parser::parse_to_serde_value(text, &ParseOptions::default()).unwrap()
+        super::decode(text).unwrap()
     }
 
     #[test]
@@ -357,10 +380,10 @@ mod tests {
             let mut list = expected["b"]["c"].as_array().cloned().unwrap_or_default();
             list.push(json!({ "run": "lspipe hook" }));
             expected["b"]["c"] = list.into();
-            let added = add(&text, TEMPLATE).unwrap();
+            let added = add(&text, &entries(TEMPLATE)).unwrap();
             assert_eq!(decode(&added), expected, "{added}");
-            assert_eq!(add(&added, TEMPLATE).unwrap(), added);
-            assert_eq!(remove(&added, TEMPLATE).unwrap(), text, "{added}");
+            assert_eq!(add(&added, &entries(TEMPLATE)).unwrap(), added);
+            assert_eq!(remove(&added, &entries(TEMPLATE)).unwrap(), text, "{added}");
         }
     }
 
@@ -371,7 +394,7 @@ mod tests {
             let mut members = [r#""lspipe": {"x":1}"#, r#""y": 1"#, r#""z": "//""#].map(String::from);
             random.shuffle(&mut members);
             let text = format!(r#"{{"a": {}}}"#, container(&mut random, ['{', '}'], &members));
-            let removed = remove(&text, TEMPLATE).unwrap();
+            let removed = remove(&text, &entries(TEMPLATE)).unwrap();
             assert_eq!(decode(&removed), json!({ "a": { "y": 1, "z": "//" } }), "{text}");
             assert_eq!(removed.matches("// c").count(), text.matches("// c").count());
         }

@@ -2,10 +2,15 @@
 //!
 //! What must hold: every other byte of those files stays, and all files change or none does.
 
+mod approval;
 mod content;
+mod files;
 pub mod harness;
+mod invocation;
 mod json;
-mod remainder;
+mod notes;
+pub mod servers;
+mod toml_table;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -21,101 +26,88 @@ use crate::printing::printable;
 use crate::wait::Deadline;
 use crate::workspace::paths;
 use content::Content;
-use harness::{Harness, INSTRUCTIONS, INSTRUCTIONS_WITH_POINTER, Owner};
+use files::{File, Files, refusal, text_on_disk};
+use harness::{Harness, INSTRUCTIONS, INSTRUCTIONS_WITH_POINTER, Owner, Piece};
+use servers::{OUR_NAME, Registration, Server, registration};
 
 /// What a run of `lspipe setup` does to the disk.
 pub struct Amendments {
     pub plan: Plan,
-    /// Files in which a removal leaves entries for lspipe, since they are not as we write them.
+    /// Files in which a removal leaves entries for lspipe, since they may be the user's.
     pub adjusted: Vec<PathBuf>,
-    files: BTreeMap<PathBuf, File>,
+    /// The entries that already ran lspipe under another name, and so stand in for ours.
+    pub adopted: Vec<(Harness, Server)>,
+    files: Files,
     is_removal: bool,
-}
-
-struct File {
-    node: Node,
-    original: String,
-    /// `None` if it is to be deleted, or was never there.
-    text: Option<String>,
-    contents: Vec<Content>,
 }
 
 impl Amendments {
     pub fn adding(harnesses: &[Harness], scope: Owner) -> Result<Amendments> {
-        let mut files = BTreeMap::new();
-        for piece in harnesses.iter().flat_map(|harness| harness.pieces(scope)) {
-            let holder = piece.places.iter().find(|place| holds(place, piece.content));
-            let place = holder.or(piece.places.iter().find(|place| place.exists())).unwrap_or(&piece.default);
-            let content = if hides_instructions(place) { INSTRUCTIONS_WITH_POINTER } else { piece.content };
-            let file = open(&mut files, place, scope)?;
-            let added = content.add_to(file.text.as_deref().unwrap_or_default());
-            file.text = Some(added.map_err(|cause| refusal(place, &cause))?);
-            file.contents.push(piece.content);
+        let mut files = Files::default();
+        for harness in harnesses {
+            let needs_server = match registration(*harness, scope, &files) {
+                Registration::Absent => true,
+                // A project's entry is also for others who work on it, and replaces the user's of that name.
+                Registration::Present(server) => server.name == OUR_NAME && !server.is_in_scope,
+                Registration::NameTaken(server) => return Err(name_taken(*harness, &server)),
+            };
+            for piece in harness.pieces(scope).iter().filter(|piece| needs_server || !piece.is_server) {
+                let place = place_for(piece);
+                let content =
+                    if hides_instructions(place) { &INSTRUCTIONS_WITH_POINTER } else { &piece.content };
+                files.add(place, scope, content.clone())?;
+            }
         }
-        Amendments::of(files, scope, false)
+        // Only now, since two harnesses may read one list of servers.
+        let mut adopted = Vec::new();
+        for harness in harnesses {
+            let Registration::Present(server) = registration(*harness, scope, &files) else { continue };
+            if let Some((place, content)) = approval::of(*harness, scope, &server) {
+                files.add(&place, scope, content)?;
+            }
+            if server.name != OUR_NAME {
+                adopted.push((*harness, server));
+            }
+        }
+        Ok(Amendments { plan: plan(&files, scope)?, adjusted: Vec::new(), adopted, files, is_removal: false })
     }
 
     pub fn removing(harnesses: &[Harness], scope: Owner) -> Result<Amendments> {
         let mut shared = Vec::new();
         for other in Harness::ALL.iter().filter(|other| !harnesses.contains(other)) {
             let pieces = other.pieces(scope);
-            if holds(&pieces[0].default, pieces[0].content) {
+            if pieces[0].content.is_in(&text_on_disk(&pieces[0].default)) {
                 shared.extend(pieces.iter().flat_map(|piece| &piece.places).map(|place| paths::real(place)));
             }
         }
-        let mut files = BTreeMap::new();
-        for piece in harnesses.iter().flat_map(|harness| harness.pieces(scope)) {
-            for place in &piece.places {
-                if shared.contains(&paths::real(place)) || !mentions_lspipe(place) {
-                    continue;
+        let mut files = Files::default();
+        let mut adjusted = Vec::new();
+        for harness in harnesses {
+            let registration = registration(*harness, scope, &Files::default());
+            for (place, content) in written_by_setup(*harness, scope, &registration) {
+                if !shared.contains(&paths::real(&place)) && may_hold_ours(&place) {
+                    files.remove(&place, scope, content)?;
                 }
-                let file = open(&mut files, place, scope)?;
-                let removed = piece.content.remove_from(file.text.as_deref().unwrap_or_default());
-                file.text = Some(removed.map_err(|cause| refusal(place, &cause))?);
-                file.contents.push(piece.content);
+            }
+            if let Registration::Present(server) = registration
+                && let Some((place, content)) = approval::of(*harness, scope, &server)
+                && content.is_in(&files.text(&place))
+            {
+                adjusted.push(paths::real(&place));
             }
         }
-        for (path, file) in &mut files {
+        for (path, file) in &mut files.0 {
             if let Some(cleaned) = file.text.take_if(|text| *text != file.original) {
                 let unless_empty = if cleaned.is_empty() { None } else { Some(cleaned.clone()) };
-                file.text = remainder::restore(path, &cleaned).or(unless_empty);
+                file.text = notes::restore(path, &cleaned).or(unless_empty);
             }
-        }
-        Amendments::of(files, scope, true)
-    }
-
-    fn of(files: BTreeMap<PathBuf, File>, scope: Owner, is_removal: bool) -> Result<Amendments> {
-        let mut differences = BTreeMap::new();
-        let mut adjusted = Vec::new();
-        for (path, file) in &files {
-            let text = file.text.as_deref();
-            if is_removal && file.contents.iter().any(|content| content.is_in(text.unwrap_or_default())) {
+            if file.contents.iter().any(|content| content.is_in(file.text.as_deref().unwrap_or_default())) {
                 adjusted.push(path.clone());
             }
-            if text.map(str::as_bytes) == file.node.bytes() {
-                continue;
-            }
-            if file.node.is_read_only() {
-                return Err(refusal(path, "it is read-only"));
-            }
-            // A harness may later keep credentials in the user's files.
-            let private = if matches!(scope, Owner::User) { Some(Ownership::private()) } else { None };
-            let access = file.node.access().or(private);
-            let with_bytes = |text: &str| Node::File { bytes: Arc::new(text.into()), access };
-            differences.insert(path.clone(), (file.node.clone(), text.map_or(Node::Absent, with_bytes)));
-            for folder in path.ancestors().skip(1).take_while(|folder| !folder.exists()) {
-                differences.insert(folder.to_owned(), (Node::Absent, Node::Folder(None)));
-            }
         }
-        let differences: Vec<_> = differences
-            .into_iter()
-            .map(|(path, (before, after))| Difference { path, before, after })
-            .collect();
-        let top = top_of(scope);
-        let holds_all = |folder: &&Path| differences.iter().all(|each| each.path.starts_with(folder));
-        let workspace = top.ancestors().find(holds_all).unwrap_or(&top).to_owned();
-        let plan = Plan { workspace, differences, changes: Default::default(), origins: Default::default() };
-        Ok(Amendments { plan, adjusted, files, is_removal })
+        adjusted.sort();
+        adjusted.dedup();
+        Ok(Amendments { plan: plan(&files, scope)?, adjusted, adopted: Vec::new(), files, is_removal: true })
     }
 
     pub fn write(&self) -> Result<()> {
@@ -127,9 +119,9 @@ impl Amendments {
             .keep()?;
         for Difference { path, after, .. } in self.plan.files() {
             if self.is_removal {
-                remainder::forget(path);
+                notes::forget(path);
             } else {
-                note_remainder(path, &self.files[path]);
+                take_notes(path, &self.files.0[path]);
             }
             if *after == Node::Absent {
                 remove_emptied_folders(path, &self.plan.workspace);
@@ -139,6 +131,33 @@ impl Amendments {
     }
 }
 
+fn plan(files: &Files, scope: Owner) -> Result<Plan> {
+    let mut differences = BTreeMap::new();
+    for (path, file) in &files.0 {
+        let text = file.text.as_deref();
+        if text.map(str::as_bytes) == file.node.bytes() {
+            continue;
+        }
+        if file.node.is_read_only() {
+            return Err(refusal(path, "it is read-only"));
+        }
+        // A harness may later keep credentials in the user's files.
+        let private = if matches!(scope, Owner::User) { Some(Ownership::private()) } else { None };
+        let access = file.node.access().or(private);
+        let with_bytes = |text: &str| Node::File { bytes: Arc::new(text.into()), access };
+        differences.insert(path.clone(), (file.node.clone(), text.map_or(Node::Absent, with_bytes)));
+        for folder in path.ancestors().skip(1).take_while(|folder| !folder.exists()) {
+            differences.insert(folder.to_owned(), (Node::Absent, Node::Folder(None)));
+        }
+    }
+    let differences: Vec<_> =
+        differences.into_iter().map(|(path, (before, after))| Difference { path, before, after }).collect();
+    let top = top_of(scope);
+    let holds_all = |folder: &&Path| differences.iter().all(|each| each.path.starts_with(folder));
+    let workspace = top.ancestors().find(holds_all).unwrap_or(&top).to_owned();
+    Ok(Plan { workspace, differences, changes: Default::default(), origins: Default::default() })
+}
+
 fn top_of(scope: Owner) -> PathBuf {
     match scope {
         Owner::Project(top) => top.to_owned(),
@@ -146,65 +165,71 @@ fn top_of(scope: Owner) -> PathBuf {
     }
 }
 
-fn refusal(path: &Path, cause: &str) -> Error {
-    let message = format!("Cannot change {}: {cause}. Nothing was written.", path.display());
-    Code::ConfigError.because(printable(&message))
+fn name_taken(harness: Harness, server: &Server) -> Error {
+    Code::ConfigError.because(printable(&format!(
+        "Cannot set up {}: in {}, the MCP server named `{OUR_NAME}` does not run `lspipe mcp`. \
+         Rename or remove it, or add lspipe yourself under another name, and run this again. \
+         Nothing was written.",
+        harness.title(),
+        server.file.display()
+    )))
 }
 
-fn read(path: &Path) -> Result<(Node, String)> {
-    let node = Node::read(path).map_err(|failure| failure.into_refusal())?;
-    if node.is_folder() || matches!(node, Node::Link(_)) {
-        return Err(refusal(path, "it is not a file"));
-    }
-    let text = String::from_utf8(node.bytes().unwrap_or_default().to_vec());
-    Ok((node, text.map_err(|_| refusal(path, "it is not in UTF-8"))?))
-}
-
-fn holds(place: &Path, content: Content) -> bool {
-    read(&paths::real(place)).is_ok_and(|(_, text)| content.is_in(&text))
+fn place_for(piece: &Piece) -> &Path {
+    let holder = piece.places.iter().find(|place| piece.content.is_in(&text_on_disk(place)));
+    holder.or(piece.places.iter().find(|place| place.exists())).unwrap_or(&piece.default)
 }
 
 /// Whether it is an `AGENTS.md` with only our lines, beside a `CLAUDE.md` with the user's.
 fn hides_instructions(place: &Path) -> bool {
-    let has_own_text = |file: &Path| {
-        let text = read(&paths::real(file)).map(|(_, text)| text).unwrap_or_default();
-        INSTRUCTIONS.remove_from(&text).is_ok_and(|rest| !rest.trim().is_empty())
-    };
+    let has_own_text =
+        |file: &Path| INSTRUCTIONS.remove_from(&text_on_disk(file)).is_ok_and(|rest| !rest.trim().is_empty());
     place.ends_with("AGENTS.md") && !has_own_text(place) && has_own_text(&place.with_file_name("CLAUDE.md"))
 }
 
-/// A file without the word needs no removal, even if it is broken.
-fn mentions_lspipe(place: &Path) -> bool {
-    read(&paths::real(place)).is_ok_and(|(_, text)| text.contains("lspipe"))
+/// All that a run may have put in this harness's files, and where.
+fn written_by_setup(harness: Harness, scope: Owner, registration: &Registration) -> Vec<(PathBuf, Content)> {
+    let mut all = Vec::new();
+    for piece in harness.pieces(scope) {
+        all.extend(piece.places.into_iter().map(|place| (place, piece.content.clone())));
+    }
+    // Approvals in JSON lie in the file of the hooks.
+    let settings = all[0].0.clone();
+    match notes::approvals(&paths::real(&settings)) {
+        Some(noted) => all.push((settings, Content::Approvals(noted))),
+        None => all.extend(approval::presumed(harness, scope, registration)),
+    }
+    all
 }
 
-/// Links are followed, as `CLAUDE.md` often leads to `AGENTS.md`.
-fn open<'a>(files: &'a mut BTreeMap<PathBuf, File>, place: &Path, scope: Owner) -> Result<&'a mut File> {
-    let path = paths::real(place);
-    if let Owner::Project(top) = scope {
-        let is_git = |inner: &Path| inner.iter().any(|part| part.eq_ignore_ascii_case(".git"));
-        if path.strip_prefix(top).ok().is_none_or(is_git) {
-            return Err(refusal(place, "it is a link that leads out of the project's own files"));
+/// Any other file needs no removal, even if it is broken.
+fn may_hold_ours(place: &Path) -> bool {
+    let text = text_on_disk(place);
+    text.contains("lspipe") || text.contains("lsp_apply_edit")
+}
+
+fn take_notes(path: &Path, file: &File) {
+    let mut contents = file.contents.clone();
+    contents.extend(notes::approvals(path).map(Content::Approvals));
+    let clean = |text: &str| {
+        contents
+            .iter()
+            .try_fold(text.to_owned(), |text, content| content.remove_from(&text))
+            .unwrap_or_default()
+    };
+    // Otherwise the note of an earlier run still describes the file as it was before that.
+    if clean(&file.original) == file.original {
+        let cleaned = clean(file.text.as_deref().unwrap_or_default());
+        if file.node != Node::Absent && (cleaned != file.original || cleaned.is_empty()) {
+            notes::note_layout(path, &file.original, &cleaned);
+        } else {
+            notes::forget_layout(path);
         }
     }
-    let (node, original) = read(&path)?;
-    let text = node.bytes().map(|_| original.clone());
-    Ok(files.entry(path).or_insert(File { node, original, text, contents: Vec::new() }))
-}
-
-fn note_remainder(path: &Path, file: &File) {
-    // A note from an earlier run still describes the file as it was before that.
-    if file.contents.iter().any(|content| content.is_in(&file.original)) {
-        return;
-    }
-    let mut cleaned = file.text.clone().unwrap_or_default();
     for content in &file.contents {
-        cleaned = content.remove_from(&cleaned).unwrap_or_default();
-    }
-    if file.node != Node::Absent && (cleaned != file.original || cleaned.is_empty()) {
-        remainder::note(path, &file.original, &cleaned);
-    } else {
-        remainder::forget(path);
+        if let Content::Approvals(added) = content {
+            notes::note_approvals(path, added);
+        }
     }
 }
 

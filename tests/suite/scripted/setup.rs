@@ -3,7 +3,7 @@
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::lab::{Lab, assert_has, entries, link, parse};
 use crate::support::{Finished, LSPIPE};
@@ -162,4 +162,173 @@ fn what_the_user_changed_after_a_setup_is_respected() {
     assert_has(&lab.exits(0, "setup --remove").stderr, &["left", "config.toml"]);
     assert_eq!((lab.read(".codex/config.toml"), lab.read("CLAUDE.md").as_str()), (table, "Rules\n"));
     assert!(!lab.root.join("AGENTS.md").exists());
+}
+
+/// Each harness's list of servers in a project, in which the entry `NAME` runs `PROGRAM mcp`.
+const SERVER_LISTS: [(&str, &str, &str); 10] = [
+    ("claude", ".mcp.json", JSON_LIST),
+    ("gemini", ".gemini/settings.json", JSON_LIST),
+    ("cursor", ".cursor/mcp.json", JSON_LIST),
+    ("copilot", ".mcp.json", JSON_LIST),
+    ("copilot", ".github/mcp.json", JSON_LIST),
+    ("opencode", "opencode.json", OPENCODE_LIST),
+    ("opencode", ".opencode/opencode.jsonc", OPENCODE_LIST),
+    (
+        "codex",
+        ".codex/config.toml",
+        "[mcp_servers.NAME]\r\n  args = ['mcp']\r\n  command = 'PROGRAM' # Mine.",
+    ),
+    ("codex", ".codex/config.toml", "[mcp_servers]\nNAME = { command = 'PROGRAM', args = ['mcp'] }\n"),
+    (
+        "codex",
+        ".codex/config.toml",
+        "mcp_servers.NAME.command = 'PROGRAM'\nmcp_servers.NAME.args = ['mcp']\n",
+    ),
+];
+const JSON_LIST: &str = r#"{ "mcpServers": { "NAME": { "command": "PROGRAM", "args": ["mcp"] } } }"#;
+const OPENCODE_LIST: &str = r#"{ "mcp": { "NAME": { "type": "local", "command": ["PROGRAM", "mcp"] } } }"#;
+
+fn list(template: &str, name: &str, program: &str) -> String {
+    template.replace("NAME", name).replace("PROGRAM", program)
+}
+
+#[test]
+fn an_entry_that_runs_lspipe_under_another_name_is_approved_and_gets_no_twin() {
+    for (harness, path, template) in SERVER_LISTS {
+        let lab = lab_with_home("");
+        lab.write(path, list(template, "code", "/opt/bin/lspipe"));
+        let before = lab.snapshot();
+        let done = lab.exits(0, &format!("setup {harness}"));
+        assert_has(&done.stderr, &["`code`", path]);
+        let after = lab.snapshot();
+        assert!(
+            !after.values().any(|bytes| String::from_utf8_lossy(bytes).contains("--keep-warm")),
+            "{path}"
+        );
+        match harness {
+            "claude" => {
+                let settings = parse(&lab.read(".claude/settings.json"));
+                let rules = json!({ "allow": ["mcp__code"], "ask": ["mcp__code__lsp_apply_edit"] });
+                assert_eq!(settings["permissions"], rules);
+                assert_eq!(settings["enabledMcpjsonServers"], json!(["code"]));
+            }
+            "gemini" => {
+                let entry = &parse(&lab.read(path))["mcpServers"]["code"];
+                assert_eq!(json!([entry["trust"], entry["excludeTools"]]), json!([true, ["lsp_apply_edit"]]));
+            }
+            "codex" => {
+                let config: Value = toml::from_str(&lab.read(path)).unwrap();
+                let entry = &config["mcp_servers"]["code"];
+                assert_eq!(entry["default_tools_approval_mode"], "approve");
+                assert_eq!(entry["tools"], json!({ "lsp_apply_edit": { "approval_mode": "prompt" } }));
+            }
+            "copilot" => assert_has(&done.stdout, &["--allow-tool code"]),
+            _ => {}
+        }
+        assert_has(&lab.exits(0, &format!("setup {harness}")).stdout, &["Already"]);
+        assert_eq!(lab.exits(0, "setup --remove").stderr, "");
+        assert_eq!(lab.snapshot(), before, "{path}");
+    }
+}
+
+#[test]
+fn another_program_with_lspipe_s_name_is_neither_approved_nor_removed() {
+    for (harness, path, template) in SERVER_LISTS {
+        let lab = lab_with_home("");
+        lab.write(path, list(template, "lspipe", "other"));
+        if harness == "claude" {
+            lab.write(".claude/settings.json", r#"{ "permissions": { "allow": ["mcp__lspipe"] } }"#);
+        }
+        let before = lab.snapshot();
+        assert_has(&lab.exits(2, ALL).stderr, &[path, "does not run `lspipe mcp`", "Nothing was written"]);
+        lab.exits(0, "setup --remove");
+        assert_eq!(lab.snapshot(), before, "{path}");
+    }
+    let lab = lab_with_home("//- .opencode/plugins/lspipe.js\nexport const Other = () => ({});");
+    assert_has(&lab.exits(2, "setup opencode").stderr, &["lspipe.js", "does not run it"]);
+
+    let both = json!({ "mcpServers": {
+        "lspipe": { "url": "http://localhost/mcp" },
+        "my.code": { "command": "sh", "args": ["-c", "exec lspipe --trust mcp"] },
+    } });
+    lab.write(".mcp.json", both.to_string());
+    lab.exits(0, "setup claude");
+    assert_eq!(parse(&lab.read(".claude/settings.json"))["permissions"]["allow"], json!(["mcp__my_code"]));
+}
+
+#[test]
+fn the_user_s_own_servers_count_in_a_project() {
+    let lab = lab_with_home("");
+    let (state, root) = (lab.folder("HOME").join(".claude.json"), lab.root.to_str().unwrap());
+    let register = |name, program| {
+        lab.write(
+            &state,
+            json!({ "projects": { root: parse(&list(JSON_LIST, name, program)) } }).to_string(),
+        );
+    };
+    register("lspipe", "other");
+    assert_has(&lab.exits(2, "setup claude").stderr, &[".claude.json"]);
+    register("code", "lspipe");
+    lab.exits(0, "setup claude");
+    let settings = parse(&lab.read(".claude/settings.json"));
+    assert_eq!(settings["permissions"]["allow"], json!(["mcp__code"]));
+    assert!(settings.get("enabledMcpjsonServers").is_none() && !lab.root.join(".mcp.json").exists());
+    register("lspipe", "lspipe");
+    lab.exits(0, "setup claude");
+    assert!(lab.root.join(".mcp.json").exists(), "others who work on the project need it");
+    lab.exits(0, "setup --remove");
+    assert_eq!(lab.snapshot().len(), 0);
+}
+
+#[test]
+fn approvals_and_hooks_that_were_there_before_are_the_user_s() {
+    let lab = lab_with_home("");
+    let hook = json!([{ "hooks": [{ "type": "command", "command": "\"$HOME/lspipe\" --trust hook" }] }]);
+    for name in ["code", "lspipe"] {
+        let rules = json!({ "allow": ["mcp__lspipe2", format!("mcp__{name}")] });
+        let settings = json!({ "permissions": rules, "enabledMcpjsonServers": [name], "hooks": { "PostToolUse": hook } });
+        lab.write(".claude/settings.json", settings.to_string());
+        lab.write(".mcp.json", list(JSON_LIST, name, "lspipe"));
+        lab.write(
+            ".gemini/settings.json",
+            list(JSON_LIST, name, "lspipe").replace("] }", "], \"trust\": false }"),
+        );
+        lab.write(".codex/config.toml", list(SERVER_LISTS[7].2, name, "lspipe") + "\r\ntools = {}");
+        let before = lab.snapshot();
+        lab.exits(0, "setup claude gemini codex");
+        assert_eq!(parse(&lab.read(".claude/settings.json"))["hooks"]["PostToolUse"], hook);
+        assert!(!lab.read(".gemini/settings.json").contains("true"));
+        assert!(!lab.read(".codex/config.toml").contains("approve"));
+        assert_has(&lab.exits(0, "setup --remove").stderr, &["left", ".claude/settings.json"]);
+        assert_eq!(lab.snapshot(), before);
+    }
+}
+
+#[test]
+fn a_fresh_clone_can_be_rid_of_lspipe() {
+    let lab = lab_with_home("");
+    lab.exits(0, ALL);
+    fs::remove_dir_all(lab.folder("XDG_STATE_HOME").join("lspipe")).unwrap();
+    lab.exits(0, "setup --remove");
+    assert_eq!(lab.snapshot().len(), 0);
+}
+
+#[test]
+fn placeholders_outside_quotes_stay_in_opencode_s_file() {
+    let own = "{\n  \"autoupdate\": {env:UPDATE}, /*/ {env:NOT} */\n  \"mcp\": {\n    \"other\": {\
+        \"url\": \"{env:URL}\", \"timeout\": {env:SECONDS}000, \"enabled\": {file:./on \"or\" off}}\n  },\n  \
+        \"share\": {env:UPDATE}\n}\n";
+    let lab = lab_with_home(&format!("//- opencode.json\n{own}"));
+    lab.exits(0, "setup opencode");
+    let entry = r#""lspipe": { "type": "local", "command": ["lspipe", "mcp", "--keep-warm"] }"#;
+    assert_eq!(lab.read("opencode.json"), own.replace("off}}", &format!("off}}}},\n    {entry}")));
+    assert_has(&lab.exits(0, "setup opencode").stdout, &["Already"]);
+    lab.exits(0, "status");
+    lab.exits(0, "setup --remove");
+    assert_eq!(lab.read("opencode.json"), own);
+
+    lab.write("opencode.json", r#"{ "mcp": {env:SERVERS} }"#);
+    assert_has(&lab.exits(2, "setup opencode").stderr, &["placeholder", "`mcp`"]);
+    lab.write(".mcp.json", r#"{ "a": {env:A} }"#);
+    assert_has(&lab.exits(2, "setup claude").stderr, &["not valid JSON"]);
 }
