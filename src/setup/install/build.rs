@@ -67,7 +67,7 @@ fn places_of(pattern: &str, build: &Path) -> Vec<PathBuf> {
 fn run(step: &Step, build: &Path, show: &dyn Fn(&str)) -> Result<String> {
     let mut command = Command::new(&step.program);
     // Not in the project, whose own settings could choose the registry or the toolchain.
-    command.args(&step.arguments).envs(step.variable.clone()).current_dir(build);
+    command.args(&step.arguments).envs(step.variables.clone()).current_dir(build);
     let (sender, exited) = crossbeam_channel::bounded(1);
     let (_, input, output) = Process::start(command, &Log::default(), move |exit| drop(sender.send(exit)))?;
     drop(input);

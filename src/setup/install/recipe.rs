@@ -44,7 +44,7 @@ pub struct Way {
 pub struct Step {
     pub program: PathBuf,
     pub arguments: Vec<OsString>,
-    pub variable: Option<(&'static str, PathBuf)>,
+    pub variables: Vec<(&'static str, OsString)>,
     /// It prints the path of a program that lies outside the build.
     pub locates_program: bool,
 }
@@ -82,8 +82,13 @@ impl Way {
             }
         }
         if !self.go.is_empty() {
-            let install = Step::new(client(&["go"])?, "install").with(&self.go);
-            steps.push(Step { variable: Some(("GOBIN", build.join("go"))), ..install });
+            // The user's settings may be for a project that is vendored, or built for another machine.
+            let install = Step::new(client(&["go"])?, "install -mod=mod").with(&self.go);
+            let mut variables = vec![("GOBIN", build.join("go").into())];
+            for name in ["GOOS", "GOARCH", "GO111MODULE"] {
+                variables.extend(std::env::var_os(name).map(|_| (name, OsString::new())));
+            }
+            steps.push(Step { variables, ..install });
         }
         if let Some(program) = self.rustup.first() {
             let rustup = client(&["rustup"])?;
@@ -107,7 +112,7 @@ impl Way {
 impl Step {
     fn new(program: PathBuf, words: &str) -> Step {
         let arguments = words.split(' ').map(OsString::from).collect();
-        Step { program, arguments, variable: None, locates_program: false }
+        Step { program, arguments, variables: Vec::new(), locates_program: false }
     }
 
     fn with(mut self, arguments: impl IntoIterator<Item = impl Into<OsString>>) -> Step {
@@ -119,7 +124,7 @@ impl Step {
 /// As a shell would take it.
 impl fmt::Display for Step {
     fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
-        if let Some((name, value)) = &self.variable {
+        for (name, value) in &self.variables {
             write!(formatter, "{name}={} ", quote(value))?;
         }
         formatter.write_str(&quote(&self.program))?;

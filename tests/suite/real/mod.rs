@@ -1,6 +1,7 @@
 //! Against real language servers, which `tests/install-servers` installs.
 
 mod catalogue;
+mod go_install;
 mod installed;
 mod places;
 mod projects;
