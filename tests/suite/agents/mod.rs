@@ -75,6 +75,17 @@ fn claude_code() {
 
 #[test]
 #[ignore = "make test-harnesses"]
+fn claude_code_with_an_entry_of_the_user_s() {
+    let desk = Desk::new();
+    desk.run("claude", &["mcp", "add", "code", "--", "lspipe", "mcp", "--keep-warm"]);
+    desk.run("lspipe", &["setup", "claude"]);
+    let told = claude(&desk, "mcp__code__lsp_rename", "Write,Bash");
+    assert_works(&desk, &told);
+    assert!(!told.contains("mcp__lspipe"), "the model was offered each tool twice");
+}
+
+#[test]
+#[ignore = "make test-harnesses"]
 fn claude_code_with_the_plugin() {
     let desk = Desk::new();
     desk.run("claude", &["plugin", "validate", env!("CARGO_MANIFEST_DIR")]);
@@ -115,18 +126,41 @@ fn codex(desk: &Desk, script: Vec<Call>) -> String {
     })
 }
 
+fn shell(line: &str) -> Call {
+    ("exec_command", json!({ "cmd": line, "login": false, "yield_time_ms": 30_000 }))
+}
+
+fn codex_script(rename_tool: &'static str) -> Vec<Call> {
+    let patch = format!(
+        "apply_patch <<'END'\n*** Begin Patch\n*** Add File: written.py\n+{BROKEN}*** End Patch\nEND"
+    );
+    vec![(rename_tool, rename()), shell(&patch), shell(EDIT_AND_FAIL)]
+}
+
+#[test]
+#[ignore = "make test-harnesses"]
+fn codex_with_an_entry_of_the_user_s() {
+    let desk = Desk::new();
+    let entry = "[mcp_servers.code]\ncommand = 'lspipe'\nargs = ['mcp', '--keep-warm']\n";
+    desk.project.write(".codex/config.toml", entry);
+    desk.run("lspipe", &["setup", "codex"]);
+    consent_in_codex(&desk);
+    let create = json!({ "kind": "create", "uri": "any.py" });
+    let mut script = codex_script("mcp__code.lsp_rename");
+    script.push(("mcp__code.lsp_apply_edit", json!({ "edit": { "documentChanges": [create] } })));
+    let told = codex(&desk, script);
+    assert_works(&desk, &told);
+    assert!(told.contains("interactive approval is unavailable"), "lsp_apply_edit was approved");
+    assert!(!desk.project.root.join("any.py").exists());
+}
+
 #[test]
 #[ignore = "make test-harnesses"]
 fn codex_and_its_sandbox() {
     let desk = Desk::new();
     desk.run("lspipe", &["setup", "codex"]);
     consent_in_codex(&desk);
-    let shell =
-        |line: &str| ("exec_command", json!({ "cmd": line, "login": false, "yield_time_ms": 30_000 }));
-    let patch = format!(
-        "apply_patch <<'END'\n*** Begin Patch\n*** Add File: written.py\n+{BROKEN}*** End Patch\nEND"
-    );
-    let told = codex(&desk, vec![("mcp__lspipe.lsp_rename", rename()), shell(&patch), shell(EDIT_AND_FAIL)]);
+    let told = codex(&desk, codex_script("mcp__lspipe.lsp_rename"));
     assert_works(&desk, &told);
     assert_instructed(&told);
 
@@ -141,6 +175,7 @@ fn codex_and_its_sandbox() {
 #[ignore = "make test-harnesses"]
 fn opencode() {
     let desk = Desk::new();
+    desk.project.write("opencode.json", r#"{ "snapshot": {env:SNAPSHOT} }"#);
     desk.run("lspipe", &["setup", "opencode"]);
     let script = vec![
         ("lspipe_lsp_rename", rename()),
@@ -157,7 +192,7 @@ fn opencode() {
         command
             .envs(["OPENCODE_DISABLE_MODELS_FETCH", "OPENCODE_DISABLE_AUTOUPDATE"].map(|name| (name, "1")));
         // It tries to fetch its library for plugins, which ours does not use.
-        command.env("npm_config_offline", "true");
+        command.env("npm_config_offline", "true").env("SNAPSHOT", "false");
         command
     });
     assert_works(&desk, &told);
@@ -167,7 +202,14 @@ fn opencode() {
 #[test]
 #[ignore = "make test-harnesses"]
 fn gemini_cli() {
+    gemini(Desk::new(), "mcp_lspipe_lsp_rename");
     let desk = Desk::new();
+    let servers = json!({ "code": { "command": "lspipe", "args": ["mcp", "--keep-warm"] } });
+    desk.project.write(".gemini/settings.json", json!({ "mcpServers": servers }).to_string());
+    gemini(desk, "mcp_code_lsp_rename");
+}
+
+fn gemini(desk: Desk, rename_tool: &'static str) {
     desk.run("lspipe", &["setup", "gemini"]);
     let settings = json!({
         "security": { "auth": { "selectedType": "gemini-api-key" } },
@@ -179,7 +221,7 @@ fn gemini_cli() {
         json!({ desk.project.root.to_str().unwrap(): "TRUST_FOLDER" }),
     );
     let script = vec![
-        ("mcp_lspipe_lsp_rename", rename()),
+        (rename_tool, rename()),
         ("write_file", json!({ "file_path": "written.py", "content": BROKEN })),
         ("run_shell_command", json!({ "command": EDIT_AND_FAIL })),
     ];
