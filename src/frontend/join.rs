@@ -70,6 +70,15 @@ pub fn run(command: &Join, options: &Options) -> Result<Status> {
     } else {
         print_text(&describe(&changes, &harnesses, command))?;
     }
+    tell_of_entries(&changes);
+    if !command.remove && which::which("lspipe").is_err() {
+        tell("lspipe: warning: the agents will look for `lspipe` on PATH, and it is not there");
+    }
+    Ok(Status::Done)
+}
+
+/// Those that were left as they are, or taken for lspipe's.
+fn tell_of_entries(changes: &Amendments) {
     for path in &changes.adjusted {
         let path = path.to_string_lossy();
         tell(format_args!("lspipe: left an entry in {}, since it may be your own", printable(&path)));
@@ -83,10 +92,13 @@ pub fn run(command: &Join, options: &Options) -> Result<Status> {
         }
         tell(format_args!("lspipe: {}", printable(&note)));
     }
-    if !command.remove && which::which("lspipe").is_err() {
-        tell("lspipe: warning: the agents will look for `lspipe` on PATH, and it is not there");
+    for (harness, twin) in &changes.twins {
+        let (title, name, file) = (harness.title(), &twin.name, twin.file.display());
+        let warning = format!(
+            "{title} also runs lspipe as `{name}`, from {file}. Remove that, or it has each tool twice."
+        );
+        tell(format_args!("lspipe: warning: {}", printable(&warning)));
     }
-    Ok(Status::Done)
 }
 
 fn verb(file: &Difference) -> &'static str {

@@ -37,6 +37,8 @@ pub struct Amendments {
     pub adjusted: Vec<PathBuf>,
     /// The entries that already ran lspipe under another name, and so stand in for ours.
     pub adopted: Vec<(Harness, Server)>,
+    /// Further entries that run lspipe, as where one harness reads the file that another needs.
+    pub twins: Vec<(Harness, Server)>,
     files: Files,
     is_removal: bool,
 }
@@ -59,17 +61,27 @@ impl Amendments {
             }
         }
         // Only now, since two harnesses may read one list of servers.
-        let mut adopted = Vec::new();
+        let (mut adopted, mut twins) = (Vec::new(), Vec::new());
         for harness in harnesses {
             let Registration::Present(server) = registration(*harness, scope, &files) else { continue };
             if let Some((place, content)) = approval::of(*harness, scope, &server) {
                 files.add(&place, scope, content)?;
             }
+            twins.extend(
+                servers::twins(&server, *harness, scope, &files).into_iter().map(|twin| (*harness, twin)),
+            );
             if server.name != OUR_NAME {
                 adopted.push((*harness, server));
             }
         }
-        Ok(Amendments { plan: plan(&files, scope)?, adjusted: Vec::new(), adopted, files, is_removal: false })
+        Ok(Amendments {
+            plan: plan(&files, scope)?,
+            adjusted: Vec::new(),
+            adopted,
+            twins,
+            files,
+            is_removal: false,
+        })
     }
 
     pub fn removing(harnesses: &[Harness], scope: Owner) -> Result<Amendments> {
@@ -107,7 +119,14 @@ impl Amendments {
         }
         adjusted.sort();
         adjusted.dedup();
-        Ok(Amendments { plan: plan(&files, scope)?, adjusted, adopted: Vec::new(), files, is_removal: true })
+        Ok(Amendments {
+            plan: plan(&files, scope)?,
+            adjusted,
+            adopted: Vec::new(),
+            twins: Vec::new(),
+            files,
+            is_removal: true,
+        })
     }
 
     pub fn write(&self) -> Result<()> {

@@ -33,7 +33,7 @@ pub enum Registration {
 }
 
 pub fn registration(harness: Harness, scope: Owner, files: &Files) -> Registration {
-    let mut all: Vec<_> = harness.server_lists(scope).iter().flat_map(|list| read(list, files)).collect();
+    let mut all = all_servers(harness, scope, files);
     all.sort_by_key(|server| (!server.is_in_scope, server.name != OUR_NAME));
     let is_taken = |name: &str| all.iter().any(|other| other.name == name && other.is_another_program());
     if let Some(index) = all.iter().position(|server| server.is_lspipe() && !is_taken(&server.name)) {
@@ -43,6 +43,17 @@ pub fn registration(harness: Harness, scope: Owner, files: &Files) -> Registrati
     // One of the user's that only adjusts a project's entry, as by turning it off, is no obstacle.
     let obstacle = all.into_iter().find(|server| server.is_in_scope || server.is_another_program());
     obstacle.map_or(Registration::Absent, Registration::NameTaken)
+}
+
+/// The entries that run lspipe under another name than this one.
+pub fn twins(server: &Server, harness: Harness, scope: Owner, files: &Files) -> Vec<Server> {
+    let mut all = all_servers(harness, scope, files);
+    all.retain(|other| other.name != server.name && other.is_lspipe());
+    all
+}
+
+fn all_servers(harness: Harness, scope: Owner, files: &Files) -> Vec<Server> {
+    harness.server_lists(scope).iter().flat_map(|list| read(list, files)).collect()
 }
 
 /// A file that does not parse names none. It is refused if it has to be changed.

@@ -273,6 +273,9 @@ fn the_user_s_own_servers_count_in_a_project() {
     let settings = parse(&lab.read(".claude/settings.json"));
     assert_eq!(settings["permissions"]["allow"], json!(["mcp__code"]));
     assert!(settings.get("enabledMcpjsonServers").is_none() && !lab.root.join(".mcp.json").exists());
+    assert_has(&lab.exits(0, "setup claude copilot").stderr, &["Claude Code also runs lspipe as `code`"]);
+    assert_has(&lab.exits(0, "setup claude copilot").stdout, &["Already"]);
+    lab.exits(0, "setup --remove");
     register("lspipe", "lspipe");
     lab.exits(0, "setup claude");
     assert!(lab.root.join(".mcp.json").exists(), "others who work on the project need it");
@@ -286,7 +289,8 @@ fn approvals_and_hooks_that_were_there_before_are_the_user_s() {
     let hook = json!([{ "hooks": [{ "type": "command", "command": "\"$HOME/lspipe\" --trust hook" }] }]);
     for name in ["code", "lspipe"] {
         let rules = json!({ "allow": ["mcp__lspipe2", format!("mcp__{name}")] });
-        let settings = json!({ "permissions": rules, "enabledMcpjsonServers": [name], "hooks": { "PostToolUse": hook } });
+        let hooks = json!({ "PostToolUse": hook });
+        let settings = json!({ "permissions": rules, "enabledMcpjsonServers": [name], "hooks": hooks });
         lab.write(".claude/settings.json", settings.to_string());
         lab.write(".mcp.json", list(JSON_LIST, name, "lspipe"));
         lab.write(
