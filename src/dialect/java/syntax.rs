@@ -59,8 +59,11 @@ impl Syntax for Java {
         own.is_hidden_from(word) || (own.is_local() && word.is_member_access())
     }
 
-    /// The parts of a package's name lead to no file.
+    /// The parts of a package's name lead to no file, nor at times does a variable before `instanceof`.
     fn is_plainly_other(&self, own: &[Declaration], word: Word, _: &Workspace) -> bool {
+        if word.after().starts_with("instanceof ") && own.iter().all(Declaration::is_callable) {
+            return true;
+        }
         let is_package = word.line().starts_with("package ")
             || (word.line().starts_with("import ") && word.after().starts_with('.'));
         is_package

@@ -70,6 +70,16 @@ fn is_kept_as_key(string: Word) -> bool {
     name.is_some_and(|name| string.source.as_str().contains(&format!("[{name}]")))
 }
 
+/// Whether a string is a type that stands for a key, as in `Omit<T, "a" | "b">`. A union may span lines.
+fn is_among_key_types(string: Word) -> bool {
+    let mut lines = string.source.as_str()[..string.source.line_end(string.start)].lines().rev();
+    let has_operator = |line: &str| ["Pick<", "Omit<", "keyof "].iter().any(|name| line.contains(name));
+    let is_argument = |line: &str| line.trim_start().starts_with(['|', '"', '\'']) || line.ends_with(',');
+    string.before().ends_with([',', '|', '<'])
+        && string.after().starts_with(['>', '|'])
+        && lines.find(|line| has_operator(line) || !is_argument(line)).is_some_and(has_operator)
+}
+
 /// Whether it is an expression in JSX text that has quotes around it, as in `<q>"{name}"</q>`.
 fn is_in_quoted_jsx(word: Word) -> bool {
     let Some(region) = word.prose() else { return false };
@@ -88,7 +98,7 @@ fn is_component(source: &Source) -> bool {
     source.has_extension(&["vue", "svelte", "astro"])
 }
 
-/// Whether a component declares it for its own use. In Svelte a pattern may declare properties.
+/// Whether a component declares it for its own use. So it is with the variable that takes a property.
 fn is_private_to_component(own: &Declaration) -> bool {
     let syntax: &dyn Syntax = &Scripts;
     let is_exported = |word: Word| {
@@ -97,7 +107,6 @@ fn is_private_to_component(own: &Declaration) -> bool {
     };
     own.scope == Scope::TopLevel
         && is_component(&own.source)
-        && !(own.source.has_extension(&["svelte"]) && is_in_pattern(own.word()))
         && !syntax.imports(&own.source).iter().any(|import| import.names.contains(&own.range.start))
         && !own.source.in_code(own.name()).any(is_exported)
 }
@@ -109,7 +118,8 @@ fn is_private_to_module(own: &Declaration) -> bool {
         let is_in_list = word.bracket().is_some_and(|(bracket, _)| bracket == '{')
             && word.before().ends_with(['{', ','])
             && word.after().starts_with([',', '}', ':']);
-        let is_assigned = word.is_member_access() && word.after().starts_with('=');
+        let value = word.after().strip_prefix('=').map(str::trim_start);
+        let is_assigned = word.is_member_access() && value.is_some_and(|value| value.starts_with(own.name()));
         word.line().starts_with("export ") || is_in_list || is_assigned
     };
     let line = own.source.line_start(own.range.start);
@@ -281,6 +291,7 @@ impl Syntax for Scripts {
     /// A member that is taken from a value of unknown type counts as a new variable.
     fn doubts(&self, own: &Declaration, word: Word, is_own_definition: bool) -> bool {
         match own.scope {
+            _ if vue::registers(own, word) => true,
             // The server sees only the variable there.
             Scope::Member if self.is_shorthand(word) && is_in_assigned_pattern(word) => true,
             _ if !is_own_definition => false,
@@ -318,7 +329,8 @@ impl Syntax for Scripts {
 
     fn is_live_prose(&self, own: &Declaration, word: Word) -> bool {
         let names_member = vue::names_event(word) || sveltekit::names_action(word);
-        if is_in_quoted_jsx(word) || (own.scope == Scope::Member && names_member) {
+        if is_in_quoted_jsx(word) || (own.scope == Scope::Member && names_member) || vue::registers(own, word)
+        {
             return true;
         }
         let Some(string) = word.whole_string() else { return false };
@@ -342,9 +354,7 @@ impl Syntax for Scripts {
         is_used_as_key
             || is_kept_as_key(string)
             || string.after().starts_with("in ")
-            || (string.before().ends_with([',', '|']) && string.after().starts_with(['>', '|']) && {
-                ["Pick<", "Omit<", "keyof "].iter().any(|operator| string.line().contains(operator))
-            })
+            || is_among_key_types(string)
     }
 
     fn live_parts(&self, own: &Declaration, foreign: &Source, _: &Workspace) -> Vec<Range<usize>> {
@@ -470,6 +480,18 @@ mod tests {
         for (before, expected) in cases {
             assert_eq!(Scripts.assigned_member(before, "tally"), expected, "{before}");
         }
+    }
+
+    #[test]
+    fn a_string_type_is_a_key_only_beside_an_operator_on_keys() {
+        let is_key = |code: &&str| {
+            let source = Source::example("a.ts", code);
+            is_among_key_types(source.word(code.find("'x'").unwrap(), 3))
+        };
+        let keys =
+            ["Omit<T, 'x'>", "Pick<\n  T,\n  | 'a'\n  | 'x'\n>", "of<keyof T>().is<\n  'x' | 'a'\n>()"];
+        let others = ["keyof T;\ntype A = B<'x'>", "Pick<T, K>;\ntype A =\n  | 'x'\n  | 'a'"];
+        assert!(keys.iter().all(is_key) && !others.iter().any(is_key));
     }
 
     #[test]

@@ -14,7 +14,7 @@ use crate::client::requests::{locate, navigate};
 use crate::client::{Document, Lease};
 use crate::config::component::{Component, Framework};
 use crate::config::marks;
-use crate::dialect::syntax::{Source, Word};
+use crate::dialect::syntax::{Declaration, Source, Word};
 use crate::edit::{Edit, Step, TextEdit};
 use crate::error::{Result, fail};
 use crate::workspace::text::Span;
@@ -79,6 +79,19 @@ pub fn names_event(word: Word) -> bool {
     is_vue(&word.source.path)
         && (word.source.as_str()[..word.start].ends_with("update:")
             || word.whole_string().is_some_and(is_emitted))
+}
+
+/// Whether a word gives Vue the name of a component that `own` only declares to the type checker.
+pub fn registers(own: &Declaration, word: Word) -> bool {
+    if own.owners.last().is_none_or(|owner| owner.name != "GlobalComponents") {
+        return false;
+    }
+    if let Some(string) = word.whole_string() {
+        return string.before().ends_with("component(");
+    }
+    let list = word.source.brackets_around(word.start).next();
+    word.before().ends_with(['{', ','])
+        && list.is_some_and(|list| word.source.code_before(list.start).ends_with("components:"))
 }
 
 /// The variable of `<script setup>` that a name in the template means, unless the template has its own.

@@ -133,6 +133,31 @@ fn names_in_vue_templates_keep_their_own_spelling() {
 
 #[test]
 #[ignore = "needs tests/install-servers --all"]
+fn a_global_component_is_renamed_where_it_is_registered() {
+    let global = r#"
+//- src/global.ts
+import { createApp } from "vue";
+import Badge from "./Hello.vue";
+declare module "vue" {
+  interface GlobalComponents { Badge: typeof Badge }
+}
+createApp({}).component("Badge", Badge);
+export const options = { components: { Badge } };
+//- src/Page.vue
+<template><Badge loud /></template>
+"#;
+    on_each(&["vue-typescript"], &format!("{VUE}{global}"), |project| {
+        link_vue(project);
+        let rename = json!({ "filePath": "src/global.ts", "line": 4, "character": 31, "newName": "Seal", "unresolved": "change" });
+        project.serve(&[]).ok("lsp_rename", rename);
+        let text = project.read("src/global.ts");
+        assert!(text.contains("(\"Seal\", Badge)") && text.contains("{ Seal: Badge }"), "{text}");
+        assert!(project.read("src/Page.vue").contains("<Seal loud"));
+    });
+}
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
 fn a_template_uses_what_its_script_imports_though_vue_is_not_installed() {
     on_each(&["vue-typescript"], VUE, |project| assert_finds_all(project, &mut project.serve(&[])));
 }
@@ -299,4 +324,24 @@ greet("you");
     assert_renames_all(&project, &mut client);
     project.write("A.astro", project.read("A.astro").replace("string", "number"));
     assert_error(&mut client, "main.ts", "not assignable");
+}
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn the_variable_that_takes_a_svelte_property_is_renamed_alone() {
+    let fixture =
+        "//- package.json\n{}\n//- tsconfig.json\n{}\n//- a.ts\nexport const read = (x: any) => x.tone;
+//- Loose.svelte\n<script>\nconst { tone } = $props();\n</script>\n{tone}
+//- Typed.svelte\n<script lang=\"ts\">\nconst { tone }:\n{ tone: 1 } = $props();\n</script>\n{tone}
+//- Page.svelte\n<script lang=\"ts\">\nimport Loose from './Loose.svelte';
+import Typed from './Typed.svelte';\n</script>\n<Loose tone={1} /><Typed tone={1} />";
+    let Some(project) = installed::project(&["tsc", "svelte-language-server"], fixture) else { return };
+    let packages = installed::folder_of("svelte-typescript").join("framework/node_modules");
+    link(&project, "node_modules/svelte", packages.join("svelte"));
+    let (mut client, page) = (project.serve(&[]), project.read("Page.svelte"));
+    for file in ["Loose.svelte", "Typed.svelte"] {
+        client.ok("lsp_rename", json!({ "symbol": format!("{file}:2:tone"), "newName": "shade" }));
+        assert!(project.read(file).contains("{ tone: shade }"), "{}", project.read(file));
+        assert_eq!(project.read("Page.svelte"), page);
+    }
 }

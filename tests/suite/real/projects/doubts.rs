@@ -131,6 +131,16 @@ fn a_namespace_is_renamed_in_all_its_blocks() {
 }
 
 #[test]
+fn a_module_s_own_variable_is_not_the_method_of_its_name() {
+    let fixture = "//- package.json\n{}\n//- a.js\nvar $0resolve = require('path').resolve;
+exports.find = function (view) { view.resolve = function () { return resolve('a'); }; view.resolve(); };";
+    on_each(&["tsc"], fixture, |project| {
+        rename(project, &mut project.serve(&[]), "locate");
+        assert_eq!((mentions(project, "locate").len(), mentions(project, "resolve").len()), (2, 3));
+    });
+}
+
+#[test]
 fn a_member_that_an_assignment_takes_apart_keeps_its_variable() {
     let fixture = "//- tsconfig.json\n{}\n//- a.ts\nexport interface Options { limit?: number }
 export function read(options: unknown) {\n  let limit;\n  ({ limit } = options as Options);\n  return limit;\n}";
