@@ -67,7 +67,11 @@ impl Target {
     ) -> Result<Found<T>> {
         job.ask(&self.file, feature, Access::Shared, |server| {
             let spot = self.spot(server, Purpose::Read)?;
-            let answer = ask(server, &spot)?;
+            let mut answer = ask(server, &spot)?;
+            // A space between a keyword and a name touches both.
+            if is_empty(&answer) && precedes_name(spot.document.text.as_str(), spot.offset) {
+                answer = ask(server, &Spot { document: spot.document.clone(), offset: spot.offset + 1 })?;
+            }
             let identifiers = if is_empty(&answer) { Some(spot.identifiers()) } else { None };
             Ok(Found { answer, identifiers })
         })
@@ -93,10 +97,11 @@ impl Target {
 
 /// Moves from a space or a bracket that touches only the name after it onto that name.
 fn onto_name(text: &str, offset: usize) -> usize {
-    match text[offset..].strip_prefix([' ', '\t', '(', '[', '{']) {
-        Some(rest) if rest.starts_with(is_word_char) && word_at(text, offset).is_none() => offset + 1,
-        _ => offset,
-    }
+    if precedes_name(text, offset) && word_at(text, offset).is_none() { offset + 1 } else { offset }
+}
+
+fn precedes_name(text: &str, offset: usize) -> bool {
+    text[offset..].strip_prefix([' ', '\t', '(', '[', '{']).is_some_and(|rest| rest.starts_with(is_word_char))
 }
 
 pub fn check_line(text: &Text, line: usize, file: &Path) -> Result<()> {

@@ -9,7 +9,7 @@ use super::common::call::Call;
 use super::common::output::Output;
 use super::common::page::{Page, PageArgs};
 use super::common::tool::{Run, tool};
-use super::common::view::View;
+use super::common::view::{View, counted};
 use crate::analysis::check::{self, CheckRun, Files};
 use crate::analysis::refusal::Outcome;
 use crate::client::answer::{Diagnostic, Severity};
@@ -111,6 +111,23 @@ impl DiagnosticList {
     }
 }
 
+/// Empty unless the caller wants context. A compiler may list dozens of candidates for one call.
+fn notes(view: &View, diagnostic: &Diagnostic) -> String {
+    const MOST: usize = 3;
+    let mut text = String::new();
+    if !view.context {
+        return text;
+    }
+    for note in diagnostic.related.iter().take(MOST) {
+        text +=
+            &format!("\n    {}:{}: note: {}", view.path(&note.at.path), note.at.line, fold(&note.message));
+    }
+    if diagnostic.related.len() > MOST {
+        text += &format!("\n    ...and {}", counted(diagnostic.related.len() - MOST, "more note"));
+    }
+    text
+}
+
 impl Output for DiagnosticList {
     fn text(&self, view: &View) -> String {
         let mut lines = Vec::new();
@@ -124,7 +141,7 @@ impl Output for DiagnosticList {
                 if self.names_sources {
                     line += &format!(" ({})", fold(&each.source));
                 }
-                lines.push(line + &view.source_line("\n    ", &each.at));
+                lines.push(line + &view.source_line("\n    ", &each.at) + &notes(view, each));
             }
         }
         self.diagnostics.text(view, "diagnostics", "No diagnostics found", lines.into_iter())

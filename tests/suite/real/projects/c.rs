@@ -169,3 +169,13 @@ fn an_error_in_a_header_s_function_fails_the_gate() {
         assert!(done.code == Some(1) && done.stdout.contains("b.h:1:29"), "{done:?}");
     });
 }
+
+#[test]
+fn a_model_is_told_why_no_function_matches() {
+    on_each(CLANGD, "//- a.cpp\nvoid f(int a, int b);\nvoid g() { f(1); }", |project| {
+        write_compilation_database(project, "", &["a.cpp"]);
+        let reply = project.serve(&[]).ok("lsp_diagnostics", json!({ "filePath": "a.cpp", "context": true }));
+        let output = reply["output"].as_str().unwrap();
+        assert!(output.contains("a.cpp:1: note: ") && output.contains("requires 2 arguments"), "{reply}");
+    });
+}

@@ -107,7 +107,9 @@ fn unresolved_name_that_stands_twice_and_the_column_before_a_name() {
         let mut client = project.serve(&[]);
         let reply = client.ok("lsp_code_actions", json!({ "symbol": "a.py:2:Path" }));
         assert!(reply["output"].as_str().unwrap().contains("pathlib"), "{reply}");
-        let reply = client.ok("lsp_goto_definition", crate::support::at("a.py", 3, 7));
-        assert_eq!(items(&reply, "locations")[0]["line"], 1, "{reply}");
+        for (line, character) in [(3, 7), (1, 3)] {
+            let reply = client.ok("lsp_goto_definition", crate::support::at("a.py", line, character));
+            assert_eq!(items(&reply, "locations")[0]["line"], 1, "{reply}");
+        }
     });
 }
