@@ -74,7 +74,8 @@ fn is_kept_as_key(string: Word) -> bool {
 fn is_among_key_types(string: Word) -> bool {
     let mut lines = string.source.as_str()[..string.source.line_end(string.start)].lines().rev();
     let has_operator = |line: &str| ["Pick<", "Omit<", "keyof "].iter().any(|name| line.contains(name));
-    let is_argument = |line: &str| line.trim_start().starts_with(['|', '"', '\'']) || line.ends_with(',');
+    let is_argument =
+        |line: &str| line.trim_start().starts_with(['|', '>', '"', '\'']) || line.ends_with(',');
     string.before().ends_with([',', '|', '<'])
         && string.after().starts_with(['>', '|'])
         && lines.find(|line| has_operator(line) || !is_argument(line)).is_some_and(has_operator)
@@ -129,6 +130,13 @@ fn is_private_to_module(own: &Declaration) -> bool {
         && !own.source.word(line, 0).follows(&["export", "declare"])
         && !Scripts.is_global(&own.source)
         && !own.source.in_code(own.name()).any(may_export)
+}
+
+/// The call in which a function is written as an argument. Only that can see the function's name.
+fn call_around_function(own: &Declaration) -> Option<Range<usize>> {
+    let before = own.word().before().strip_suffix("function")?.trim_end();
+    let before = before.strip_suffix("async").unwrap_or(before).trim_end();
+    if before.ends_with(['(', ',']) { own.source.brackets_around(own.range.start).next() } else { None }
 }
 
 /// Astro looks some names up in a component, SvelteKit all that a route's script exports, and others
@@ -261,6 +269,9 @@ impl Syntax for Scripts {
         let text = word.source.as_str();
         let has_prefix = text[..word.start].ends_with('$') && self.is_letter(&word.source.path, '$');
         let is_elsewhere = word.source.path != own.source.path && is_private_to_component(own);
+        if let Some(call) = call_around_function(own) {
+            return word.source.path != own.source.path || !call.contains(&word.start);
+        }
         own.is_hidden_from(word) || is_elsewhere || has_prefix || text[word.end..].starts_with('$')
     }
 
@@ -489,7 +500,7 @@ mod tests {
             is_among_key_types(source.word(code.find("'x'").unwrap(), 3))
         };
         let keys =
-            ["Omit<T, 'x'>", "Pick<\n  T,\n  | 'a'\n  | 'x'\n>", "of<keyof T>().is<\n  'x' | 'a'\n>()"];
+            ["Omit<T, 'x'>", "Pick<\n  T,\n  | 'a'\n  | 'x'\n>", "of<\nkeyof T\n>().is<\n'x' | 'a'\n>()"];
         let others = ["keyof T;\ntype A = B<'x'>", "Pick<T, K>;\ntype A =\n  | 'x'\n  | 'a'"];
         assert!(keys.iter().all(is_key) && !others.iter().any(is_key));
     }

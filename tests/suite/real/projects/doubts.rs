@@ -141,6 +141,16 @@ exports.find = function (view) { view.resolve = function () { return resolve('a'
 }
 
 #[test]
+fn the_name_of_a_function_that_is_an_argument_is_its_own() {
+    let fixture = "//- package.json\n{}\n//- a.js\nprocess.on('tick', function $0tick() { tick(); });
+//- b.js\nexports.read = (clock) => clock.tick;";
+    on_each(&["tsc"], fixture, |project| {
+        rename(project, &mut project.serve(&[]), "again");
+        assert_eq!((mentions(project, "again").len(), mentions(project, "tick").len()), (2, 2));
+    });
+}
+
+#[test]
 fn a_member_that_an_assignment_takes_apart_keeps_its_variable() {
     let fixture = "//- tsconfig.json\n{}\n//- a.ts\nexport interface Options { limit?: number }
 export function read(options: unknown) {\n  let limit;\n  ({ limit } = options as Options);\n  return limit;\n}";
