@@ -86,7 +86,8 @@ impl Definition {
     /// Whether it is plainly the symbol's definition, and not a prototype or an import.
     fn has_body(&self) -> bool {
         let is_block = self.symbol.as_ref().is_some_and(|own| own.is_callable() || own.is_type());
-        is_block && self.lines.end_line > self.lines.line && !self.text.trim_end().ends_with(';')
+        let last_line = self.text.lines().last().unwrap_or_default();
+        is_block && self.lines.end_line > self.lines.line && !last_line.contains(';')
     }
 }
 

@@ -59,7 +59,7 @@ pub fn would_miss(server: &Server, changes: &BTreeMap<PathBuf, Change>) -> bool 
         let watched = is_watched(&watchers, path, change);
         if (is_missed && (watched || is_near()))
             || server.rules.needs_restart(path, change, watched)
-            || (server.rules.would_keep_stray(path) && !server.workspace.is_source(path))
+            || server.rules.would_keep_stray(path, &server.workspace)
             || (server.spec.needs_later_time_stamps && handles(path) && has_old_time(server, path))
             || keeps_old_target(server, path, change, watched)
         {

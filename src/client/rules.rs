@@ -36,8 +36,8 @@ pub trait SyncRules: Send + Sync {
     }
 
     /// Whether it would go on listing this file from its index once it has parsed it, though a new server
-    /// might never parse it. It is restarted for a change to such a file that is no source.
-    fn would_keep_stray(&self, _path: &Path) -> bool {
+    /// would never parse it. A change to such a file restarts it.
+    fn would_keep_stray(&self, _path: &Path, _workspace: &Workspace) -> bool {
         false
     }
 

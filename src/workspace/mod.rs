@@ -161,13 +161,17 @@ impl Workspace {
 
     /// The source files that may mention `name`, among them all that do and all that cannot be read.
     pub fn may_mention(&self, name: &str) -> Vec<PathBuf> {
+        self.may_mention_any(&[name])
+    }
+
+    pub fn may_mention_any(&self, names: &[&str]) -> Vec<PathBuf> {
         // For one question, reading each file once costs less than indexing it.
         if self.following == Following::No {
             return self.sources(|_| true);
         }
         let filters = self.word_filters.get(|| self.sources(|_| true), WordFilter::of_file);
-        let query = Query::new(name);
-        let claimed = filters.iter().filter(|(_, filter)| filter.may_hold(&query));
+        let queries: Vec<_> = names.iter().map(|name| Query::new(name)).collect();
+        let claimed = filters.iter().filter(|(_, filter)| queries.iter().any(|query| filter.may_hold(query)));
         self.with_tree(|tree| {
             claimed.filter(|(file, _)| tree.is_source(file)).map(|(file, _)| file.to_path_buf()).collect()
         })

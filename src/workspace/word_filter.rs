@@ -33,9 +33,11 @@ impl WordFilter {
     }
 
     fn of(text: &str) -> WordFilter {
-        // Code that is kept in a string, as a notebook's is, has escapes for its white space.
-        let escaped =
-            text.split('\\').skip(1).filter_map(|rest| words(rest.strip_prefix(['n', 'r', 't'])?).next());
+        // Code that is kept in a string of JSON, as a notebook's is, has escapes before some of its words.
+        let escaped = text.split('\\').skip(1).filter_map(|rest| {
+            let length = if rest.starts_with('u') { "u0000".len() } else { 1 };
+            words(rest.get(length..)?).next()
+        });
         let mut hashes: Vec<_> = words(text).chain(escaped).map(stable_hash).collect();
         hashes.sort_unstable();
         hashes.dedup();

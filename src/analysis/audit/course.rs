@@ -1,11 +1,11 @@
 //! An audit from its start to its result.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 use super::inquiry::{Effort, Inquiry};
 use super::ledger::{HitId, Ledger, State};
 use super::mention::{Audit, Kind, Mention, Site};
-use super::patterns::{fragments, string_that_may_give};
+use super::patterns;
 use super::sources::{Family, mentioning, mentioning_in_family};
 use super::verdict::Judge;
 use crate::client::answer::Location;
@@ -74,7 +74,8 @@ pub fn audit(job: &Job, start: Start, effort: Effort) -> Result<Audit> {
     }
     let mut derived = inquiry.derived_mentions(first);
     if effort == Effort::ForWriting {
-        derived.extend(inquiry.patterns());
+        let strings = patterns::find(&inquiry.own[0], &inquiry.family, &inquiry.session.workspace);
+        derived.extend(strings.into_iter().map(|site| Mention { site, kind: Kind::Unresolved }));
     }
     Ok(inquiry.finish(derived))
 }
@@ -150,24 +151,6 @@ impl Inquiry<'_> {
         let mut sites: Vec<_> = names.iter().flat_map(|name| self.sites_in_family(name)).collect();
         sites.retain(|site| site.word().prose().is_none_or(|region| region.kind == Prose::String));
         sites.into_iter().map(|site| Mention { site, kind: Kind::Unresolved }).collect()
-    }
-
-    /// The strings from which the program may put the name together and look it up.
-    fn patterns(&self) -> Vec<Mention> {
-        if self.own.iter().all(Declaration::is_local) {
-            return Vec::new();
-        }
-        let (name, mut found) = (&self.ledger.name, BTreeMap::new());
-        for Site { source, range } in fragments(name).into_iter().flat_map(|part| self.sites_in_family(part))
-        {
-            if let Some(string) = string_that_may_give(source.word(range.start, range.len()), name)
-                && self.family.syntax.may_look_up(string)
-            {
-                let site = Site { source: source.clone(), range: string.range() };
-                found.insert((source.path.clone(), string.start), Mention { site, kind: Kind::Unresolved });
-            }
-        }
-        found.into_values().collect()
     }
 
     fn sites_in_family(&self, name: &str) -> Vec<Site> {

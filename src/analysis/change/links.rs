@@ -55,6 +55,7 @@ impl Detours {
         let links: BTreeSet<_> = workspace.links().into_iter().chain(other.keys().cloned()).collect();
         let mut detours: Vec<_> = links.into_iter().map(|link| (link.clone(), follow(link, other))).collect();
         detours.retain(|(link, target)| *target != follow(link.clone(), &WrittenLinks::new()));
+        detours.retain(|(link, target)| !is_furnishing(workspace, link, link == target));
         Detours(detours)
     }
 
@@ -104,6 +105,14 @@ impl Detours {
         }
         Ok(contents)
     }
+}
+
+/// Whether all states see a link as the disk has it, as they do installed packages and ignored files.
+/// That holds for a link to packages, and for one that only adds a folder without sources.
+fn is_furnishing(workspace: &Workspace, link: &Path, is_added: bool) -> bool {
+    let holds_sources = || !workspace.with_tree(|tree| tree.sources(&paths::real(link), |_| true)).is_empty();
+    paths::holds_packages(link.file_name().unwrap_or_default(), |name| link.join(name).exists())
+        || (is_added && link.is_dir() && !holds_sources())
 }
 
 /// None for a link that leads to a folder above itself.

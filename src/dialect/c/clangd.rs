@@ -28,8 +28,8 @@ use crate::dialect::plain::{Dialect, Search, exclude};
 use crate::error::{Code, Result};
 use crate::fate::{Caveat, Fate, Fates};
 use crate::wait::lock;
-use crate::workspace::Workspace;
 use crate::workspace::tree::Change;
+use crate::workspace::{Workspace, paths};
 
 question!(SymbolInfo, "textDocument/symbolInfo", TextDocumentPositionParams => List<IgnoredAny>);
 
@@ -125,10 +125,19 @@ impl SyncRules for Clangd {
         self.database.as_ref().is_some_and(|database| database.path == path)
     }
 
-    fn would_keep_stray(&self, path: &Path) -> bool {
-        path.starts_with(&self.launch.root)
-            && self.launch.config.handles(path)
+    fn would_keep_stray(&self, path: &Path, workspace: &Workspace) -> bool {
+        let handles = |file: &Path| self.launch.config.handles(file);
+        let is_stray = path.starts_with(&self.launch.root)
+            && handles(path)
+            && !workspace.is_source(path)
             && !self.database.as_ref().is_some_and(|database| database.lists(path))
+            && !paths::is_alias(path);
+        if !is_stray {
+            return false;
+        }
+        let mut namers = workspace.may_mention(&path.file_name().unwrap_or_default().to_string_lossy());
+        namers.retain(|file| handles(file));
+        includers(&namers, [&path.to_owned()].into_iter()).is_empty()
     }
 
     fn announces_readiness(&self) -> bool {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::declarator::logical_line_start;
 use super::includes::included_by;
-use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Syntax, Word};
+use crate::dialect::syntax::{Declaration, Import, Lookup, Modules, Scope, Source, Syntax, Word};
 use crate::workspace::Workspace;
 use crate::workspace::words::{is_mentioned, is_word_char, mentions, offset_in, words};
 
@@ -60,8 +60,8 @@ fn namespace_opened_by(word: Word<'_>) -> Option<Vec<&str>> {
 }
 
 impl Syntax for C {
-    fn reflection(&self) -> &[&str] {
-        &["dlsym"]
+    fn lookup(&self) -> Lookup {
+        Lookup::ByFunctions(&["dlsym"])
     }
 
     fn read_imports(&self, source: &Source) -> Vec<Import> {

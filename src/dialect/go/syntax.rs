@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::examples;
 use crate::client::answer::Symbol;
-use crate::dialect::syntax::{Declaration, Import, Meeting, Modules, Scope, Source, Syntax, Word};
+use crate::dialect::syntax::{Declaration, Import, Lookup, Meeting, Modules, Scope, Source, Syntax, Word};
 use crate::workspace::lexer::Prose;
 use crate::workspace::{Workspace, search};
 
@@ -50,8 +50,8 @@ fn is_in_hidden_interface(word: Word) -> bool {
 }
 
 impl Syntax for Go {
-    fn reflection(&self) -> &[&str] {
-        &["MethodByName", "FieldByName"]
+    fn lookup(&self) -> Lookup {
+        Lookup::ByFunctions(&["MethodByName", "FieldByName"])
     }
 
     fn companions(&self, own: &Declaration, workspace: &Workspace) -> Vec<(Arc<Source>, Range<usize>)> {
@@ -107,9 +107,9 @@ impl Syntax for Go {
         around.is_some_and(|pair| word.source.word(pair.start, 0).follows(&["interface"]))
     }
 
-    /// An interface, or one of its methods, which alone are named without a receiver.
+    /// Of the methods, only an interface's are named without a receiver.
     fn may_be_implemented(&self, symbol: &Symbol) -> bool {
-        symbol.kind == "interface" || (symbol.kind == "method" && !symbol.name.starts_with('('))
+        symbol.is_type() || (symbol.kind == "method" && !symbol.name.starts_with('('))
     }
 
     fn scope_inside(&self, word: Word, body: Range<usize>) -> Scope {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::dialect::syntax::{Declaration, Scope, Source, Syntax, Word};
+use crate::dialect::syntax::{Declaration, Lookup, Scope, Source, Syntax, Word};
 use crate::workspace::Workspace;
 use crate::workspace::lexer::Prose;
 use crate::workspace::words::{is_word_char, mentions};
@@ -46,8 +46,8 @@ fn ends_with_qualifier(before: &str, own: &Declaration) -> bool {
 }
 
 impl Syntax for Java {
-    fn reflection(&self) -> &[&str] {
-        &["getMethod", "getDeclaredMethod", "getField", "getDeclaredField"]
+    fn lookup(&self) -> Lookup {
+        Lookup::ByFunctions(&["getMethod", "getDeclaredMethod", "getField", "getDeclaredField"])
     }
 
     /// jdtls lists the members of a local or anonymous class, so what else lies in a method is a variable.

@@ -79,7 +79,7 @@ fn is_in_program(own: &Declaration, word: Word, string: &Range<usize>) -> bool {
     !is_docstring && imports_own_module(own, &source.as_str()[string.clone()])
 }
 
-fn imports_own_module(own: &Declaration, program: &str) -> bool {
+pub fn imports_own_module(own: &Declaration, program: &str) -> bool {
     let imports_it = |statement: &str| {
         let is_import = statement.starts_with("import ")
             || (statement.starts_with("from ") && statement.contains(" import "));

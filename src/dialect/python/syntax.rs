@@ -9,7 +9,7 @@ use super::{imports, lookups, mangling, notebooks};
 use crate::client::Lease;
 use crate::client::answer::Location;
 use crate::config::notebook::is_notebook;
-use crate::dialect::syntax::{Declaration, Import, Modules, Scope, Source, Syntax, Word};
+use crate::dialect::syntax::{Declaration, Import, Lookup, Modules, Scope, Source, Syntax, Word};
 use crate::error::Result;
 use crate::workspace::words::is_mentioned;
 use crate::workspace::{Workspace, search};
@@ -18,6 +18,8 @@ use crate::workspace::{Workspace, search};
 const PROTOCOL_MEMBERS: &str = "read readline readlines readinto readable write writelines writable seek \
     seekable tell truncate flush close closed fileno isatty name mode keys values items get update send \
     throw asend athrow aclose filter format digest hexdigest copy find_spec load_module shutdown";
+
+const REFLECTION: [&str; 5] = ["getattr", "hasattr", "globals", "attrgetter", "methodcaller"];
 
 pub struct Python;
 
@@ -63,8 +65,20 @@ fn may_be_in_protocol(name: &str, workspace: &Workspace) -> bool {
 }
 
 impl Syntax for Python {
-    fn reflection(&self) -> &[&str] {
-        &["getattr", "hasattr", "globals", "attrgetter", "methodcaller"]
+    fn lookup(&self) -> Lookup {
+        Lookup::ByFunctions(&REFLECTION)
+    }
+
+    /// A function of a module is found in that module's file, or in one that imports it.
+    fn is_lookup_key(&self, own: &Declaration, word: Word) -> bool {
+        let mut pairs = word.source.brackets_around(word.start);
+        let is_in_globals = pairs.any(|pair| word.source.as_str()[..pair.start].ends_with("globals()"));
+        let is_in_reach = || {
+            own.scope != Scope::TopLevel
+                || word.source.path == own.source.path
+                || lookups::imports_own_module(own, word.source.as_str())
+        };
+        (is_in_globals || word.callees().any(|callee| REFLECTION.contains(&callee.as_str()))) && is_in_reach()
     }
 
     fn read_imports(&self, source: &Source) -> Vec<Import> {

@@ -32,6 +32,8 @@ pub struct Outcome {
     diagnostics: BTreeMap<PathBuf, (PathBuf, Vec<Diagnostic>)>,
     /// The files that the compiler read for local packages.
     compiled: HashSet<PathBuf>,
+    /// What build scripts have named as their inputs.
+    script_inputs: Vec<PathBuf>,
     /// The folders of local packages, by cargo's ids.
     packages: HashMap<String, PathBuf>,
     /// By their root files, the crates that compiled, as a test or not.
@@ -46,7 +48,7 @@ impl Outcome {
     pub fn take_in(&mut self, message: Report, reader: &mut Reader, products: &mut Products) {
         match message {
             Report::BuildFinished { success } => self.succeeded = Some(success),
-            Report::CompilerArtifact { package_id, .. } if !package_id.starts_with("path+") => {}
+            Report::CompilerArtifact { package_id, .. } if !package_id.contains("path+file:") => {}
             Report::CompilerArtifact { package_id, manifest_path, target, profile, filenames } => {
                 self.packages.insert(package_id, reader.original(&manifest_path).with_file_name(""));
                 self.built.insert((reader.original(&target.src_path), profile.test));
@@ -57,7 +59,7 @@ impl Outcome {
             }
             Report::BuildScriptExecuted { package_id, out_dir } => {
                 if let Some(package) = self.packages.get(&package_id) {
-                    products.add_script_run(&out_dir, package);
+                    self.script_inputs.extend(products.add_script_run(&out_dir, package));
                 }
             }
             Report::CompilerMessage { manifest_path, target, message } => {
@@ -110,7 +112,7 @@ impl Outcome {
 
     /// The files on which this outcome depends.
     pub fn inputs(&self) -> impl Iterator<Item = &PathBuf> {
-        self.compiled.iter()
+        self.compiled.iter().chain(&self.script_inputs)
     }
 
     /// A fate for each of `files`, and for files with diagnostics that are no source of their own,

@@ -49,23 +49,20 @@ impl Products {
         self.inputs.insert(product, Inputs { stamp: stamp_of(&paths), paths });
     }
 
-    /// For a build script's run. It reads what it names, or else anything in its package.
-    pub fn add_script_run(&mut self, out_folder: &Path, package: &Path) {
+    /// For a build script's run. Returns the inputs that it names.
+    /// With no condition for a new run, it may have read anything in its package.
+    pub fn add_script_run(&mut self, out_folder: &Path, package: &Path) -> Vec<PathBuf> {
         // The first is cargo's present layout.
-        for log in ["run/stdout", "output"].map(|name| out_folder.with_file_name("").join(name)) {
-            let Ok(printed) = fs::read_to_string(&log) else { continue };
-            let directives = printed.lines().filter_map(|line| line.strip_prefix("cargo:"));
-            let conditions =
-                directives.filter_map(|line| line.trim_start_matches(':').strip_prefix("rerun-if-"));
-            let paths = match &conditions.collect::<Vec<_>>()[..] {
-                [] => vec![package.to_owned()],
-                all => {
-                    let named = all.iter().filter_map(|condition| condition.strip_prefix("changed="));
-                    named.map(|path| package.join(path)).collect()
-                }
-            };
-            return self.add(log, paths);
-        }
+        let logs = ["run/stdout", "output"].map(|name| out_folder.with_file_name("").join(name));
+        let Some(log) = logs.into_iter().find(|log| log.is_file()) else { return Vec::new() };
+        let printed = fs::read_to_string(&log).unwrap_or_default();
+        let directives = printed.lines().filter_map(|line| line.strip_prefix("cargo:"));
+        let conditions: Vec<_> =
+            directives.filter_map(|line| line.trim_start_matches(':').strip_prefix("rerun-if-")).collect();
+        let named = conditions.iter().filter_map(|condition| condition.strip_prefix("changed="));
+        let named: Vec<_> = named.map(|path| package.join(path)).collect();
+        self.add(log, if conditions.is_empty() { vec![package.to_owned()] } else { named.clone() });
+        named
     }
 
     pub fn save(&self, cache: &Path) -> io::Result<()> {

@@ -144,14 +144,15 @@ pub trait Syntax: Sync {
         word.whole_string().is_some()
     }
 
-    /// Whether a string that is filled in or added to may then be looked up as a name.
-    fn may_look_up(&self, string: Word) -> bool {
-        self.reflection().iter().any(|function| string.source.in_code(function).next().is_some())
+    /// How a program finds a symbol by a name that it has as a string.
+    fn lookup(&self) -> Lookup {
+        Lookup::Never
     }
 
-    /// The functions that find a symbol by a name that is given as a string.
-    fn reflection(&self) -> &[&str] {
-        &[]
+    /// Whether a string or a variable stands where it may be taken for the symbol's name.
+    fn is_lookup_key(&self, _own: &Declaration, word: Word) -> bool {
+        let Lookup::ByFunctions(functions) = self.lookup() else { return false };
+        word.callees().any(|callee| functions.contains(&callee.as_str()))
     }
 
     /// The parts of a file of another kind in which a mention may be a use.
@@ -302,6 +303,12 @@ impl dyn Syntax {
     pub fn declaration(&self, source: Arc<Source>, name: Range<usize>, outline: &[Symbol]) -> Declaration {
         Declaration::read(source, name, outline, |word, body| self.scope_inside(word, body))
     }
+}
+
+pub enum Lookup {
+    Never,
+    ByFunctions(&'static [&'static str]),
+    BySubscript,
 }
 
 /// Where the values of two declarations can meet.

@@ -6,5 +6,5 @@ mod family;
 mod source;
 
 pub use declaration::{Declaration, Scope};
-pub use family::{Dependencies, Generic, Meeting, Modules, Syntax};
+pub use family::{Dependencies, Generic, Lookup, Meeting, Modules, Syntax};
 pub use source::{Import, Source, Word};

@@ -7,7 +7,7 @@ use std::path::Path;
 use super::{conventions, imports, sveltekit, vue};
 use crate::client::Lease;
 use crate::client::answer::Location;
-use crate::dialect::syntax::{Declaration, Import, Meeting, Modules, Scope, Source, Syntax, Word};
+use crate::dialect::syntax::{Declaration, Import, Lookup, Meeting, Modules, Scope, Source, Syntax, Word};
 use crate::error::Result;
 use crate::workspace::words::{is_mentioned, is_word_char, words};
 use crate::workspace::{Workspace, paths};
@@ -186,12 +186,17 @@ fn may_take_export(own: &Declaration, word: Word) -> bool {
 }
 
 impl Syntax for Scripts {
-    /// It stands in a subscript, or is given a name that does.
-    fn may_look_up(&self, string: Word) -> bool {
-        let is_key = |word: Word| matches!(word.bracket(), Some(('[', Some(_))));
-        let line = string.source.line_start(string.start)..string.start;
-        let assigned = string.source.words_in_code(line).filter(|word| word.after().starts_with('=')).last();
-        is_key(string) || assigned.is_some_and(|name| string.source.in_code(name.as_str()).any(is_key))
+    fn lookup(&self) -> Lookup {
+        Lookup::BySubscript
+    }
+
+    /// Only a module that is imported whole has an export as its member.
+    fn is_lookup_key(&self, own: &Declaration, word: Word) -> bool {
+        let Some(('[', Some(object))) = word.bracket() else { return false };
+        let binds_it = |import: &Import| {
+            is_mentioned(word.source.word(import.statement.start, 0).line(), object.as_str())
+        };
+        own.scope != Scope::TopLevel || <dyn Syntax>::imports(&Scripts, word.source).iter().any(binds_it)
     }
 
     /// In a Svelte component, `$name` reads the store `name`.

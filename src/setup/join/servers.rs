@@ -53,7 +53,9 @@ pub fn twins(server: &Server, harness: Harness, scope: Owner, files: &Files) -> 
 }
 
 fn all_servers(harness: Harness, scope: Owner, files: &Files) -> Vec<Server> {
-    harness.server_lists(scope).iter().flat_map(|list| read(list, files)).collect()
+    let mut all: Vec<_> = harness.server_lists(scope).iter().flat_map(|list| read(list, files)).collect();
+    all.retain(|server| server.name == OUR_NAME || !server.is_for_another_purpose(scope));
+    all
 }
 
 /// A file that does not parse names none. It is refused if it has to be changed.
@@ -73,7 +75,19 @@ fn read(list: &ServerList, files: &Files) -> Vec<Server> {
 }
 
 impl Server {
+    /// It is turned off, or the user has tied it to one project.
+    fn is_for_another_purpose(&self, scope: Owner) -> bool {
+        let is_users = matches!(scope, Owner::User) || !self.is_in_scope;
+        let has_root = self.command_line().contains(" --root");
+        self.is_lspipe()
+            && (self.fields["enabled"] == false || self.fields["disabled"] == true || (is_users && has_root))
+    }
+
     fn is_lspipe(&self) -> bool {
+        runs_lspipe(&self.command_line(), "mcp")
+    }
+
+    fn command_line(&self) -> String {
         let mut words = Vec::new();
         for part in [&self.fields["command"], &self.fields["args"]] {
             match part {
@@ -81,7 +95,7 @@ impl Server {
                 single => words.extend(single.as_str()),
             }
         }
-        runs_lspipe(&words.join(" "), "mcp")
+        words.join(" ")
     }
 
     /// An entry that names no program only adjusts the one of that name in another file.

@@ -193,6 +193,14 @@ fn list(template: &str, name: &str, program: &str) -> String {
 }
 
 #[test]
+fn an_entry_that_is_turned_off_does_not_stand_for_lspipe() {
+    let lab = lab_with_home("");
+    lab.write("opencode.json", r#"{"mcp": {"old": {"command": ["lspipe", "mcp"], "enabled": false}}}"#);
+    lab.exits(0, "setup opencode");
+    assert_eq!(parse(&lab.read("opencode.json"))["mcp"]["lspipe"]["command"][0], "lspipe");
+}
+
+#[test]
 fn an_entry_that_runs_lspipe_under_another_name_is_approved_and_gets_no_twin() {
     for (harness, path, template) in SERVER_LISTS {
         let lab = lab_with_home("");

@@ -580,3 +580,16 @@ fn a_file_that_go_never_builds_is_checked_only_when_named() {
         assert_eq!(new_errors(project, &reply), ["_tools/make.go"]);
     });
 }
+
+#[test]
+fn a_link_to_installed_packages_is_in_every_state() {
+    let files = "//- ../shared/node_modules/dep/index.d.ts\nexport const size: number;\n\
+        //- src/a.ts\nimport { size } from 'dep';\nexport const old: string = size;";
+    on_committed(&["tsc"], &in_src(files), |project| {
+        link(project, "node_modules", "../shared/node_modules");
+        assert_breaks(project, &[]);
+        project.write("src/b.ts", "import { size } from 'dep';\nexport const added: string = size;");
+        project.git(&["add", "src/b.ts"]);
+        assert_eq!(blamed(&project.run(&["check", "--staged"]).stdout), ["src/b.ts"]);
+    });
+}
