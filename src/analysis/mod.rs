@@ -38,6 +38,7 @@ pub mod target;
 mod trial;
 pub mod unresolved;
 pub mod unserved;
+mod upgrades;
 pub mod usage;
 pub mod within;
 pub mod write;

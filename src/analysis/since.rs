@@ -1,6 +1,6 @@
 //! The diagnostics that a branch or the index adds, in whatever file.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::change::comparison::Comparison;
@@ -8,14 +8,15 @@ use super::change::reach::affected;
 use super::change::revision::{self, Revisions, between, contents_of};
 use super::change::states::{self, Scrutiny};
 use super::check::{CheckRun, Checked, Files};
-use crate::client::answer::Severity;
+use super::upgrades::exposed;
+use crate::client::answer::{Diagnostic, Severity};
 use crate::config::catalogue::CATALOGUE;
-use crate::dialect::Contents;
+use crate::dialect::{Contents, packages};
 use crate::error::Result;
 use crate::fate::{Caveat, Fate};
 use crate::session::{Job, WorkspaceSession};
 use crate::workspace::paths;
-use crate::workspace::versions::{Versions, submodules};
+use crate::workspace::versions::{Listing, Versions, submodules};
 
 /// Two states of the home workspace, each laid over the disk.
 pub struct Span {
@@ -23,6 +24,15 @@ pub struct Span {
     after: Contents,
     /// The submodules that differ between them, or from the disk. Both get the disk's.
     unreproduced: Vec<PathBuf>,
+    /// The files that depend on a package whose version differs between them, each with one such package.
+    exposed: BTreeMap<PathBuf, String>,
+}
+
+/// The lists of packages in a listing.
+fn package_lists(versions: &Versions, listing: &Listing) -> Result<Contents> {
+    let mut lists = listing.clone();
+    lists.retain(|path, _| packages::listed_for(path).is_some());
+    versions.read(&lists)
 }
 
 impl Span {
@@ -36,6 +46,7 @@ impl Span {
             before: contents_of(&session, &versions, &listing)?,
             after: Contents::new(),
             unreproduced: submodules(&listing),
+            exposed: exposed(&session, &between(&package_lists(&versions, &listing)?, &Contents::new())),
         })
     }
 
@@ -50,8 +61,10 @@ impl Span {
         let before = contents_of(&session, &versions, &listing)?;
         let mut unreproduced = submodules(&listing);
         unreproduced.retain(|path| staged.contains_key(path));
+        let old_lists = package_lists(&versions, &listing)?;
         listing.extend(staged);
-        Ok(Span { before, after: contents_of(&session, &versions, &listing)?, unreproduced })
+        let exposed = exposed(&session, &between(&old_lists, &package_lists(&versions, &listing)?));
+        Ok(Span { before, after: contents_of(&session, &versions, &listing)?, unreproduced, exposed })
     }
 
     /// Makes a listing of the disk's source files below `folder` that of the later state.
@@ -89,6 +102,7 @@ impl Span {
             let is_out_of_reach =
                 revisions.is_empty() || !(reached.contains(file) || CATALOGUE.is_markup(file));
             is_out_of_reach
+                && !self.exposed.contains_key(file)
                 && file.starts_with(&session.workspace.root)
                 && session.route(file).is_ok_and(|route| route.missing.is_none())
         };
@@ -128,6 +142,21 @@ impl Span {
                 now.found.remove(&file);
                 job.record(file, Fate::Failed(cause));
             }
+        }
+        // A warning is no reason to give up on the gate.
+        let has_old_error = |file: &Path, found: &[Diagnostic]| {
+            let mut ages = found.iter().zip(comparison.are_new(file, found));
+            ages.any(|(each, is_new)| each.severity == Severity::Error && (revisions.is_empty() || !is_new))
+        };
+        let mut doubted = self.exposed.iter();
+        if let Some((file, package)) =
+            doubted.find(|(file, _)| now.found.get(*file).is_some_and(|found| has_old_error(file, found)))
+        {
+            job.note(Caveat::partial(format!(
+                "Some errors that count as old may be new, as in {}. It depends on the package {package}, \
+                 whose earlier version is not installed. A baseline tells them apart.",
+                paths::relative(file, &session.workspace.root).display()
+            )));
         }
         let total: usize = now.found.values().map(Vec::len).sum();
         let diagnostics = if revisions.is_empty() { Vec::new() } else { comparison.added(now.found) };

@@ -10,6 +10,7 @@ pub mod grammar;
 mod java;
 pub mod moving;
 mod outside;
+pub mod packages;
 mod plain;
 mod projects;
 mod python;

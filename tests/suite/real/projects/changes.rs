@@ -593,3 +593,20 @@ fn a_link_to_installed_packages_is_in_every_state() {
         assert_eq!(blamed(&project.run(&["check", "--staged"]).stdout), ["src/b.ts"]);
     });
 }
+
+#[test]
+fn an_error_that_an_upgraded_package_may_have_brought_is_no_pass() {
+    let files = "//- .gitignore\nnode_modules\n//- tsconfig.json\n{}\n\
+        //- package.json\n{ \"dependencies\": { \"dep\": \"1\", \"idle\": \"1\" } }\n\
+        //- node_modules/dep/index.d.ts\nexport declare const size: string;\n\
+        //- lib.ts\nexport { size } from \"dep\";\n\
+        //- main.ts\nimport { size } from \"./lib\";\nexport const count: number = size;\n";
+    on_committed(&["tsc"], files, |project| {
+        replace(project, "package.json", "\"idle\": \"1\"", "\"idle\": \"2\"");
+        assert_eq!(project.run(&["check", "--since", "HEAD"]).code, Some(0));
+        replace(project, "package.json", "\"dep\": \"1\"", "\"dep\": \"2\"");
+        assert_eq!(project.run(&["check", "--staged"]).code, Some(0));
+        let gate = project.run(&["check", "--since", "HEAD"]);
+        assert!(gate.code == Some(2) && gate.stderr.contains("the package dep"), "{gate:?}");
+    });
+}
