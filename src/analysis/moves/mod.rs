@@ -7,6 +7,7 @@
 //! or is unresolved and stops the write.
 
 mod paths;
+mod patterns;
 mod servers;
 mod tokens;
 
@@ -65,6 +66,7 @@ pub fn move_file(job: &Job, from: &Path, to: &Path, mode: &EditMode) -> Outcome<
     }
     // A bundler's aliases lead to files of any kind.
     update_aliases(&relocation, &mut findings);
+    patterns::audit(&relocation, &files, &mut findings);
     for source in &relocation.sources {
         paths::audit(&relocation, source, &mut findings);
     }
@@ -157,7 +159,7 @@ fn settle(job: &Job, draft: &mut Draft, findings: Vec<Finding>, mode: &EditMode)
     for site in mode.unresolved.settle(job, &mut mentions, &[])? {
         let Some(new) = proposals.remove(&(site.source.path.clone(), site.range.start)) else {
             let message = format!(
-                "Nothing was changed: {}:{} starts from its own file's place, and cannot be changed for you. \
+                "Nothing was changed: {}:{} depends on where the file is, and cannot be changed for you. \
                  Leave that line out of `unresolved`, and mend it by hand.",
                 site.source.path.display(),
                 site.location().line

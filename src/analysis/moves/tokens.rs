@@ -11,7 +11,7 @@ pub const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// No system takes a longer one.
 const LONGEST_PATH: usize = 4096;
 
-fn is_path_char(character: char) -> bool {
+pub fn is_path_char(character: char) -> bool {
     is_word_char(character) || "./-@+~".contains(character)
 }
 

@@ -3,6 +3,7 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
+use super::family::stem;
 use crate::config::catalogue::CATALOGUE;
 use crate::dialect::syntax::Source;
 use crate::workspace::paths::rebased;
@@ -82,6 +83,22 @@ impl Relocation<'_> {
         let mut files = self.workspace.may_mention(name);
         files.retain(|file| CATALOGUE.family_of(file) == Some(family));
         self.read_all(&files, |text| is_mentioned(text, name))
+    }
+
+    /// The text files that can name the folder of what moves: those in it, and those that spell its name
+    /// or that of a folder above which the move leaves.
+    pub fn near_folder(&self) -> Vec<Arc<Source>> {
+        let Some(folder) = self.from.parent() else { return Vec::new() };
+        let mut files = self.workspace.sources(|file| file.parent() == Some(folder));
+        let is_left = |each: &&Path| *each == folder || !self.to.starts_with(each);
+        for named in self.folders_above(self.from).filter(is_left).filter(|each| *each != self.workspace.root)
+        {
+            files.extend(self.workspace.may_mention(&stem(named)));
+        }
+        files.retain(|file| !file.is_symlink());
+        files.sort_unstable();
+        files.dedup();
+        self.read_all(&files, |_| true)
     }
 
     fn read_all(&self, files: &[PathBuf], keep: impl Fn(&str) -> bool + Sync) -> Vec<Arc<Source>> {

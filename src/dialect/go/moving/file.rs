@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::imports::{self, Changes, Spec};
 use super::packages::{declared, import_path, is_name};
 use crate::dialect::go::syntax::clause;
-use crate::dialect::moving::{Findings, Relocation, stem};
+use crate::dialect::moving::{Findings, Relocation, Verdict, stem};
 use crate::dialect::syntax::{Source, Word};
 use crate::error::{Result, fail};
 
@@ -66,6 +66,7 @@ pub fn change_package(relocation: &Relocation, findings: &mut Findings) -> Resul
         leaving: declared(&moved),
         staying: siblings.iter().flat_map(|source| declared(source)).collect(),
     };
+    transfer.doubt_start_up(&moved, &siblings, findings);
     transfer.update(&moved, Side::Old, Side::New, findings);
     for source in &siblings {
         transfer.update(source, Side::Old, Side::Old, findings);
@@ -101,6 +102,29 @@ fn name_in(folder: &Path, files: &[Arc<Source>], old_name: &str, moved: &Source)
 impl Transfer<'_> {
     fn package(&self, side: Side) -> &Package {
         if side == Side::Old { &self.old } else { &self.new }
+    }
+
+    /// What a file does as its package loads is lost to the old package's importers, unless that package
+    /// comes to import the new one.
+    fn doubt_start_up(&self, moved: &Arc<Source>, siblings: &[Arc<Source>], findings: &mut Findings) {
+        let is_test = |source: &Source| stem(&source.path).ends_with("_test");
+        let needs_it = |source: &&Arc<Source>| {
+            let mut uses = self.leaving.iter().flat_map(|name| source.in_code(name));
+            uses.any(|word| !word.is_member_access() && is_package_level_use(word))
+        };
+        let built: Vec<_> = siblings.iter().filter(|source| !is_test(source)).collect();
+        if is_test(moved) || built.is_empty() || built.iter().any(needs_it) {
+            return;
+        }
+        for name in moved.in_code("init").filter(|word| word.follows(&["func"])) {
+            findings.add(moved, name.range(), Verdict::Unclear);
+        }
+        let specs = imports::read(moved);
+        for spec in
+            specs.iter().filter(|spec| spec.alias == Some("_") && !["embed", "unsafe"].contains(&spec.path))
+        {
+            findings.add(moved, spec.range.start..spec.range.start + "_".len(), Verdict::Unclear);
+        }
     }
 
     /// For a file that is in one package `before` the move, and in one `after` it.

@@ -38,6 +38,9 @@ impl Moving for Python {
         for source in &relocation.sources {
             strings::update(&modules, source, findings);
         }
+        for source in relocation.near_folder().iter().filter(|source| source.has_extension(&["py"])) {
+            strings::doubt_computed(&modules, source, findings);
+        }
         Ok(())
     }
 

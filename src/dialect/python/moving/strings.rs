@@ -13,6 +13,9 @@ use crate::workspace::words::{is_mentioned, is_word_char, mentions};
 const IMPORTERS: &str =
     "patch import_module __import__ importorskip find_spec import_string run_module setattr delattr include";
 
+/// Functions that import a module whose name may be put together.
+const LOADERS: [&str; 5] = ["import_module", "__import__", "find_spec", "import_string", "run_module"];
+
 pub fn update(modules: &Modules, source: &Arc<Source>, findings: &mut Findings) {
     let (text, name) = (source.as_str(), stem(&modules.old));
     let is_python = CATALOGUE.family_of(&source.path) == Some("python");
@@ -26,6 +29,36 @@ pub fn update(modules: &Modules, source: &Arc<Source>, findings: &mut Findings) 
         }
         if let Some(verdict) = judge(modules, word, is_python) {
             findings.add(source, word.range(), verdict);
+        }
+    }
+}
+
+/// Names that a file completes while it runs and then imports, as `f"shop.plugins.{name}"` is.
+pub fn doubt_computed(modules: &Modules, source: &Arc<Source>, findings: &mut Findings) {
+    let (text, Some(package)) = (source.as_str(), modules.old.parent()) else { return };
+    if !LOADERS.iter().any(|loader| source.in_code(loader).next().is_some()) {
+        return;
+    }
+    for (dot, _) in text.match_indices('.') {
+        let after = &text[dot + 1..];
+        let joined = after.strip_prefix(['"', '\'']).is_some_and(|rest| rest.trim_start().starts_with('+'));
+        let is_in_string = source.prose_at(dot).is_some_and(|region| region.kind == Prose::String);
+        if !is_in_string || !(joined || after.starts_with('{') || after.starts_with("%s")) {
+            continue;
+        }
+        let before = text[..dot].trim_end_matches(|next| is_word_char(next) || next == '.');
+        let name = &text[before.len()..dot];
+        let leads_there = if name.is_empty() {
+            let is_own = before.ends_with(['"', '\'']) || before.ends_with("__}");
+            let line = source.word(dot, 0).line();
+            let is_imported = line.contains("__") || LOADERS.iter().any(|loader| line.contains(loader));
+            is_own && is_imported && source.path.parent() == Some(package)
+        } else {
+            let root = modules.root_of(&source.path, name);
+            root.is_some_and(|root| root.folder.join(name.replace('.', "/")) == package)
+        };
+        if leads_there && *source.path != *modules.relocation.from {
+            findings.add(source, before.len()..dot + 1, Verdict::Unclear);
         }
     }
 }
@@ -49,6 +82,10 @@ fn judge(modules: &Modules, word: Word, is_python: bool) -> Option<Verdict> {
     }
     if is_python && is_whole && is_listed_submodule(modules, word) {
         return Some(Verdict::MayBecome(stem(&moved)));
+    }
+    let is_example = is_python && word.line().starts_with(">>> from ");
+    if is_example && is_taken_from_its_package(modules, word) {
+        return Some(Verdict::Unclear);
     }
     let root = modules.root_of(&source.path, name)?;
     if root.folder.join(name.replace('.', "/")) != modules.old {
@@ -77,12 +114,27 @@ fn judge(modules: &Modules, word: Word, is_python: bool) -> Option<Verdict> {
         let is_plain = written.contains('.') || is_imported || is_submodule || after.starts_with(':');
         return Some(if is_plain { root.verdict(new) } else { Verdict::MayBecome(new) });
     }
+    if is_example && before.ends_with(">>> from ") {
+        return Some(root.verdict(new));
+    }
     // A package's bare name may be in a list of applications or plugins, and a longer string may be run.
     let may_be_listed = is_python && is_whole && modules.old.is_dir() && tail == after;
     if may_be_listed || is_imported || is_statement || (is_distinct && word.line().starts_with(">>>")) {
         return Some(Verdict::MayBecome(new));
     }
     if is_distinct { Some(Verdict::Prose) } else { None }
+}
+
+/// Whether the word's line imports it from the package of the module that moves.
+fn is_taken_from_its_package(modules: &Modules, word: Word) -> bool {
+    let source = word.source;
+    let before = &source.as_str()[source.line_start(word.start)..word.start];
+    let Some((package, _)) = before.split_once("from ").and_then(|(_, rest)| rest.split_once(" import "))
+    else {
+        return false;
+    };
+    let root = modules.root_of(&source.path, package);
+    root.is_some_and(|root| root.folder.join(package.replace('.', "/")).join(word.as_str()) == modules.old)
 }
 
 fn is_given_to_importer(word: Word) -> bool {

@@ -470,3 +470,42 @@ fn a_java_class_and_a_package_move() {
         assert_holds(project, "src/shop/Main.java", &["import shop.basket.*;", "import shop.model.Article;"]);
     });
 }
+
+#[test]
+fn a_name_that_is_put_together_may_lead_to_the_file() {
+    let scripts = "//- tsconfig.json\n{ \"compilerOptions\": { \"module\": \"esnext\" } }\n\
+        //- src/load.ts\nexport const load = (name: string) => import(`./locales/${name}.js`);\n\
+        //- src/locales/de.ts\nexport {};\n//- src/other.ts\nexport {};\n\
+        //- Makefile\nall: $(wildcard data/*.csv)\n//- data/a.csv\n1\n";
+    on_each(&["tsc"], scripts, |project| {
+        let client = &mut project.serve(&[]);
+        assert!(refusal(project, client, "src/locales/de.ts", "src/locales/at.ts").contains("load.ts:1"));
+        assert!(refusal(project, client, "data/a.csv", "a.csv").contains("Makefile:1"));
+        move_to(client, "data/a.csv", "data/b.csv");
+        move_to(client, "src/other.ts", "src/deep/other.ts");
+    });
+    let python = "//- pyproject.toml\n//- shop/__init__.py\n//- shop/plugins/__init__.py\n\
+        //- shop/plugins/pdf.py\n\
+        //- shop/tax.py\nRATE = 1\n//- shop/cart.py\n\
+        //- main.py\n\"\"\"\n>>> from shop.tax import RATE\n>>> from shop import cart\n\"\"\"\n\
+        from importlib import import_module\ndef load(name):\n    \
+        return import_module(f'shop.plugins.{name}')\n";
+    on_each(&["ty"], python, |project| {
+        let client = &mut project.serve(&[]);
+        assert!(refusal(project, client, "shop/plugins/pdf.py", "shop/pdf.py").contains("main.py:7"));
+        assert!(refusal(project, client, "shop/cart.py", "shop/basket.py").contains("main.py:3"));
+        move_to(client, "shop/tax.py", "shop/levy.py");
+        assert_holds(project, "main.py", &[">>> from shop.levy import RATE"]);
+    });
+}
+
+#[test]
+fn a_go_file_that_leaves_its_package_may_no_longer_start_up() {
+    let files = "//- a.go\npackage app\n\nvar _ = Kept\n//- lost.go\npackage app\n\nfunc init() {}\n\
+        //- kept.go\npackage app\n\nconst Kept = 1\n\nfunc init() {}\n";
+    on_each(&["gopls"], &format!("{}{files}", super::refactoring::GO), |project| {
+        let client = &mut project.serve(&[]);
+        assert!(refusal(project, client, "lost.go", "lost/lost.go").contains("lost.go:3"));
+        move_to(client, "kept.go", "kept/kept.go");
+    });
+}
