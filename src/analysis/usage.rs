@@ -9,7 +9,7 @@ use super::audit::{Audit, Effort, Kind, Mention, Site};
 use super::code_view::CodeView;
 use super::dependents::{Through, dependents};
 use super::navigate;
-use super::refusal::Outcome;
+use super::refusal::{Outcome, Refusal, Stop};
 use super::target::{Purpose, Target};
 use super::trial::Trial;
 use super::write::{self, EditMode};
@@ -183,6 +183,18 @@ impl Usage {
             Trial { plan, bystanders, changes_inputs: false, renamed: Vec::new(), inspect: None }
                 .verify_and_commit(job, mode.dry_run)
         })
+    }
+
+    /// Whether a plan that gives the symbol another name would add errors. Nothing is written, so that
+    /// it is `None` where servers read only the disk.
+    pub fn would_break_if_renamed(&self, job: &Job, plan: &Plan, new_name: &str) -> Outcome<Option<bool>> {
+        let bystanders = self.bystanders(&job.workspace_of(&plan.workspace), plan, true);
+        let renamed = vec![(self.audit.name.as_str(), new_name)];
+        let trial = Trial { plan, bystanders, changes_inputs: false, renamed, inspect: None };
+        match trial.verify_and_commit(job, true) {
+            Err(Stop::Refused(Refusal::AddsErrors(_))) => Ok(Some(true)),
+            outcome => Ok(if outcome? { Some(false) } else { None }),
+        }
     }
 
     /// A file can feel the change by mentioning the name, by taking in all of an edited file's names, or

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 
+use super::fillings::fillings;
 use super::imports;
 use super::removal::Removal;
 use crate::analysis::audit::Site;
@@ -26,6 +27,7 @@ use crate::workspace::words::words;
 const HANDED_OVER: &str = "A decorator or attribute may hand the symbol to code that uses it.";
 const HAS_EFFECT: &str = "Its initializer may have an effect, which goes with it.";
 const RENUMBERS: &str = "The members after it would get other numbers.";
+const UNNAMED: &str = "A value that is given without a name may be this member's.";
 
 type Removals = BTreeMap<Arc<Path>, Removal>;
 
@@ -40,6 +42,11 @@ pub fn delete_symbol(job: &Job, target: &Target, mode: &EditMode) -> Outcome<Ref
     Refusal::unless_none(Hindrance::InUse, users.map(Site::location).collect())?;
     usage.audit.mentions.retain(|each| !is_deleted(&each.site));
     for own in usage.audit.declarations.clone() {
+        if own.scope == Scope::Member {
+            for site in fillings(job, usage.grammar, &own)? {
+                usage.doubt(site, UNNAMED);
+            }
+        }
         let site = Site { source: own.source, range: own.range };
         let Some(removal) = removals.get(&site.source.path) else { continue };
         let Some(name) = removal.view.site(&site.range) else { continue };

@@ -1,6 +1,7 @@
 //! Deleting a symbol that nothing uses.
 
 mod delete;
+mod fillings;
 mod imports;
 mod removal;
 

@@ -4,6 +4,7 @@
 //! unresolved mention.
 
 use std::cmp::Reverse;
+use std::ops::Range;
 use std::sync::Arc;
 
 use super::body::refuse_if_names_change_meaning;
@@ -11,17 +12,19 @@ use super::call::Call;
 use super::constructor::{HandedOn, is_constructor, usage_of_function};
 use super::header::{Change, Header, added_by};
 use super::imports::NewNames;
+use super::shape::is_matched_by_shape;
 use crate::analysis::audit::{Kind, Site};
 use crate::analysis::code_view::CodeView;
 use crate::analysis::leftovers::leftovers;
 use crate::analysis::refusal::{Hindrance, Outcome, Refusal, Stop};
 use crate::analysis::rename::refuse_if_fixed;
 use crate::analysis::target::Target;
+use crate::analysis::unresolved::Unresolved;
 use crate::analysis::usage::{Refactored, Usage, definitions_in};
 use crate::analysis::write::EditMode;
 use crate::client::answer::Location;
 use crate::dialect::ambient::with_proxies;
-use crate::dialect::grammar::{Entry, Grammar, List, Parameter, Receiver, Rewrite, tokens};
+use crate::dialect::grammar::{Entry, Grammar, List, Parameter, ParameterChange, Receiver, Rewrite, tokens};
 use crate::dialect::syntax::{Scope, Source};
 use crate::edit::Draft;
 use crate::error::{Code, Result};
@@ -30,8 +33,10 @@ use crate::session::Job;
 const NO_CALL: &str =
     "Those that are no plain calls cannot be changed for you. Keep them, and mend them after.";
 const HANDED_OVER: &str = "A decorator or attribute may hand the function to code that calls it.";
-const GATHERS: &str = "A declaration that gathers its arguments, or reads them by their places, is not \
+const GATHERS: &str = "A declaration that gathers its arguments, or reads them without their names, is not \
     changed there. Keep it if it only passes them on.";
+const BY_SHAPE: &str = "Some value may fit a type because both have a method of this name, though nothing \
+    declares that. Those that must match are uses, and change along with their calls.";
 
 struct Work<'a> {
     job: &'a Job<'a>,
@@ -56,14 +61,25 @@ pub fn change_signature(job: &Job, target: &Target, change: &Change, mode: &Edit
         refuse_if_fixed(&usage.audit)?;
     }
     let mut work = Work::begin(job, &usage, change)?;
+    let namesakes = if mode.verify { work.doubt_namesakes(&mut usage)? } else { Vec::new() };
     for site in work.take_in(std::mem::take(&mut usage.audit.uses))? {
         usage.doubt(site, NO_CALL);
     }
     work.doubt_declarations(&mut usage);
     let mut mentions = std::mem::take(&mut usage.audit.mentions);
     mentions.retain(|each| each.kind == Kind::Unresolved && !usage.is_import(&each.site));
+    if mode.unresolved == Unresolved::Refuse {
+        mentions.retain(|each| !work.is_right_either_way(&each.site));
+    }
     usage.audit.mentions = mentions;
-    let unclear = work.take_in(usage.settle(job, mode)?)?;
+    let mut settled = usage.settle(job, mode)?;
+    for namesake in &namesakes {
+        if settled.iter().any(|site| is_same(site, namesake)) {
+            let target = Target::new(namesake.source.path.to_path_buf(), namesake.location().start());
+            settled.extend(Usage::of(job, &target)?.audit.uses);
+        }
+    }
+    let unclear = work.take_in(settled)?;
     Refusal::unless_none(Hindrance::Unchangeable, unclear.iter().map(Site::location).collect())?;
 
     let mut draft = work.draft()?;
@@ -134,6 +150,41 @@ impl<'a> Work<'a> {
             return None;
         }
         Header::read(self.grammar, site.clone(), self.is_member)
+    }
+
+    /// Returns the other methods of this name that may have to change too.
+    fn doubt_namesakes(&self, usage: &mut Usage) -> Outcome<Vec<Site>> {
+        // The compiler sees what a new last parameter does to them.
+        let is_appended = matches!(self.change, Change::Add { at: None, .. });
+        if is_appended || !self.is_member || !self.grammar.matches_by_shape() || is_constructor(usage) {
+            return Ok(Vec::new());
+        }
+        let others = usage.audit.mentions.iter().filter(|each| each.kind == Kind::Other);
+        let headers = others.filter_map(|each| self.header_at(&each.site));
+        let namesakes: Vec<_> = headers.filter(|each| !each.old.is_empty()).map(|each| each.site).collect();
+        // A method that needs one more argument no longer fits a dependency's type.
+        let is_noticed = namesakes.is_empty() && self.added.is_some();
+        if is_noticed || !is_matched_by_shape(self.job, usage)?.unwrap_or(!namesakes.is_empty()) {
+            return Ok(Vec::new());
+        }
+        // With no namesake here, the type is a dependency's.
+        for site in
+            if namesakes.is_empty() { std::slice::from_ref(&self.headers[0].site) } else { &namesakes }
+        {
+            usage.doubt(site.clone(), BY_SHAPE);
+        }
+        Ok(namesakes)
+    }
+
+    /// Whether the site is a call that stays right as it is, whatever it calls.
+    fn is_right_either_way(&self, site: &Site) -> bool {
+        let is_optional =
+            self.change.leaves_calls() && self.added.as_ref().is_some_and(|new| new.is_optional);
+        if !is_optional || self.header_at(site).is_some() {
+            return false;
+        }
+        Call::read(self.grammar, site, &self.headers[0].site.source)
+            .is_some_and(|call| !self.headers.iter().any(|own| call.feeds_new_parameter(self.grammar, own)))
     }
 
     fn doubt_declarations(&self, usage: &mut Usage) {
@@ -301,12 +352,29 @@ impl<'a> Work<'a> {
             }
             let view = CodeView::of(source);
             let mut rewrite = Rewrite::new(view.code.as_str());
+            for header in self.headers.iter().filter(|header| header.site.source.path == source.path) {
+                for (range, new) in self.new_tags(header) {
+                    rewrite.replace(range, &new);
+                }
+            }
             for (_, list, entries) in in_one_file {
                 rewrite.arrange(list, entries);
             }
             view.add_to(&mut draft, rewrite)?;
         }
         Ok(draft)
+    }
+
+    fn new_tags(&self, header: &Header) -> Vec<(Range<usize>, String)> {
+        let removed = header.removed().find_map(|index| header.old[index].name.as_deref());
+        let change = match (self.change, removed) {
+            (Change::Add { parameter, .. }, _) if header.new.iter().any(|(old, _)| old.is_none()) => {
+                ParameterChange::Added(parameter)
+            }
+            (_, Some(name)) => ParameterChange::Removed(name),
+            _ => return Vec::new(),
+        };
+        self.grammar.retag(header.name(), change)
     }
 
     /// Looks for the harm that is no error.

@@ -1,15 +1,19 @@
 //! Constructors, which are called by their class's name.
 
 use crate::analysis::audit::{Kind, Site};
+use crate::analysis::inheritance::find_in_bases;
 use crate::analysis::target::Target;
-use crate::analysis::usage::{Usage, extent_of, outline_of};
-use crate::client::answer::Symbol;
+use crate::analysis::usage::{Usage, definitions_in, extent_of, outline_of};
+use crate::client::Feature;
+use crate::client::answer::{Location, Symbol};
 use crate::dialect::grammar::{Construction, Grammar};
-use crate::dialect::syntax::Declaration;
+use crate::dialect::syntax::{Declaration, Word};
 use crate::error::{Result, fail};
 use crate::session::Job;
+use crate::wait::Access;
 
 const HANDED_ON: &str = "Where a class is handed on, other code may construct it without naming it.";
+const HAS_RIVAL: &str = "A class with several bases may have another one's constructor. If it has, keep it.";
 
 /// What to make of a place where the class is handed on.
 #[derive(Clone, Copy, PartialEq)]
@@ -84,25 +88,71 @@ fn add_constructions(job: &Job, usage: &mut Usage, handed_on: HandedOn) -> Resul
                 }
                 Construction::Heir(heir) => {
                     let outline = outline_of(job, &site.source)?;
-                    if let Some(symbol) = outline.iter().find(|each| each.at == heir.location())
-                        && constructors(grammar, symbol, &outline).next().is_none()
-                        && classes.iter().all(|(_, known)| known.at != symbol.at)
-                    {
-                        classes.push((site.source.clone(), symbol.clone()));
+                    let symbol = outline.iter().find(|each| each.at == heir.location());
+                    let is_settled = |symbol: &Symbol| {
+                        constructors(grammar, symbol, &outline).next().is_some()
+                            || classes.iter().any(|(_, known)| known.at == symbol.at)
+                    };
+                    if symbol.is_some_and(is_settled) {
+                        continue;
+                    }
+                    // A later base comes first only if it inherits from the declaring class too.
+                    let mut rivals = grammar.bases(heir);
+                    rivals.retain(|base| {
+                        base.start < site.range.start || (next > 1 && base.start > site.range.start)
+                    });
+                    let has_rival = has_other_constructor(job, usage, &rivals)?;
+                    match symbol {
+                        Some(symbol) if !has_rival => classes.push((site.source.clone(), symbol.clone())),
+                        _ if handed_on == HandedOn::Ignore => {}
+                        _ => usage.doubt(site.clone(), if has_rival { HAS_RIVAL } else { HANDED_ON }),
                     }
                 }
                 Construction::Call | Construction::Possible | Construction::None => {}
             }
         }
-        let unnamed = grammar.own_constructions(&source, extent_of(&source, &class));
-        usage
-            .audit
-            .uses
-            .extend(unnamed.iter().map(|word| Site { source: source.clone(), range: word.range() }));
+        for word in grammar.own_constructions(&source, extent_of(&source, &class)) {
+            let site = Site { source: source.clone(), range: word.range() };
+            if grammar.arguments_at(word).is_some() {
+                usage.audit.uses.push(site);
+            } else if handed_on == HandedOn::Doubt {
+                usage.doubt(site, HANDED_ON);
+            }
+        }
         let doubted = of_class.mentions.into_iter().filter(|each| each.kind == Kind::Unresolved);
         usage.audit.mentions.extend(doubted.filter(|each| is_called(&each.site)));
     }
     usage.audit.uses.sort_by_key(|site| (site.source.path.clone(), site.range.start));
     usage.audit.uses.dedup_by_key(|site| (site.source.path.clone(), site.range.start));
     Ok(())
+}
+
+/// Whether one of these classes has or inherits a constructor that is not the usage's, or cannot be found.
+fn has_other_constructor(job: &Job, usage: &Usage, classes: &[Word]) -> Result<bool> {
+    let ours: Vec<_> = usage.audit.declarations.iter().map(Declaration::location).collect();
+    let is_ours = |at: &Location| ours.iter().any(|own| own.path == at.path && own.start() == at.start());
+    for class in classes {
+        let definitions = definitions_in(job, class.source, &[class.start])?.concat();
+        let has_one = job.ask(&class.source.path, Feature::OUTLINE, Access::Shared, |server| {
+            let declared_by = |class: &Symbol| {
+                let outline = server.outline(&server.open(&class.at.path)?)?;
+                Ok(constructors(usage.grammar, class, &outline).map(|each| each.at.clone()).collect())
+            };
+            let Some(at) = definitions.first() else { return Ok(true) };
+            let outline = server.outline(&server.open(&at.path)?)?;
+            let Some(symbol) = outline.iter().find(|each| each.is_type() && each.at.start() == at.start())
+            else {
+                return Ok(true);
+            };
+            let mut found: Vec<Location> = declared_by(symbol)?;
+            if found.is_empty() {
+                found = find_in_bases(server, symbol, declared_by)?;
+            }
+            Ok(!found.iter().all(is_ours))
+        })?;
+        if has_one {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }

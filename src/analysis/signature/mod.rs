@@ -6,6 +6,7 @@ mod change;
 mod constructor;
 mod header;
 mod imports;
+mod shape;
 #[cfg(test)]
 mod tests;
 

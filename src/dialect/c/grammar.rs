@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use super::aggregates;
 use super::declarator::{self, follows_type};
 use super::syntax::C;
 use crate::dialect::grammar::tokens::{self, Token};
 use crate::dialect::grammar::{
-    Argument, Clause, Construction, Grammar, List, Parameter, Role, assigned_value, end_of_angles_or_token,
-    precedes_unnumbered_member,
+    Argument, Clause, Construction, Grammar, List, Parameter, ParameterChange, Role, assigned_value,
+    end_of_angles_or_token, precedes_unnumbered_member, tags,
 };
 use crate::dialect::syntax::{Source, Word};
 use crate::workspace::Workspace;
@@ -176,6 +177,23 @@ impl Grammar for C {
 
     fn numbers_later_members(&self, name: Word) -> bool {
         precedes_unnumbered_member(name)
+    }
+
+    fn place_of_member(&self, name: Word) -> Option<usize> {
+        if name.has_arguments() || name.line().starts_with("static ") { None } else { Some(0) }
+    }
+
+    fn holders<'a>(&self, member: Word<'a>) -> Vec<Word<'a>> {
+        aggregates::holders(member)
+    }
+
+    fn fillings<'a>(&self, holder: Word<'a>, _: usize) -> Vec<Construction<'a>> {
+        aggregates::fillings(holder)
+    }
+
+    fn retag(&self, name: Word, change: ParameterChange) -> Vec<(Range<usize>, String)> {
+        let ParameterChange::Removed(parameter) = change else { return Vec::new() };
+        tags::without(tags::parameter_tags(name, self.attribute_marks()), parameter)
     }
 
     /// Arguments after the name call a constructor.

@@ -1,5 +1,6 @@
 //! C, C++ and Objective-C, and clangd.
 
+mod aggregates;
 mod clangd;
 mod database;
 pub mod declarator;

@@ -67,6 +67,14 @@ pub enum Construction<'a> {
     Heir(Word<'a>),
 }
 
+#[derive(Clone, Copy)]
+pub enum ParameterChange<'a> {
+    /// As the caller has declared it.
+    Added(&'a str),
+    /// By its name.
+    Removed(&'a str),
+}
+
 /// A statement that imports names, or passes them on.
 #[derive(Clone)]
 pub struct Clause {
@@ -170,12 +178,23 @@ pub trait Grammar: Sync {
         Construction::None
     }
 
-    /// Where a function's body reads its arguments by their places, and not through its parameters.
+    /// For `Construction::Heir`: all of the heir's bases that may have a constructor, if it can have several.
+    fn bases<'a>(&self, _heir: Word<'a>) -> Vec<Word<'a>> {
+        Vec::new()
+    }
+
+    /// Whether a value fits a type by having members of the right names, though nothing declares that,
+    /// and servers do not list such members together.
+    fn matches_by_shape(&self) -> bool {
+        false
+    }
+
+    /// Where a function's body reads its arguments other than through its parameters.
     fn unnamed_arguments<'a>(&self, _name: Word<'a>, _list: &List) -> Vec<Word<'a>> {
         Vec::new()
     }
 
-    /// The calls by which code in a class's body makes an instance without naming the class.
+    /// Where code in a class's body calls the class, or hands it on, without naming it.
     fn own_constructions<'a>(&self, _source: &'a Source, _body: Range<usize>) -> Vec<Word<'a>> {
         Vec::new()
     }
@@ -198,6 +217,27 @@ pub trait Grammar: Sync {
     /// Whether the members after this one get their numbers by counting on from it.
     fn numbers_later_members(&self, _name: Word) -> bool {
         false
+    }
+
+    /// The least number of values that come before a member's, if it can get its own without being named.
+    fn place_of_member(&self, _name: Word) -> Option<usize> {
+        None
+    }
+
+    /// The types that have such a member as their own.
+    fn holders<'a>(&self, _member: Word<'a>) -> Vec<Word<'a>> {
+        Vec::new()
+    }
+
+    /// `Call` where a use of such a type gives more than `place` values without names.
+    /// A `Heir` is any type that takes in its members.
+    fn fillings<'a>(&self, _holder: Word<'a>, _place: usize) -> Vec<Construction<'a>> {
+        Vec::new()
+    }
+
+    /// How a function's documentation must change along with a parameter.
+    fn retag(&self, _name: Word, _change: ParameterChange) -> Vec<(Range<usize>, String)> {
+        Vec::new()
     }
 
     /// The code that runs to give a variable its value. Its declaration ends at `end`.

@@ -5,10 +5,11 @@ mod family;
 mod list;
 mod list_reader;
 mod rewrite;
+pub mod tags;
 pub mod tokens;
 
 pub use family::{
-    Argument, Clause, Construction, Grammar, Parameter, Receiver, Role, assigned_value,
+    Argument, Clause, Construction, Grammar, Parameter, ParameterChange, Receiver, Role, assigned_value,
     end_of_angles_or_token, name_after, precedes_unnumbered_member,
 };
 pub use list::List;

@@ -132,17 +132,37 @@ pub fn parenthesis_after(source: &Source, offset: usize) -> Option<usize> {
     if token.text.starts_with('(') { Some(token.start) } else { None }
 }
 
-/// Where the comments and attributes begin that stand right above the line of `offset`.
+/// Whether a comment is the documentation of the next declaration, even across blank lines. The first of a
+/// file may be the file's, and some tags make one stand for itself.
+fn documents_next(source: &Source, comment: Range<usize>) -> bool {
+    let text = &source.as_str()[comment.clone()];
+    let own_tags =
+        ["@typedef", "@callback", "@import", "@file", "@module", "group ", "@{", "@}", "<reference"];
+    let is_documentation = ["/**", "///"].iter().any(|mark| {
+        text.strip_prefix(mark).is_some_and(|rest| rest.is_empty() || rest.starts_with(char::is_whitespace))
+    });
+    is_documentation
+        && !source.code_before(comment.start).is_empty()
+        && !own_tags.iter().any(|tag| text.contains(tag))
+}
+
+/// Where the comments and attributes begin that belong to the line of `offset`.
 /// An attribute is a line that begins with one of `marks`.
 pub fn preamble_start(source: &Source, offset: usize, marks: &[&str]) -> usize {
     let text = source.as_str();
     let mut start = source.line_start(offset);
+    let mut has_comment = false;
     loop {
         let above = text[..start].trim_end();
-        if above.is_empty() || text[above.len()..start].matches('\n').count() > 1 {
+        if above.is_empty() {
             return start;
         }
         let comment = source.prose_at(above.len() - 1).filter(|region| region.kind == Prose::Comment);
+        let is_apart = text[above.len()..start].matches('\n').count() > 1;
+        let is_foreign = |range: Range<usize>| has_comment || !documents_next(source, range);
+        if is_apart && comment.is_some_and(|region| is_foreign(region.range.clone())) {
+            return start;
+        }
         if let Some(region) = comment
             && text[source.line_start(region.range.start)..region.range.start].trim().is_empty()
         {
@@ -150,7 +170,7 @@ pub fn preamble_start(source: &Source, offset: usize, marks: &[&str]) -> usize {
             if ["#!", "//!", "/*!"].iter().any(|mark| text[region.range.start..].starts_with(mark)) {
                 return start;
             }
-            start = source.line_start(region.range.start);
+            (start, has_comment) = (source.line_start(region.range.start), true);
             continue;
         }
         let code = source.code_before(start);

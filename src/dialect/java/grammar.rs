@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use crate::dialect::c::declarator::{self, follows_type};
-use crate::dialect::grammar::{Clause, Grammar, List, Parameter, tokens};
+use crate::dialect::grammar::{Clause, Grammar, List, Parameter, ParameterChange, tags, tokens};
 use crate::dialect::syntax::{Source, Word};
 
 /// Annotations that speak only to the compiler and to readers.
@@ -49,6 +49,11 @@ impl Grammar for JavaGrammar {
 
     fn effects(&self) -> &'static [&'static str] {
         &["++", "--"]
+    }
+
+    fn retag(&self, name: Word, change: ParameterChange) -> Vec<(Range<usize>, String)> {
+        let ParameterChange::Removed(parameter) = change else { return Vec::new() };
+        tags::without(tags::parameter_tags(name, &["@"]), parameter)
     }
 
     fn is_handed_over(&self, name: Word) -> bool {

@@ -3,11 +3,14 @@
 use std::ops::Range;
 
 use super::classes::is_in_class_body;
+use super::fields::{self, indentation};
 use super::imports;
 use super::syntax::Python;
 use crate::client::answer::Location;
 use crate::dialect::grammar::tokens::{self, Token};
-use crate::dialect::grammar::{Argument, Clause, Construction, Grammar, List, Parameter, Receiver, Role};
+use crate::dialect::grammar::{
+    Argument, Clause, Construction, Grammar, List, Parameter, Receiver, Role, assigned_value,
+};
 use crate::dialect::syntax::{Source, Word};
 use crate::workspace::Workspace;
 use crate::workspace::words::{is_mentioned, is_word_char, offset_in, words};
@@ -55,11 +58,6 @@ fn has_decorator(name: Word, wanted: &str) -> bool {
 fn is_in_class_method(word: Word) -> bool {
     let last = word.source.in_code("def").take_while(|keyword| keyword.start < word.start).last();
     !word.is_member_access() && last.is_some_and(|keyword| has_decorator(keyword, "classmethod"))
-}
-
-fn indentation(source: &Source, offset: usize) -> usize {
-    let line = &source.as_str()[source.line_start(offset)..];
-    line.len() - line.trim_start_matches([' ', '\t']).len()
 }
 
 /// Each `__all__ = [...]`.
@@ -201,10 +199,10 @@ impl Grammar for Python {
     }
 
     fn construction<'a>(&self, class: Word<'a>, _: &Workspace) -> Construction<'a> {
-        let heir = class.bracket().and_then(|(_, name)| name).filter(|name| name.follows(&["class"]));
-        match heir {
+        match fields::heir_of(class) {
             _ if self.arguments_at(class).is_some() => Construction::Call,
-            Some(heir) if !class.before().ends_with('=') => Construction::Heir(heir),
+            Some(heir) if fields::has_generated_constructor(heir) => Construction::None,
+            Some(heir) => Construction::Heir(heir),
             _ if is_handed_on(class) => Construction::Possible,
             _ => Construction::None,
         }
@@ -215,8 +213,68 @@ impl Grammar for Python {
         callees.extend(source.in_code("__class__").filter(|word| word.before().ends_with("self.")));
         let types = source.in_code("type").filter(|word| word.after().starts_with("(self)"));
         callees.extend(types.map(|word| source.word(word.start, "type(self)".len())));
-        callees.retain(|word| body.contains(&word.start) && word.after().starts_with('('));
+        // `cls` is passed on to `__new__` and the like, which call no constructor.
+        let is_used = |word: Word| word.has_arguments() || (word.as_str() != "cls" && is_handed_on(word));
+        callees.retain(|word| body.contains(&word.start) && is_used(*word));
         callees
+    }
+
+    fn bases<'a>(&self, heir: Word<'a>) -> Vec<Word<'a>> {
+        let mut bases = fields::bases(heir);
+        bases.retain(|base| !["Generic", "Protocol", "object"].contains(&base.as_str()));
+        bases
+    }
+
+    fn matches_by_shape(&self) -> bool {
+        true
+    }
+
+    fn unnamed_arguments<'a>(&self, name: Word<'a>, list: &List) -> Vec<Word<'a>> {
+        let source = name.source;
+        let body = list.inside.end..fields::block_end(source, name.start);
+        let takes_all = |word: &Word| {
+            ["locals", "vars"].contains(&word.as_str())
+                && word.after().starts_with("()")
+                && !word.is_member_access()
+        };
+        source.words_in_code(body).filter(takes_all).collect()
+    }
+
+    fn numbers_later_members(&self, name: Word) -> bool {
+        fields::numbers_later_members(name)
+    }
+
+    /// `auto()` and `field(...)` only describe a member to its class.
+    fn initializer(&self, name: Word, end: usize) -> Option<Range<usize>> {
+        let value = assigned_value(name, end)?;
+        let code = &name.source.as_str()[value.clone()];
+        let call = code.trim_start_matches("enum.").trim_start_matches("dataclasses.");
+        let is_description =
+            is_in_class_body(name) && (call.starts_with("auto(") || call.starts_with("field("));
+        if is_description { None } else { Some(value) }
+    }
+
+    fn place_of_member(&self, name: Word) -> Option<usize> {
+        fields::place(name)
+    }
+
+    fn holders<'a>(&self, member: Word<'a>) -> Vec<Word<'a>> {
+        Vec::from_iter(fields::class_of(member))
+    }
+
+    fn fillings<'a>(&self, holder: Word<'a>, place: usize) -> Vec<Construction<'a>> {
+        if let Some(heir) = fields::heir_of(holder) {
+            return vec![Construction::Heir(heir)];
+        }
+        let Some(open) = self.arguments_at(holder) else { return Vec::new() };
+        let Some(list) = List::arguments(self, holder.source, open) else { return vec![Construction::Call] };
+        let kinds = list.items.iter().map(|item| self.argument(&holder.source.as_str()[item.code.clone()]));
+        let is_filled = kinds.enumerate().any(|(index, kind)| match kind {
+            Argument::Positional | Argument::Bare => index >= place,
+            Argument::Spread => true,
+            Argument::Keyword(_) | Argument::KeywordSpread => false,
+        });
+        if is_filled { vec![Construction::Call] } else { Vec::new() }
     }
 
     fn is_handed_over(&self, name: Word) -> bool {

@@ -2,6 +2,7 @@
 
 mod classes;
 mod environment;
+mod fields;
 mod grammar;
 mod imports;
 mod jedi;

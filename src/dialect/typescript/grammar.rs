@@ -3,16 +3,34 @@
 use std::ops::Range;
 
 use super::syntax::Scripts;
-use super::{imports, values};
+use super::{heirs, imports, values};
 use crate::dialect::grammar::tokens::{self, Token};
 use crate::dialect::grammar::{
-    Argument, Clause, Construction, Grammar, List, Parameter, Receiver, Role, end_of_angles_or_token,
-    name_after, precedes_unnumbered_member,
+    Argument, Clause, Construction, Grammar, List, Parameter, ParameterChange, Receiver, Role,
+    end_of_angles_or_token, name_after, precedes_unnumbered_member, tags,
 };
 use crate::dialect::syntax::{Source, Word};
 use crate::workspace::Workspace;
 
 const UNTYPED: [&str; 4] = ["js", "jsx", "mjs", "cjs"];
+
+/// The parts of a parameter. The last two begin with their marks, or are empty.
+struct Declared<'a> {
+    own: &'a str,
+    annotation: &'a str,
+    default: &'a str,
+}
+
+impl Declared<'_> {
+    fn read(text: &str) -> Declared<'_> {
+        let source = Source::of_text("parameter.ts".as_ref(), text.to_owned());
+        let equals = tokens::after(&source, 0).find(|token| tokens::is_assignment(&source, *token));
+        let (head, default) = text.split_at(equals.map_or(text.len(), |token| token.start));
+        let colon = tokens::within(&source, 0..head.len()).find(|token| token.text == ":");
+        let (own, annotation) = head.split_at(colon.map_or(head.len(), |token| token.start));
+        Declared { own, annotation, default }
+    }
+}
 
 /// Where the JSX element ends whose first `<` is at `start`.
 fn element_end(source: &Source, start: usize) -> Option<usize> {
@@ -207,15 +225,11 @@ impl Grammar for Scripts {
 
     /// JavaScript has no types, and a signature without a body has no default values.
     fn spell_parameter(&self, text: &str, name: Word, list: &List, _: bool) -> String {
-        let source = Source::of_text("parameter.ts".as_ref(), text.to_owned());
-        let equals = tokens::after(&source, 0).find(|token| tokens::is_assignment(&source, *token));
-        let (head, default) = text.split_at(equals.map_or(text.len(), |token| token.start));
-        let colon = tokens::within(&source, 0..head.len()).find(|token| token.text == ":");
-        let (own, annotation) = head.split_at(colon.map_or(head.len(), |token| token.start));
-        if name.source.has_extension(&UNTYPED) && colon.is_some() {
+        let Declared { own, annotation, default } = Declared::read(text);
+        if name.source.has_extension(&UNTYPED) && !annotation.is_empty() {
             return format!("{} {default}", own.trim_end_matches('?')).trim_end().to_owned();
         }
-        if equals.is_some() && !has_body(name, list) {
+        if !default.is_empty() && !has_body(name, list) {
             return format!("{}?{}", own.trim_end(), annotation.trim_end());
         }
         text.to_owned()
@@ -243,16 +257,45 @@ impl Grammar for Scripts {
     }
 
     fn construction<'a>(&self, class: Word<'a>, _: &Workspace) -> Construction<'a> {
-        let heir = class
-            .before()
-            .strip_suffix("extends")
-            .and_then(|ahead| class.source.word(ahead.len(), 0).qualifier(""));
-        match heir.filter(|heir| heir.follows(&["class"])) {
-            Some(heir) => Construction::Heir(heir),
+        match heirs::of(class) {
+            Some(construction) => construction,
             None if self.arguments_at(class).is_some() => Construction::Call,
             None if values::is_handed_on(class) => Construction::Possible,
             None => Construction::None,
         }
+    }
+
+    fn own_constructions<'a>(&self, source: &'a Source, body: Range<usize>) -> Vec<Word<'a>> {
+        let is_constructed = |word: &Word| {
+            let before = word.before().trim_end_matches("this.").trim_end_matches(['(', ' ']);
+            let value = source.word(word.before().len() - "this.".len(), 0);
+            let is_stored = value.before().ends_with('=') && !value.before().ends_with("==");
+            before.ends_with("new") || (is_stored && !word.after().starts_with('.'))
+        };
+        let in_body = source.in_code("constructor").filter(|word| body.contains(&word.start));
+        in_body.filter(|word| word.before().ends_with("this.") && is_constructed(word)).collect()
+    }
+
+    fn matches_by_shape(&self) -> bool {
+        true
+    }
+
+    /// JavaScript has a parameter's type in its tag.
+    fn retag(&self, name: Word, change: ParameterChange) -> Vec<(Range<usize>, String)> {
+        let found = tags::parameter_tags(name, &["@"]);
+        let added = match change {
+            ParameterChange::Removed(parameter) => return tags::without(found, parameter),
+            ParameterChange::Added(added) => Declared::read(added),
+        };
+        let written = added.annotation.strip_prefix(':').filter(|_| name.source.has_extension(&UNTYPED));
+        let (Some(last), Some(written)) = (found.last(), written) else { return Vec::new() };
+        let own = match added.own.trim_end().strip_suffix('?') {
+            Some(optional) => format!("[{optional}]"),
+            None => added.own.trim_matches(['.', ' ']).to_owned(),
+        };
+        let line_break = name.source.text.line_break();
+        let tag = format!("{}@param {{{}}} {own}{line_break}", last.margin, written.trim());
+        vec![(last.lines.end..last.lines.end, tag)]
     }
 
     fn unnamed_arguments<'a>(&self, name: Word<'a>, list: &List) -> Vec<Word<'a>> {

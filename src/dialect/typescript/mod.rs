@@ -5,6 +5,7 @@ mod components;
 mod conventions;
 mod framework;
 mod grammar;
+mod heirs;
 mod imports;
 mod inputs;
 mod moving;

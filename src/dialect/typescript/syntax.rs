@@ -48,6 +48,13 @@ fn is_optional(member: Word) -> bool {
     member.after().starts_with('?') && member.bracket().is_some_and(|(bracket, _)| bracket == '{')
 }
 
+/// Whether an optional member's whole type is one that no method has.
+fn is_primitive(optional: Word) -> bool {
+    let rest = &optional.source.as_str()[optional.end..optional.source.line_end(optional.end)];
+    let written = rest.trim_start_matches(['?', ':']).split([';', ',', '}']).next().unwrap_or_default();
+    ["boolean", "number", "string"].contains(&written.trim())
+}
+
 /// Whether a class declares it for all to see.
 fn is_class_member(word: Word) -> bool {
     let Some(pair) = word.source.brackets_around(word.start).next() else { return false };
@@ -324,7 +331,11 @@ impl Syntax for Scripts {
     /// An optional member is satisfied by a value that lacks it.
     fn unchecked_match(&self, own: &Declaration, declared: Word) -> Option<Meeting> {
         let is_matcher = |callee: Word| MATCHERS.split_whitespace().any(|name| name == callee.as_str());
-        let fills = |member: Word, optional: Word| is_class_member(member) && is_optional(optional);
+        let fills = |member: Word, optional: Word| {
+            is_class_member(member)
+                && is_optional(optional)
+                && !(member.has_arguments() && is_primitive(optional))
+        };
         // As a test passes them to a component that it mounts.
         let is_among_properties =
             declared.source.brackets_around(declared.start).next().is_some_and(|pair| {

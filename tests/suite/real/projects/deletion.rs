@@ -289,3 +289,54 @@ public class Words {
         it.changes(symbol("src/app/Words.java:legacy"), &[(legacy, ""), ("import java.util.List;\n\n", "")]);
     });
 }
+
+#[test]
+fn a_member_may_get_its_value_without_being_named() {
+    let python = r#"
+//- a.py
+import enum
+from dataclasses import dataclass
+from typing import NamedTuple
+@dataclass
+class Size:
+    width: int = 0
+    depth: int = 0
+    height: int = 0
+class Wide(Size): ...
+print(Wide(7), Size(height=1))
+class Point(NamedTuple):
+    across: int = 0
+    down: int = 0
+class Colour(enum.Enum):
+    RED = 1
+    BLUE = 2
+print(Colour(1))
+class Step(enum.Enum):
+    FIRST = enum.auto()
+    LAST = enum.auto()
+"#;
+    scenario(TOOL, &["ty", "pyright"], PYTHON, python, |it| {
+        it.refuses(symbol("Size.width"), &["a.py:10", "without a name"]);
+        it.refuses(symbol("Point.across"), &["other numbers"]);
+        it.refuses(symbol("Colour.RED"), &["a.py:17"]);
+        it.refuses(symbol("Step.FIRST"), &["other numbers"]);
+        it.changes(symbol("Size.depth"), &[("    depth: int = 0\n", "")]);
+        it.changes(symbol("Step.LAST"), &[("    LAST = enum.auto()\n", "")]);
+    });
+    let c = "//- a.c\ntypedef struct {\n  int idle;\n  int size;\n} Row;\nRow rows[] = {{1, 2}};\n\
+        struct named {\n  int spare;\n  int count;\n};\nstruct named one = {.count = 1};\n";
+    scenario(TOOL, &["clangd"], "", c, |it| {
+        it.refuses(symbol("a.c:2:idle"), &["a.c:5", "without a name"]);
+        it.changes(symbol("a.c:7:spare"), &[("  int spare;\n", "")]);
+    });
+}
+
+#[test]
+fn documentation_goes_even_from_above_a_blank_line() {
+    let files = "//- a.ts\n/** About the file. */\n\nexport const one = 1;\n\n\
+        /** @deprecated */\n\nexport const two = 2;\n\nexport const three = 3;\n";
+    scenario(TOOL, &["tsc"], TYPESCRIPT, files, |it| {
+        it.changes(symbol("two"), &[("/** @deprecated */\n\nexport const two = 2;\n\n", "")]);
+        it.changes(symbol("one"), &[("export const one = 1;\n\n", "")]);
+    });
+}

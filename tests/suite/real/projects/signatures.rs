@@ -316,7 +316,7 @@ send(5, retry=6)
         interface Cut { cut(a: 1, b: 1): 1 }\nexport const own: Cut = { cut(b, a) { return a; } };\n";
     scenario(TOOL, &["tsc"], TYPESCRIPT, script, |it| {
         it.refuses(json!({ "symbol": "a.ts:f", "remove": "a" }), &["still used", "a.ts:2"]);
-        it.refuses(json!({ "symbol": "a.ts:g", "remove": "b" }), &["a.ts:6", "by their places"]);
+        it.refuses(json!({ "symbol": "a.ts:g", "remove": "b" }), &["a.ts:6", "without their names"]);
         it.changes(
             json!({ "symbol": "Cut.cut", "order": "b,a" }),
             &[("a: 1, b: 1", "b: 1, a: 1"), ("cut(b, a)", "cut(a, b)")],
@@ -375,4 +375,108 @@ fn another_language_is_unsupported() {
     let message = client.fails("unsupported", TOOL, with(project.cursor(), json!({ "add": "name" })));
     assert!(message.contains("Python"), "{message}");
     client.fails("unsupported", "lsp_delete_symbol", project.cursor());
+}
+
+#[test]
+fn a_class_may_be_constructed_under_another_name_or_by_another_base() {
+    let python = r#"
+//- a.py
+class Pair:
+    def __init__(self, left: int, right: int): ...
+class Other:
+    def __init__(self, top: int, bottom: int): ...
+class Mixin: ...
+class Rivalled(Other, Pair): ...
+class Mixed(Mixin, Pair): ...
+Rivalled(1, 2), Mixed(3, 4)
+class Pickled:
+    def __init__(self, a: int, b: int): ...
+    def __reduce__(self):
+        return (self.__class__, (1, 2))
+def render(a: int, b: int):
+    return "{a} {b}".format(**locals())
+"#;
+    scenario(TOOL, &["ty", "pyright"], PYTHON, python, |it| {
+        let swap = json!({ "symbol": "a.py:Pair", "order": ["right", "left"] });
+        it.refuses(swap.clone(), &["1 mention", "a.py:6", "several bases"]);
+        it.changes(
+            with(swap, json!({ "unresolved": "keep" })),
+            &[("left: int, right: int", "right: int, left: int"), ("(3, 4)", "(4, 3)")],
+        );
+        it.refuses(json!({ "symbol": "a.py:Pickled", "order": ["b", "a"] }), &["a.py:12"]);
+        it.refuses(json!({ "symbol": "a.py:render", "remove": "b" }), &["a.py:14"]);
+    });
+    let typescript = r#"
+//- a.ts
+export class Pair {
+  constructor(left: number, right: number) {}
+  copy() { return new (this.constructor as any)(1, 2); }
+  label() { return this.constructor.name; }
+}
+const Unnamed = class extends Pair {};
+new Unnamed(3, 4);
+class Box<T> extends Pair { item?: T; }
+export const kinds = [Box];
+"#;
+    scenario(TOOL, &["tsc"], TYPESCRIPT, typescript, |it| {
+        let swap = json!({ "symbol": "a.ts:Pair", "order": ["right", "left"] });
+        it.refuses(swap, &["3 mentions", "a.ts:3", "a.ts:6", "a.ts:9"]);
+    });
+}
+
+#[test]
+fn a_method_may_match_a_type_by_its_shape_alone() {
+    let typescript = r#"
+//- a.ts
+export interface Sink { put(a: number, b: number): void; }
+export class Duck { put(a: number, b: number) {} }
+export const sink: Sink = new Duck();
+sink.put(1, 2);
+new Duck().put(3, 4);
+export class Left { take(x: number, y: number) {} }
+export class Right { take(c: number, d: number) {} }
+export interface Options { take?: boolean }
+"#;
+    scenario(TOOL, &["tsc"], TYPESCRIPT, typescript, |it| {
+        let swap = json!({ "symbol": "Sink.put", "order": ["b", "a"] });
+        it.refuses(swap.clone(), &["a.ts:2"]);
+        it.refuses(json!({ "symbol": "Duck.put", "order": ["b", "a"] }), &["a.ts:1"]);
+        it.changes(
+            with(swap, json!({ "unresolved": "change" })),
+            &[("a: number, b: number", "b: number, a: number"), ("(1, 2)", "(2, 1)"), ("(3, 4)", "(4, 3)")],
+        );
+        it.changes(
+            json!({ "symbol": "Left.take", "order": ["y", "x"] }),
+            &[("x: number, y: number", "y: number, x: number")],
+        );
+    });
+}
+
+#[test]
+fn an_optional_last_parameter_needs_no_word_on_calls_of_unknown_values() {
+    let python = "//- a.py\nclass Log:\n    def note(self, text): ...\n\
+        def use(log):\n    log.note('a')\n    log.note('b', loud=True)\n";
+    scenario(TOOL, &["ty"], PYTHON, python, |it| {
+        it.refuses(json!({ "symbol": "Log.note", "add": "loud=False" }), &["1 mention", "a.py:5"]);
+        it.refuses(json!({ "symbol": "Log.note", "add": "level" }), &["2 mentions"]);
+        it.changes(json!({ "symbol": "Log.note", "add": "level=0" }), &[("text)", "text, level=0)")]);
+    });
+}
+
+#[test]
+fn a_parameter_s_tag_comes_and_goes_with_it() {
+    let files = "//- jsconfig.json\n\
+        { \"compilerOptions\": { \"strict\": true, \"checkJs\": true } }\n//- a.js\n\
+        /**\n * @param {number} a\n * @param {number} b is not\n *   needed\n * @returns {number}\n */\n\
+        export function first(a, b) { return a; }\nfirst(1, 2);\n";
+    scenario(TOOL, &["tsc"], "", files, |it| {
+        it.changes(
+            json!({ "symbol": "a.js:first", "remove": "b" }),
+            &[(" * @param {number} b is not\n *   needed\n", ""), ("a, b)", "a)"), ("1, 2", "1")],
+        );
+        it.changes(
+            json!({ "symbol": "a.js:first", "add": "c: string", "value": "''" }),
+            &[("} a\n", "} a\n * @param {string} c\n"), ("(a)", "(a, c)"), ("(1)", "(1, '')")],
+        );
+    });
 }
