@@ -50,6 +50,16 @@ fn is_handed_on(class: Word) -> bool {
     begins_value && !is_compared && class.prose().is_none() && !class.after().starts_with(['.', '|'])
 }
 
+/// Whether it stands in the pattern of a `case`, where parentheses take a value apart.
+fn is_in_pattern(class: Word) -> bool {
+    let source = class.source;
+    let outermost = source.brackets_around(class.start).last().map_or(class.start, |pair| pair.start);
+    let mut before = tokens::within(source, source.line_start(outermost)..outermost);
+    before.next().is_some_and(|first| first.text == "case")
+        && before.all(|token| !["if", ":", "="].contains(&token.text))
+        && source.word(outermost, 0).line().starts_with("case ")
+}
+
 fn has_decorator(name: Word, wanted: &str) -> bool {
     tokens::annotations(name.source, name.start).any(|each| each == wanted)
 }
@@ -200,6 +210,7 @@ impl Grammar for Python {
 
     fn construction<'a>(&self, class: Word<'a>, _: &Workspace) -> Construction<'a> {
         match fields::heir_of(class) {
+            _ if is_in_pattern(class) => Construction::None,
             _ if self.arguments_at(class).is_some() => Construction::Call,
             Some(heir) if fields::has_generated_constructor(heir) => Construction::None,
             Some(heir) => Construction::Heir(heir),

@@ -116,7 +116,14 @@ impl Transfer<'_> {
         if is_test(moved) || built.is_empty() || built.iter().any(needs_it) {
             return;
         }
-        for name in moved.in_code("init").filter(|word| word.follows(&["func"])) {
+        let is_run = |blank: &Word| {
+            let value = blank.after().strip_prefix('=').and_then(|rest| rest.lines().next());
+            blank.follows(&["var"])
+                && blank.bracket().is_none()
+                && value.is_some_and(|code| code.contains('('))
+        };
+        let functions = moved.in_code("init").filter(|word| word.follows(&["func"]));
+        for name in functions.chain(moved.in_code("_").filter(is_run)) {
             findings.add(moved, name.range(), Verdict::Unclear);
         }
         let specs = imports::read(moved);

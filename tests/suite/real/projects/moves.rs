@@ -502,10 +502,12 @@ fn a_name_that_is_put_together_may_lead_to_the_file() {
 #[test]
 fn a_go_file_that_leaves_its_package_may_no_longer_start_up() {
     let files = "//- a.go\npackage app\n\nvar _ = Kept\n//- lost.go\npackage app\n\nfunc init() {}\n\
+        //- run.go\npackage app\n\nvar _ = run()\n\nfunc run() int { return 1 }\n\
         //- kept.go\npackage app\n\nconst Kept = 1\n\nfunc init() {}\n";
     on_each(&["gopls"], &format!("{}{files}", super::refactoring::GO), |project| {
         let client = &mut project.serve(&[]);
         assert!(refusal(project, client, "lost.go", "lost/lost.go").contains("lost.go:3"));
+        assert!(refusal(project, client, "run.go", "run/run.go").contains("run.go:3"));
         move_to(client, "kept.go", "kept/kept.go");
     });
 }

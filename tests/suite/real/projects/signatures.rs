@@ -395,6 +395,9 @@ class Pickled:
         return (self.__class__, (1, 2))
 def render(a: int, b: int):
     return "{a} {b}".format(**locals())
+def unpack(value):
+    match value:
+        case Pair(first, second): ...
 "#;
     scenario(TOOL, &["ty", "pyright"], PYTHON, python, |it| {
         let swap = json!({ "symbol": "a.py:Pair", "order": ["right", "left"] });
