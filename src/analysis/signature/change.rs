@@ -164,7 +164,7 @@ impl<'a> Work<'a> {
         let namesakes: Vec<_> = headers.filter(|each| !each.old.is_empty()).map(|each| each.site).collect();
         // A method that needs one more argument no longer fits a dependency's type.
         let is_noticed = namesakes.is_empty() && self.added.is_some();
-        if is_noticed || !is_matched_by_shape(self.job, usage)?.unwrap_or(!namesakes.is_empty()) {
+        if is_noticed || !is_matched_by_shape(self.job, usage)?.unwrap_or(true) {
             return Ok(Vec::new());
         }
         // With no namesake here, the type is a dependency's.

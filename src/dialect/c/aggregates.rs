@@ -39,7 +39,15 @@ fn name_at(source: &Source, offset: usize) -> Option<Word<'_>> {
 pub fn fillings(holder: Word<'_>) -> Vec<Construction<'_>> {
     let source = holder.source;
     let is_defined = holder.follows(&["struct"]) && holder.after().starts_with(['{', ':']);
-    if is_defined || holder.after().starts_with(['*', '&']) {
+    if is_defined || holder.after().starts_with(['*', ':']) {
+        return Vec::new();
+    }
+    // In C++ a bare list can stand for a parameter or an element of this type, wherever one is passed.
+    let is_passed = holder.before().ends_with('<') || holder.bracket().is_some_and(|(mark, _)| mark == '(');
+    if is_passed && !source.has_extension(&["c", "h"]) {
+        return vec![Construction::Possible];
+    }
+    if holder.after().starts_with('&') {
         return Vec::new();
     }
     let mut statement: Vec<_> =

@@ -277,7 +277,9 @@ impl Grammar for Python {
         if let Some(heir) = fields::heir_of(holder) {
             return vec![Construction::Heir(heir)];
         }
-        let Some(open) = self.arguments_at(holder) else { return Vec::new() };
+        let Some(open) = self.arguments_at(holder) else {
+            return if is_handed_on(holder) { vec![Construction::Possible] } else { Vec::new() };
+        };
         let Some(list) = List::arguments(self, holder.source, open) else { return vec![Construction::Call] };
         let kinds = list.items.iter().map(|item| self.argument(&holder.source.as_str()[item.code.clone()]));
         let is_filled = kinds.enumerate().any(|(index, kind)| match kind {

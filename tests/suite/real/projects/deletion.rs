@@ -314,11 +314,16 @@ print(Colour(1))
 class Step(enum.Enum):
     FIRST = enum.auto()
     LAST = enum.auto()
+@dataclass
+class Row:
+    spare: int = 0
+print(list(map(Row, [1])))
 "#;
     scenario(TOOL, &["ty", "pyright"], PYTHON, python, |it| {
         it.refuses(symbol("Size.width"), &["a.py:10", "without a name"]);
         it.refuses(symbol("Point.across"), &["other numbers"]);
         it.refuses(symbol("Colour.RED"), &["a.py:17"]);
+        it.refuses(symbol("Row.spare"), &["a.py:24"]);
         it.refuses(symbol("Step.FIRST"), &["other numbers"]);
         it.changes(symbol("Size.depth"), &[("    depth: int = 0\n", "")]);
         it.changes(symbol("Step.LAST"), &[("    LAST = enum.auto()\n", "")]);
@@ -328,6 +333,10 @@ class Step(enum.Enum):
     scenario(TOOL, &["clangd"], "", c, |it| {
         it.refuses(symbol("a.c:2:idle"), &["a.c:5", "without a name"]);
         it.changes(symbol("a.c:7:spare"), &[("  int spare;\n", "")]);
+    });
+    let cpp = "//- a.cc\nstruct Row {\n  int idle;\n  int size;\n};\nvoid add(const Row &row);\nvoid fill() { add({1}); }\n";
+    scenario(TOOL, &["clangd"], "", cpp, |it| {
+        it.refuses(symbol("a.cc:2:idle"), &["a.cc:5", "without a name"])
     });
 }
 
