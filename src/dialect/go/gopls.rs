@@ -12,7 +12,7 @@ use lsp_types::request::GotoDefinition;
 use lsp_types::{Position, TextDocumentPositionParams};
 
 use super::embed::is_embedded;
-use super::syntax::Go;
+use super::syntax::{Go, is_script};
 use crate::client::answer::{Diagnostic, Location, Severity};
 use crate::client::requests::diagnostics::{self, Subject};
 use crate::client::requests::{navigate, symbols};
@@ -46,7 +46,7 @@ fn is_conditional(path: &Path, text: &str) -> bool {
     let stem = path.file_stem().unwrap_or_default().to_string_lossy();
     let last_part = stem.strip_suffix("_test").unwrap_or(&stem).rsplit_once('_').map(|(_, last)| last);
     PLATFORMS.split_whitespace().any(|name| Some(name) == last_part)
-        || ["//go:build", "import \"C\""].iter().any(|line| is_mentioned(text, line))
+        || ["//go:build", "// +build", "import \"C\""].iter().any(|line| is_mentioned(text, line))
 }
 
 /// The cheapest question that makes gopls look for each file's package. An error tells that it found none.
@@ -160,7 +160,7 @@ impl Dialect for Gopls {
         let mut fates: Fates =
             never_built.iter().map(|file| excluded(file, "The go command passes it over")).collect();
         let conditional = search::scan(&built, |path, text| {
-            let is_script = is_mentioned(text.as_str(), "//go:build ignore");
+            let is_script = is_script(text.as_str());
             if is_conditional(path, text.as_str()) { Some((path.to_owned(), is_script)) } else { None }
         });
         let responses = ask_about(lease, conditional.iter().map(|(file, _)| file))?;

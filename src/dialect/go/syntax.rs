@@ -9,12 +9,18 @@ use super::examples;
 use crate::client::answer::Symbol;
 use crate::dialect::syntax::{Declaration, Import, Lookup, Meeting, Modules, Scope, Source, Syntax, Word};
 use crate::workspace::lexer::Prose;
+use crate::workspace::words::is_mentioned;
 use crate::workspace::{Workspace, search};
 
 const KEYWORDS: &str = "break case chan const continue default defer else fallthrough for func go goto if \
     import interface map package range return select struct switch type var";
 
 pub struct Go;
+
+/// Whether a file belongs to no build, and is only run by its name.
+pub fn is_script(text: &str) -> bool {
+    ["//go:build ignore", "// +build ignore"].iter().any(|line| is_mentioned(text, line))
+}
 
 fn is_exported(name: &str) -> bool {
     name.starts_with(char::is_uppercase)
@@ -192,13 +198,12 @@ impl Syntax for Go {
     }
 
     fn are_twins(&self, own: &Declaration, other: &Declaration) -> bool {
-        let is_script = |source: &Source| source.as_str().contains("//go:build ignore");
         let [own_package, other_package] = [own, other].map(|each| Some(clause(&each.source)?.as_str()));
         own.is_named_like(other)
             && own.name() != "init"
             && own_package == other_package
-            && !is_script(&own.source)
-            && !is_script(&other.source)
+            && !is_script(own.source.as_str())
+            && !is_script(other.source.as_str())
     }
 
     fn reaches_beyond_mentions(&self, own: &Declaration, _: &Workspace) -> bool {

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use super::imports::{self, Changes, Spec};
 use super::packages::{declared, import_path, is_name};
 use crate::dialect::go::syntax::clause;
+use crate::dialect::go::syntax::is_script;
 use crate::dialect::moving::{Findings, Relocation, Verdict, stem};
 use crate::dialect::syntax::{Source, Word};
 use crate::error::{Result, fail};
@@ -85,7 +86,7 @@ pub fn change_package(relocation: &Relocation, findings: &mut Findings) -> Resul
 
 /// The name of the package in a folder, which may have no files yet.
 fn name_in(folder: &Path, files: &[Arc<Source>], old_name: &str, moved: &Source) -> Result<String> {
-    let built = files.iter().filter(|source| !source.as_str().contains("//go:build ignore"));
+    let built = files.iter().filter(|source| !is_script(source.as_str()));
     if let Some(name) = built.map(|source| package_name(source)).find(|name| !name.is_empty()) {
         return Ok(name.strip_suffix("_test").unwrap_or(name).to_owned());
     }

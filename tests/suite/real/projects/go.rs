@@ -104,6 +104,16 @@ fn a_use_in_a_new_package_is_found_at_once() {
 }
 
 #[test]
+fn a_constraint_of_the_old_form_turns_a_file_off() {
+    let fixture = "//- go.mod\nmodule app\n\ngo 1.15\n//- a.go\npackage app
+//- fast.go\n// +build !slow\n\npackage app\n\nvar Runs int = \"many\"";
+    on_each(GOPLS, fixture, |project| {
+        let codes = [&["check"][..], &["check", "--tags", "slow"]].map(|words| project.run(words).code);
+        assert_eq!(codes, [Some(1), Some(0)]);
+    });
+}
+
+#[test]
 fn tags_can_be_given_on_the_command_line() {
     let fixture = "//- go.mod\nmodule app\n\ngo 1.21\n//- a.go\npackage app
 //- slow.go\n//go:build slow\n\npackage app\n\nvar Runs int = \"many\"";

@@ -91,3 +91,14 @@ fn a_namesake_in_a_library_is_another_symbol() {
         assert!(project.read("Till.java").contains("count() + java.util.List.of().size()"));
     });
 }
+
+#[test]
+#[ignore = "needs tests/install-servers --all"]
+fn a_variable_before_instanceof_is_no_method() {
+    let fixture = "//- A.java\nclass A {\n  int $0size() { return 1; }
+  boolean fits(Object size) { return !(size instanceof Number && this instanceof A); }\n}";
+    on_each(JDTLS, fixture, |project| {
+        rename(project, &mut project.serve(&["--timeout=170"]), "count");
+        assert_eq!((mentions(project, "count").len(), mentions(project, "size").len()), (1, 2));
+    });
+}
