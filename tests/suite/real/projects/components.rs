@@ -148,7 +148,8 @@ export const options = { components: { Badge } };
 "#;
     on_each(&["vue-typescript"], &format!("{VUE}{global}"), |project| {
         link_vue(project);
-        let rename = json!({ "filePath": "src/global.ts", "line": 4, "character": 31, "newName": "Seal", "unresolved": "change" });
+        let at = crate::support::at("src/global.ts", 4, 31);
+        let rename = with(at, json!({ "newName": "Seal", "unresolved": "change" }));
         project.serve(&[]).ok("lsp_rename", rename);
         let text = project.read("src/global.ts");
         assert!(text.contains("(\"Seal\", Badge)") && text.contains("{ Seal: Badge }"), "{text}");
