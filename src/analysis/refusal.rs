@@ -46,6 +46,8 @@ pub enum Refusal {
     Inherited(Location),
     /// It fits this member of a dependency's interface, perhaps by chance.
     MayImplement(Location),
+    /// Nothing in the workspace reads this key of an untyped object.
+    UnreadKey(Location),
     /// The language itself calls a member of this name.
     FixedName(String),
     /// A name on this line would come to mean another symbol.

@@ -97,6 +97,9 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
             return Err(Refusal::MayImplement(member).into());
         }
         refuse_if_fixed(&audit)?;
+        if mode.unresolved == Unresolved::Refuse {
+            refuse_if_read_from_outside(&audit)?;
+        }
     }
     audit.assumed = mode.unresolved.settle(job, &mut audit.mentions, &audit.advice)?;
     let patterns = audit.assumed.iter().filter(|site| site.word().as_str().ends_with(['"', '\'', '`']));
@@ -240,6 +243,20 @@ pub fn refuse_if_fixed(audit: &Audit) -> Outcome<()> {
         return Err(Refusal::FixedName(audit.name.clone()).into());
     }
     Ok(())
+}
+
+/// A key that nothing here reads is there for other code, such as a library's, if for any.
+fn refuse_if_read_from_outside(audit: &Audit) -> Outcome<()> {
+    match &audit.declarations[..] {
+        [own]
+            if audit.uses.len() == 1
+                && audit.unresolved().is_empty()
+                && syntax_of(&own.source.path).is_loose_key(own) =>
+        {
+            Err(Refusal::UnreadKey(own.location()).into())
+        }
+        _ => Ok(()),
+    }
 }
 
 /// Adds what the site's own server would do to rename it, if that server is willing.

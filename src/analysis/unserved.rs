@@ -1,6 +1,6 @@
 //! The languages of a workspace whose servers are not installed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::path::Path;
 
 use crate::config::catalogue::{CATALOGUE, ServerSpec};
@@ -49,6 +49,26 @@ pub fn find(job: &Job) -> Result<Vec<Unserved>> {
             || (main_language.is_some() && code_language(file) == main_language);
     }
     Ok(found.into_values().collect())
+}
+
+/// The servers that read a project's components too, where one that does not is serving its scripts.
+pub fn better_servers(job: &Job) -> Result<Vec<&'static ServerSpec>> {
+    let home = &job.session.home;
+    let (config, mut seen, mut better) = (home.config()?, HashSet::new(), BTreeMap::new());
+    for file in home.code_files()? {
+        let Some(launch) = home.route(&file).ok().and_then(|route| route.servers.first().cloned()) else {
+            continue;
+        };
+        let is_first_of_its_kind = seen.insert((launch.name().to_owned(), file.with_file_name("")));
+        if is_first_of_its_kind
+            && launch.config.spec.plugin.is_none()
+            && let Some(best) =
+                config.installable(&file).into_iter().next().filter(|best| best.plugin.is_some())
+        {
+            better.insert(&best.name, best);
+        }
+    }
+    Ok(better.into_values().collect())
 }
 
 fn code_language(file: &Path) -> Option<&'static str> {

@@ -122,11 +122,11 @@ fn named(name: &str, options: &Options) -> Result<Choice> {
 fn lacking(options: &Options, failures: &mut Vec<Error>) -> Result<Vec<Choice>> {
     let session = Owned::start(options.setup()?, false)?;
     let admission = session.admit(Access::Shared, seconds(options.caller()?.timeout), None);
-    let mut choices = Vec::new();
+    let job = Job::new(&session, admission.deadline.clone());
+    let mut choices: Vec<_> =
+        unserved::better_servers(&job)?.into_iter().map(|server| vec![server]).collect();
     let mut strays = Vec::new();
-    for Unserved { servers, files, matters, message } in
-        unserved::find(&Job::new(&session, admission.deadline.clone()))?
-    {
+    for Unserved { servers, files, matters, message } in unserved::find(&job)? {
         match (servers.first(), matters) {
             (Some(_), true) => choices.push(servers),
             (None, true) => failures.push(Code::ServerNotFound.because(message)),

@@ -201,6 +201,11 @@ pub trait Syntax: Sync {
         None
     }
 
+    /// Whether it is a key that no type asks for, so that any code that gets its object may read it.
+    fn is_loose_key(&self, _own: &Declaration) -> bool {
+        false
+    }
+
     /// Whether a word of which its server knows nothing may be a name in code that the build turns off.
     fn may_be_turned_off(&self, _word: Word) -> bool {
         false

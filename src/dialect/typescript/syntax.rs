@@ -328,6 +328,10 @@ impl Syntax for Scripts {
         }
     }
 
+    fn is_loose_key(&self, own: &Declaration) -> bool {
+        own.scope != Scope::TopLevel && is_literal_key(own.word()) && !own.word().line().contains("exports")
+    }
+
     /// An optional member is satisfied by a value that lacks it.
     fn unchecked_match(&self, own: &Declaration, declared: Word) -> Option<Meeting> {
         let is_matcher = |callee: Word| MATCHERS.split_whitespace().any(|name| name == callee.as_str());

@@ -56,6 +56,12 @@ pub fn explain(refusal: &Refusal, what: &str, view: &View) -> Error {
              If nothing relies on that, call again with `unresolved` (--unresolved) set to keep.",
             view.place(member)
         ),
+        Refusal::UnreadKey(key) => format!(
+            "nothing in the workspace reads the key at {}, so a library may.\n\
+             If none does, call again with {} keep.",
+            view.place(key),
+            unresolved_option(view)
+        ),
         Refusal::FixedName(name) => format!("the language itself calls \"{name}\" by that name.{WAY_OUT}"),
         Refusal::Shadows { new, file, line } => format!(
             "\"{new}\" is already in use, and {}:{line} would come to mean something else.{WAY_OUT}",

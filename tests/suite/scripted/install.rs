@@ -111,6 +111,17 @@ fn the_choice_follows_the_project_and_the_clients_at_hand() {
 }
 
 #[test]
+fn a_server_that_reads_the_components_too_counts_as_lacking() {
+    for (manifest, lacks_it) in [("{}", false), (r#"{"dependencies": {"svelte": "5"}}"#, true)] {
+        let lab = Lab::bare(&format!("//- package.json\n{manifest}\n//- a.ts\n"));
+        put_client(&lab, "npm", BRING_SERVER);
+        put_client(&lab, "vtsls", "exit 1");
+        let said = lab.exits(0, "install --dry-run").stdout;
+        assert_eq!(said.contains("typescript-svelte-plugin"), lacks_it, "{said}");
+    }
+}
+
+#[test]
 fn a_stand_in_on_the_path_counts_as_lacking() {
     let lab = Lab::bare("//- Cargo.toml\n//- src/lib.rs\n");
     put_client(&lab, "rust-analyzer", "echo \"error: Unknown binary 'rust-analyzer'\" >&2; exit 1");

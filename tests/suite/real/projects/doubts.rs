@@ -185,3 +185,15 @@ const name = `visit_${kind}`;\nreturn this[name](); }\nvisit_call() {}\nleave_ca
         });
     }
 }
+
+#[test]
+fn a_key_that_nothing_reads_may_be_a_library_s() {
+    let fixture = "//- tsconfig.json\n{}\n//- a.ts\nconst store = {\nremoveItem() {},\nsize: 1,\n};
+Object.defineProperty(globalThis, 'store', { value: store });\nexport const size = store.size;";
+    on_each(&["tsc"], fixture, |project| {
+        let mut client = project.serve(&[]);
+        client.ok("lsp_rename", json!({ "symbol": "a.ts:3:size", "newName": "length" }));
+        assert!(refusal(&mut client, "a.ts:2:removeItem", "drop").contains("a library may"));
+        settle(&mut client, "a.ts:2:removeItem", "drop", "keep");
+    });
+}
