@@ -43,6 +43,9 @@ pub struct Trial<'a> {
 
 pub type Inspection<'a> = dyn Fn(&LanguageServer, &[PathBuf]) -> Result<Option<Refusal>> + Sync + 'a;
 
+/// It runs while the disk holds the old texts.
+type Sift<'a> = &'a mut dyn FnMut(Vec<Diagnostic>) -> Result<Vec<Diagnostic>>;
+
 /// The errors of one state.
 struct Findings {
     errors: Vec<Diagnostic>,
@@ -94,6 +97,11 @@ impl<'a> Trial<'a> {
 
     /// Commits the plan unless it does harm. Returns whether that was made sure of.
     pub fn verify_and_commit(&self, job: &Job, dry_run: bool) -> Outcome<bool> {
+        self.verify_and_commit_with(job, dry_run, &mut Ok)
+    }
+
+    /// As `verify_and_commit`, where only those errors can count against the plan that pass `sift`.
+    pub fn verify_and_commit_with(&self, job: &Job, dry_run: bool, sift: Sift) -> Outcome<bool> {
         let workspace = &job.workspace_of(&self.plan.workspace).workspace;
         if self.plan.differences.is_empty() {
             return Ok(true);
@@ -101,7 +109,7 @@ impl<'a> Trial<'a> {
         let files = self.files(job);
         if !self.needs_the_disk(job, &files) {
             let contents = self.plan.files().map(|each| (each.path.clone(), each.after.contents())).collect();
-            let verified = self.judge(job, self.examine(job, files, &contents, self.inspect))?;
+            let verified = self.judge(job, self.examine(job, files, &contents, self.inspect), sift)?;
             commit(job, workspace, self.plan, dry_run)?;
             return Ok(verified);
         }
@@ -114,12 +122,12 @@ impl<'a> Trial<'a> {
         let after = self.examine(job, files, &Contents::new(), self.inspect);
         if after.errors.is_empty() && after.objection.is_none() && self.obstacle(&after.coverage).is_none() {
             written.keep()?;
-            return self.judge(job, after);
+            return self.judge(job, after, sift);
         }
         let undone = written.undo();
         announce(workspace, self.plan);
         undone?;
-        let verified = self.judge(job, after)?;
+        let verified = self.judge(job, after, sift)?;
         lock.write(self.plan)?.keep()?;
         announce(workspace, self.plan);
         Ok(verified)
@@ -196,10 +204,11 @@ impl<'a> Trial<'a> {
     }
 
     /// The disk must hold the old texts. Only files that have errors afterwards are diagnosed with those.
-    fn judge(&self, job: &Job, after: Findings) -> Outcome<bool> {
+    fn judge(&self, job: &Job, mut after: Findings, sift: Sift) -> Outcome<bool> {
         if let Some(stop) = self.obstacle(&after.coverage) {
             return Err(stop);
         }
+        after.errors = sift(after.errors)?;
         if !after.errors.is_empty() {
             let faulty: BTreeSet<_> = after.errors.iter().map(|each| self.origin(&each.at.path)).collect();
             let existing = faulty.into_iter().filter(|file| file.is_file()).map(Path::to_owned).collect();
@@ -207,7 +216,8 @@ impl<'a> Trial<'a> {
             if let Some(stop) = self.obstacle(&before.coverage) {
                 return Err(stop);
             }
-            let are_new = are_new(&self.fingerprints(&before.errors), &self.fingerprints(&after.errors));
+            let are_new =
+                are_new(&self.fingerprints(&sift(before.errors)?), &self.fingerprints(&after.errors));
             let mut added: Vec<_> = after
                 .errors
                 .into_iter()

@@ -21,7 +21,7 @@ pub struct Comparison {
     earlier: Contents,
     origins: Origins,
     /// Names that the change exchanges. An old error may quote one before and the other after.
-    renamed: Vec<(String, String)>,
+    pub renamed: Vec<(String, String)>,
     /// Each file's earlier diagnostics, by its present path.
     pub known: HashMap<PathBuf, Vec<Fingerprint>>,
 }
@@ -49,7 +49,7 @@ impl Comparison {
         self.origins.get(file).map_or(file, PathBuf::as_path)
     }
 
-    pub fn renamed(&self) -> Vec<(&str, &str)> {
+    fn renamed(&self) -> Vec<(&str, &str)> {
         self.renamed.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect()
     }
 

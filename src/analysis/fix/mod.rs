@@ -40,8 +40,11 @@ pub fn fix(job: &Job, session: &WorkspaceSession, paths: Vec<PathBuf>, dry_run: 
     let draft = bench.draft()?;
     let plan = draft.plan(&session.workspace.root)?;
     let mentions = renames::old_mentions(&bench, &finished, &draft);
-    let trial = Trial { renamed: bench.comparison.renamed(), ..Trial::of_any_edit(job, &plan)? };
-    let verified = trial.verify_and_commit(job, dry_run)?;
+    let names = bench.comparison.renamed.clone();
+    let renamed = names.iter().map(|(old, new)| (old.as_str(), new.as_str())).collect();
+    let trial = Trial { renamed, ..Trial::of_any_edit(job, &plan)? };
+    // A break can hide errors that HEAD has, and mending it brings those back.
+    let verified = trial.verify_and_commit_with(job, dry_run, &mut |errors| bench.beyond_head(errors))?;
     job.absorb(bench.coverage);
     Ok(Fixed {
         verified: verified && job.with_coverage(|coverage| coverage.failures().is_empty()),

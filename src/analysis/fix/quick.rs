@@ -29,16 +29,7 @@ pub fn apply(bench: &mut Workbench) -> Result<()> {
                 draft = both;
             }
         }
-        if draft.files().next().is_none() {
-            return Ok(());
-        }
-        let (texts, errors, coverage) = (bench.mended.clone(), bench.errors.clone(), bench.coverage.clone());
-        bench.adopt(&draft)?;
-        let is_known = |error: &Diagnostic| {
-            errors.iter().any(|known| known.at.path == error.at.path && known.message == error.message)
-        };
-        if bench.errors.len() >= errors.len() || !bench.errors.iter().all(is_known) {
-            (bench.mended, bench.errors, bench.coverage) = (texts, errors, coverage);
+        if draft.files().next().is_none() || !bench.adopt_if_better(&draft)? {
             return Ok(());
         }
     }

@@ -7,13 +7,13 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::workbench::{Workbench, applied};
-use crate::analysis::audit::{Family, Kind, Mention, Site, mentioning};
+use crate::analysis::audit::{Family, Kind, Mention, Site, mentioning, mentioning_in_family};
 use crate::analysis::change::cause::Cause;
 use crate::analysis::change::revision::decode;
 use crate::client::Feature;
 use crate::client::answer::Location;
 use crate::dialect::LanguageServer;
-use crate::dialect::syntax::Source;
+use crate::dialect::syntax::{Source, Word};
 use crate::edit::Draft;
 use crate::error::Result;
 use crate::fate::Caveat;
@@ -42,6 +42,7 @@ pub fn finish(bench: &mut Workbench) -> Result<Vec<Rename>> {
         while let Some(draft) = at_errors(bench, &rename)? {
             bench.adopt(&draft)?;
         }
+        in_macros(bench, &rename)?;
         finished.push(rename);
     }
     Ok(finished)
@@ -126,6 +127,33 @@ fn at_errors(bench: &Workbench, Rename { old, new, .. }: &Rename) -> Result<Opti
         }
     }
     Ok(if draft.files().next().is_some() { Some(draft) } else { None })
+}
+
+/// An error in a macro's body is reported where the macro is used. So each line of a body that has the
+/// old name is renamed on trial, for as long as errors quote that name.
+fn in_macros(bench: &mut Workbench, Rename { file, old, new }: &Rename) -> Result<()> {
+    let is_quoted = |bench: &Workbench| bench.errors.iter().any(|error| is_mentioned(&error.message, old));
+    if !is_quoted(bench) {
+        return Ok(());
+    }
+    let family = Family::of(bench.session, file);
+    for path in mentioning_in_family(bench.job, bench.session, old, &family).iter().map(|source| &source.path)
+    {
+        let mut tried = 0;
+        while let Some(text) = bench.text(path).filter(|_| is_quoted(bench)) {
+            let source = Source::new(path.clone(), text.clone());
+            let line_of = |word: &Word| text.position(word.start).line;
+            let mut words = source.in_code(old).filter(|word| family.syntax.is_in_macro(*word));
+            let Some(first) = words.find(|word| line_of(word) > tried) else { break };
+            tried = line_of(&first);
+            let mut draft = Draft::default();
+            for word in [first].into_iter().chain(words.take_while(|word| line_of(word) == tried)) {
+                draft.replace(path, &text, word.range(), new)?;
+            }
+            bench.adopt_if_better(&draft)?;
+        }
+    }
+    Ok(())
 }
 
 /// Some declarations repeat their name as a string, as `T = TypeVar("T")` does. This is where the line

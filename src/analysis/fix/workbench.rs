@@ -95,6 +95,20 @@ impl<'a> Workbench<'a> {
         Ok(())
     }
 
+    /// As `adopt`, unless that leaves no fewer errors or brings another. Returns whether it was adopted.
+    pub fn adopt_if_better(&mut self, draft: &Draft) -> Result<bool> {
+        let (texts, errors, coverage) = (self.mended.clone(), self.errors.clone(), self.coverage.clone());
+        self.adopt(draft)?;
+        let is_known = |error: &Diagnostic| {
+            errors.iter().any(|known| known.at.path == error.at.path && known.message == error.message)
+        };
+        let is_better = self.errors.len() < errors.len() && self.errors.iter().all(is_known);
+        if !is_better {
+            (self.mended, self.errors, self.coverage) = (texts, errors, coverage);
+        }
+        Ok(is_better)
+    }
+
     fn new_errors(&mut self, mut now: Diagnosed) -> Result<Vec<Diagnostic>> {
         let job = self.job;
         now.coverage.excuse(|file, cause| job.stray_reason(file, cause));
@@ -111,10 +125,19 @@ impl<'a> Workbench<'a> {
         self.coverage = now.coverage;
         now.found
             .retain(|file, found| !found.is_empty() && self.scope.iter().any(|path| file.starts_with(path)));
-        let unfinished = self.comparison.learn(job, self.session, now.found.keys(), &self.scrutiny)?;
+        self.beyond_head(now.found.into_values().flatten().collect())
+    }
+
+    /// Those of `errors` that HEAD lacks. Each file that has any must have all its errors among them.
+    pub fn beyond_head(&mut self, errors: Vec<Diagnostic>) -> Result<Vec<Diagnostic>> {
+        let mut by_file = BTreeMap::<_, Vec<_>>::new();
+        for error in errors {
+            by_file.entry(error.at.path.to_path_buf()).or_default().push(error);
+        }
+        let unfinished = self.comparison.learn(self.job, self.session, by_file.keys(), &self.scrutiny)?;
         match unfinished.into_iter().next() {
             Some((_, cause)) => Err(cause),
-            None => Ok(self.comparison.added(now.found)),
+            None => Ok(self.comparison.added(by_file)),
         }
     }
 

@@ -60,6 +60,10 @@ fn namespace_opened_by(word: Word<'_>) -> Option<Vec<&str>> {
 }
 
 impl Syntax for C {
+    fn is_in_macro(&self, word: Word) -> bool {
+        macro_before(word).is_some()
+    }
+
     fn lookup(&self) -> Lookup {
         Lookup::ByFunctions(&["dlsym"])
     }

@@ -42,6 +42,11 @@ pub trait Syntax: Sync {
         false
     }
 
+    /// Whether it stands in a macro's definition.
+    fn is_in_macro(&self, _word: Word) -> bool {
+        false
+    }
+
     /// The words by which a class gets a member, where its outline may lack them.
     fn member_bindings<'a>(&self, _source: &'a Source, _name: &'a str) -> Vec<Word<'a>> {
         Vec::new()

@@ -494,6 +494,29 @@ fn fix_renames_the_string_in_which_a_declaration_repeats_its_name() {
 }
 
 #[test]
+fn fix_may_bring_back_an_error_that_the_break_had_hidden() {
+    let files = "//- a.ts\nexport const size = 1;\n//- b.ts\nimport { size } from './a';\nexport const n = size;\n\
+        //- c.ts\nimport { n } from './b';\nexport const old: string = n;";
+    on_committed(&["tsc"], &format!("{TSCONFIG}{files}"), |project| {
+        replace(project, "a.ts", "size", "length");
+        assert_fixes(project);
+    });
+}
+
+#[test]
+fn fix_finishes_a_rename_in_the_macros_that_need_it() {
+    let files = "//- compile_flags.txt\n-std=c99\n//- a.h\nstruct box { int size; };\nstruct bag { int size; };\n\
+        #define OF_BAG(b) ((b).size)\n#define OF_BOX(b) ((b).size + (b).size)\n\
+        //- a.c\n#include \"a.h\"\nint sum(struct box x, struct bag y) { return OF_BOX(x) + OF_BAG(y); }";
+    on_committed(&["clangd"], files, |project| {
+        replace(project, "a.h", "size", "width");
+        let reply = project.serve(&[]).ok("lsp_fix", json!({}));
+        assert_eq!(reply["data"]["remaining"], json!([]), "{reply}");
+        assert!(project.read("a.h").contains("((b).size)\n#define OF_BOX(b) ((b).width + (b).width)"));
+    });
+}
+
+#[test]
 fn fix_finishes_a_rename_in_each_language() {
     let python =
         "//- pyproject.toml\n//- lib.py\ndef greet(): ...\n//- user.py\nfrom lib import greet\n\ngreet()";
