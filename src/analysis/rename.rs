@@ -102,7 +102,7 @@ pub fn draft(job: &Job, target: &Target, new: &str, mode: &EditMode) -> Outcome<
         }
     }
     audit.assumed = mode.unresolved.settle(job, &mut audit.mentions, &audit.advice)?;
-    let patterns = audit.assumed.iter().filter(|site| site.word().as_str().ends_with(['"', '\'', '`']));
+    let patterns = audit.assumed.iter().filter(|site| audit::is_pattern(site));
     Refusal::unless_none(Hindrance::PutTogether, patterns.map(Site::location).collect())?;
 
     let declared =

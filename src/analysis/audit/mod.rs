@@ -19,4 +19,5 @@ mod verdict;
 pub use course::{Start, audit};
 pub use inquiry::Effort;
 pub use mention::{Audit, Kind, Mention, Site};
+pub use patterns::is_pattern;
 pub use sources::{Family, mentioning, mentioning_in_family};

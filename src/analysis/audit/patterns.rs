@@ -37,6 +37,11 @@ pub fn find(own: &Declaration, family: &Family, workspace: &Workspace) -> Vec<Si
     found.concat()
 }
 
+/// Whether a mention is such a string, and not a name.
+pub fn is_pattern(site: &Site) -> bool {
+    site.word().as_str().ends_with(QUOTES)
+}
+
 /// The starts and the ends of a name, cut between its words.
 fn fragments(name: &str) -> BTreeSet<&str> {
     let mut found = BTreeSet::new();

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::findings::Findings;
-use super::relocation::Relocation;
+use super::relocation::{Relocation, stem};
 use crate::dialect::syntax::{Source, Word};
 use crate::error::Result;
 
@@ -66,12 +66,6 @@ pub trait Moving: Sync {
     fn products(&self) -> &'static [&'static str] {
         &[]
     }
-}
-
-/// A file's name up to its first extension.
-pub fn stem(path: &Path) -> String {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.split('.').find(|part| !part.is_empty()).unwrap_or_default().to_owned()
 }
 
 /// Files that are named by their paths alone.

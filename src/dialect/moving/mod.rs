@@ -4,6 +4,6 @@ mod family;
 mod findings;
 mod relocation;
 
-pub use family::{ByPath, Moving, ServerRole, stem};
+pub use family::{ByPath, Moving, ServerRole};
 pub use findings::{Finding, Findings, Verdict, has_comments, qualifying_uses, remark_of};
-pub use relocation::{Relocation, path_from};
+pub use relocation::{Relocation, path_from, stem};

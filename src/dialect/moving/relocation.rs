@@ -3,7 +3,6 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use super::family::stem;
 use crate::config::catalogue::CATALOGUE;
 use crate::dialect::syntax::Source;
 use crate::workspace::paths::rebased;
@@ -117,4 +116,10 @@ pub fn path_from(folder: &Path, target: &Path) -> String {
     let shared = target.components().zip(folder.components()).take_while(|(a, b)| a == b).count();
     let up = folder.components().skip(shared).map(|_| Component::ParentDir);
     up.chain(target.components().skip(shared)).collect::<PathBuf>().to_string_lossy().into_owned()
+}
+
+/// A file's name up to its first extension.
+pub fn stem(path: &Path) -> String {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.split('.').find(|part| !part.is_empty()).unwrap_or_default().to_owned()
 }

@@ -8,6 +8,7 @@ mod grammar;
 mod heirs;
 mod imports;
 mod inputs;
+mod keys;
 mod moving;
 mod navtree;
 mod packages;

@@ -21,6 +21,14 @@ static KNOWN_PROGRAMS: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     servers.map(String::as_str).chain(TOOLCHAINS).collect()
 });
 
+const VERSION: u32 = 1;
+
+#[derive(Deserialize, Serialize)]
+struct Stored {
+    version: u32,
+    folders: BTreeMap<String, Listing>,
+}
+
 #[derive(Deserialize, Serialize)]
 struct Listing {
     stamp: Stamp,
@@ -30,8 +38,10 @@ struct Listing {
 /// The names in each of the folders. `build` is the stamp of this program.
 pub fn known_programs(folders: &[PathBuf], build: Option<Stamp>) -> Vec<Vec<String>> {
     let path = user_folder("XDG_CACHE_HOME", ".cache").join("programs.json");
-    let mut kept: BTreeMap<String, Listing> =
-        serde_json::from_slice(&std::fs::read(&path).unwrap_or_default()).unwrap_or_default();
+    let mut kept = match serde_json::from_slice(&std::fs::read(&path).unwrap_or_default()) {
+        Ok(Stored { version: VERSION, folders }) => folders,
+        _ => BTreeMap::new(),
+    };
     let mut has_news = false;
     let mut all = Vec::new();
     for folder in folders {
@@ -52,7 +62,7 @@ pub fn known_programs(folders: &[PathBuf], build: Option<Stamp>) -> Vec<Vec<Stri
     if has_news {
         // Some harnesses put a new temporary folder on the PATH of each session.
         kept.retain(|folder, _| Path::new(folder).exists());
-        let _ = save(&path, &kept);
+        let _ = save(&path, &Stored { version: VERSION, folders: kept });
     }
     all
 }
@@ -70,7 +80,7 @@ fn list(folder: &Path) -> io::Result<Vec<String>> {
 }
 
 /// Without waiting for the disk, since a file that a crash has cut short does not parse.
-fn save(path: &Path, listings: &BTreeMap<String, Listing>) -> io::Result<()> {
+fn save(path: &Path, listings: &Stored) -> io::Result<()> {
     let folder = path.with_file_name("");
     create_private(&folder)?;
     let mut file = tempfile::NamedTempFile::new_in(folder)?;

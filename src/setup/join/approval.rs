@@ -9,8 +9,9 @@ use serde_json::Value;
 
 use super::content::Content;
 use super::harness::{Harness, Owner};
+use super::invocation::OUR_NAME;
 use super::json::Entry;
-use super::servers::{OUR_NAME, Registration, Server};
+use super::servers::{Registration, Server};
 
 /// The file that approves this server's tools, and what in it does so.
 pub fn of(harness: Harness, scope: Owner, server: &Server) -> Option<(PathBuf, Content)> {

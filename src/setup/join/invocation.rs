@@ -2,6 +2,9 @@
 
 use crate::config::script::program_name;
 
+/// The name of the entry that setup writes.
+pub const OUR_NAME: &str = "lspipe";
+
 /// Whether `command` runs this subcommand of lspipe: by any path, and through any launcher or shell.
 pub fn runs_lspipe(command: &str, subcommand: &str) -> bool {
     let is_gap = |next: char| next.is_whitespace() || "\"'\\,;&|()[]".contains(next);

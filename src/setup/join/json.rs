@@ -13,8 +13,7 @@ use jsonc_parser::{CollectOptions, ParseOptions, Scanner};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::invocation::runs_lspipe;
-use super::servers::OUR_NAME;
+use super::invocation::{OUR_NAME, runs_lspipe};
 
 /// Why a file cannot be changed.
 pub type Cause = String;

@@ -28,7 +28,8 @@ use crate::workspace::paths;
 use content::Content;
 use files::{File, Files, refusal, text_on_disk};
 use harness::{Harness, INSTRUCTIONS, INSTRUCTIONS_WITH_POINTER, Owner, Piece};
-use servers::{OUR_NAME, Registration, Server, registration};
+pub use invocation::OUR_NAME;
+use servers::{Registration, Server, registration};
 
 /// What a run of `lspipe setup` does to the disk.
 pub struct Amendments {

@@ -9,12 +9,9 @@ use serde_json::Value;
 
 use super::files::Files;
 use super::harness::{Harness, Owner, ServerList};
-use super::invocation::runs_lspipe;
+use super::invocation::{OUR_NAME, runs_lspipe};
 use super::{json, toml_table};
 use crate::config::placeholders::quote_bare;
-
-/// The name of the entry that setup writes.
-pub const OUR_NAME: &str = "lspipe";
 
 pub struct Server {
     pub name: String,

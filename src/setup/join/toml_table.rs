@@ -3,8 +3,8 @@
 use serde_json::Value;
 use toml::de::{DeTable, DeValue};
 
+use super::invocation::OUR_NAME;
 use super::json::{Cause, newline_of};
-use super::servers::OUR_NAME;
 
 /// What approves the tools in a table that the user wrote. Being in this order right after its `command`,
 /// the two are known for ours.
