@@ -154,7 +154,7 @@ impl Span {
         {
             job.note(Caveat::partial(format!(
                 "Some errors that count as old may be new, as in {}. It depends on the package {package}, \
-                 whose earlier version is not installed. A baseline tells them apart.",
+                 which is not installed as it was before. A baseline tells them apart.",
                 paths::relative(file, &session.workspace.root).display()
             )));
         }

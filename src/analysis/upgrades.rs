@@ -8,11 +8,12 @@ use super::audit::Family;
 use super::change::revision::{Revisions, decode};
 use super::dependents::{ImportGraph, Through};
 use crate::config::catalogue::CATALOGUE;
-use crate::dialect::packages;
+use crate::dialect::{installed, packages};
 use crate::session::WorkspaceSession;
 use crate::workspace::versions::Version;
 
-/// Each file with a package that it imports, however indirectly, and whose version `lists` change.
+/// Each file with a package that it imports, however indirectly, and that `lists` change or that needs one
+/// which they change.
 pub fn exposed(session: &WorkspaceSession, lists: &Revisions) -> BTreeMap<PathBuf, String> {
     let mut exposed = BTreeMap::new();
     for (list, revision) in lists {
@@ -22,6 +23,7 @@ pub fn exposed(session: &WorkspaceSession, lists: &Revisions) -> BTreeMap<PathBu
         let changed = packages::changed(&before, &after);
         let files = session.workspace.sources(|file| CATALOGUE.family_of(file) == Some(family));
         let Some(sample) = files.first().filter(|_| !changed.is_empty()) else { continue };
+        let changed = installed::reached_by(family, folder, changed);
         let graph = ImportGraph::new(session, Family::of(session, sample));
         let Some(modules) = graph.modules() else { continue };
         let own: HashSet<_> = files.iter().flat_map(|file| modules.keys_of(file)).collect();

@@ -7,6 +7,7 @@ mod compiler;
 mod dart;
 mod go;
 pub mod grammar;
+pub mod installed;
 mod java;
 pub mod moving;
 mod outside;

@@ -31,7 +31,7 @@ pub fn of_module(family: &str, module: &str) -> String {
     normal(&parts.collect::<Vec<_>>().join("/"))
 }
 
-fn normal(name: &str) -> String {
+pub(super) fn normal(name: &str) -> String {
     name.to_lowercase().replace('-', "_")
 }
 
